@@ -1,0 +1,69 @@
+project(
+  'xlatool',
+  'cpp',
+  version: '0.1.0',
+  license: 'Apache-2.0',
+  meson_version: '>=1.0.0',
+  default_options: ['cpp_std=c++20', 'optimization=2', 'debug=false', 'b_ndebug=true', 'warning_level=2'],
+)
+
+cpp = meson.get_compiler('cpp')
+add_project_arguments(
+  # Fused multiply-adds would make sums depend on the instruction set.
+  '-ffp-contract=off',
+  '-ffunction-sections',
+  '-fdata-sections',
+  '-Wno-missing-field-initializers',
+  cpp.get_supported_arguments('-Wno-psabi'),
+  # GCC 12 reports these falsely inside std::string and std::optional.
+  cpp.get_id() == 'gcc' ? ['-Wno-restrict', '-Wno-maybe-uninitialized'] : [],
+  language: 'cpp',
+)
+
+# A static binary starts several times faster, and can be copied to any machine.
+static = get_option('static').enabled()
+if get_option('static').auto() and get_option('b_sanitize') == 'none'
+  static = cpp.links('int main() {}', args: '-static', name: 'a static program')
+  foreach name : ['protobuf', 'absl_base', 'z', 'minizip', 'png16']
+    static = static and cpp.find_library(name, static: true, required: false).found()
+  endforeach
+endif
+
+# protobuf comes first: built from a wrap, it decides which abseil everything uses.
+protobuf = dependency('protobuf', static: static, include_type: 'system')
+protoc = find_program('protoc')
+libraries = [protobuf, dependency('threads')]
+foreach name : ['absl_statusor', 'absl_strings', 'absl_str_format', 'absl_flat_hash_map', 'zlib', 'libpng']
+  libraries += dependency(name, static: static, include_type: 'system')
+endforeach
+
+# These are used as headers alone, so they need no static archives.
+foreach name, header : {
+  'cxxopts': 'cxxopts.hpp',
+  'fast_float': 'fast_float/fast_float.h',
+  'fmt': 'fmt/format.h',
+  'spdlog': 'spdlog/logger.h',
+  'xxhash': 'xxhash.h',
+}
+  if get_option('wrap_mode') == 'forcefallback' or not cpp.has_header(header)
+    libraries += subproject(name).get_variable('headers').as_system()
+  endif
+endforeach
+cpp.has_header('nlohmann/json.hpp', required: true)
+add_project_arguments('-DSPDLOG_FMT_EXTERNAL', '-DFMT_HEADER_ONLY', language: 'cpp')
+
+subdir('proto')
+subdir('src')
+subdir('plugins')
+
+xlatool = executable(
+  'xlatool',
+  main_source,
+  dependencies: [core, plugins],
+  link_args: ['-Wl,--gc-sections', static ? '-static' : []],
+  install: true,
+)
+
+if get_option('tests').allowed()
+  subdir('tests')
+endif

@@ -1,0 +1,57 @@
+// `xlatool diff`.
+#include "cli/files.h"
+#include "document/comparer.h"
+#include "document/open.h"
+
+namespace xlatool {
+namespace {
+
+absl::StatusOr<CompareOptions> OptionsFrom(const Arguments& args, const Report& report) {
+  CompareOptions options{.most_lines = report.style().full ? SIZE_MAX : 30};
+  ASSIGN_OR_RETURN(options.tolerance.atol, args.Real("atol", 0));
+  ASSIGN_OR_RETURN(options.tolerance.rtol, args.Real("rtol", 0));
+  ASSIGN_OR_RETURN(options.tolerance.ulps, args.Integer("ulps", 0));
+  if (args.IsOn("exact") && (args.Has("atol") || args.Has("rtol") || args.Has("ulps")))
+    return Error("diff: --exact takes no tolerance");
+  return options;
+}
+
+absl::StatusOr<Comparison> CompareFiles(const Arguments& args, const CompareOptions& options) {
+  ASSIGN_OR_RETURN(const ReadOptions read_options, ReadOptionsFrom(args));
+  ASSIGN_OR_RETURN(const Document a, OpenDocument(args.Get("A"), read_options));
+  ASSIGN_OR_RETURN(const Document b, OpenDocument(args.Get("B"), read_options));
+  return args.IsOn("exact") ? CompareExactly(a, b, options) : Compare(a, b, options);
+}
+
+absl::Status RunDiff(const Arguments& args, Report& report) {
+  ASSIGN_OR_RETURN(const CompareOptions options, OptionsFrom(args, report));
+  ASSIGN_OR_RETURN(Comparison result, CompareFiles(args, options));
+  const auto count = static_cast<int64_t>(result.changes.size());
+  Json row = Json().Add("equal", count == 0).Add("changes", std::move(result.changes));
+  for (auto& [key, value] : result.extra) row.Add(key, std::move(value));
+  report.Row(row);
+  for (const Comparison::Line& line : result.lines) report.Line(line.text, line.color);
+  report.Line(count == 0 ? "no differences" : Count(count, "difference"), Color::kBold);
+  if (count > 0) report.FoundDifference();
+  return absl::OkStatus();
+}
+
+const Registration<Command> kDiff({
+    .name = "diff",
+    .summary = "Compare two files: their programs and values, or every field",
+    .examples = {"xlatool diff --exact snapshot.pb snapshot.pbtxt"},
+    .parameters = {Positional("A", "FILE or FILE:NAME"),
+                   Positional("B", "What to compare it with: the reference"),
+                   Flag("exact", "Compare every field, whatever the encoding"),
+                   Option("atol", "X",
+                          "Values match if |a - b| <= atol + rtol * |b|; by default 0"),
+                   Option("rtol", "X", "See --atol; by default 0"),
+                   Option("ulps", "N", "Values also match within N steps of the coarser type")},
+    .reads_files = true,
+    .details = "Without --exact, names, ids and source locations do not count, and NaN equals NaN. "
+               "The exit status is 1 if they differ.",
+    .run = RunDiff,
+});
+
+}  // namespace
+}  // namespace xlatool

@@ -1,0 +1,4 @@
+plugin_sources += files(
+  'diff.cc',
+  'hash.cc',
+)

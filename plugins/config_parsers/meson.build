@@ -1,0 +1,4 @@
+plugin_sources += files(
+  'flags.cc',
+  'text.cc',
+)

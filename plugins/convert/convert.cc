@@ -1,0 +1,100 @@
+// `xlatool convert`: any format to any other.
+#include "cli/files.h"
+#include "document/open.h"
+#include "io/file.h"
+#include "io/output_directory.h"
+#include "literal/cast.h"
+
+namespace xlatool {
+namespace {
+
+absl::StatusOr<WriteOptions> WriteOptionsFrom(const Arguments& args) {
+  WriteOptions options{.allow_loss = args.IsOn("allow-loss")};
+  if (args.Has("as")) {
+    ASSIGN_OR_RETURN(options.as, FindType(args.Get("as")));
+  }
+  return options;
+}
+
+absl::StatusOr<Document> CastValues(const Document& document, const std::string& type_name) {
+  ASSIGN_OR_RETURN(const ElementType* type, ParseElementType(type_name));
+  ASSIGN_OR_RETURN(std::vector<Part> values, Values(document));
+  for (Part& part : values) part.value = Cast(part.value, *type);
+  Document result = DocumentOf(std::move(values));
+  result.path = document.path;
+  return result;
+}
+
+// The input's name without the extensions that name its format, and then its part.
+std::string Stem(const std::string& argument) {
+  const FileAndPart input = SplitPart(argument);
+  std::string_view file = input.file;
+  while (ConsumeSuffix(file, "/")) {
+  }
+  std::string_view name = file == "-" ? "stdin" : BaseName(file);
+  ConsumeSuffix(name, ".gz");
+  const std::string_view extension = name.substr(std::min(name.rfind('.'), name.size()));
+  for (const Format& format : Registry<Format>::All()) {
+    if (std::count(format.extensions.begin(), format.extensions.end(), extension) > 0 &&
+        ConsumeSuffix(name, extension))
+      break;
+  }
+  return Cat(name, input.part ? "." : "", input.part.value_or(""));
+}
+
+absl::Status RunConvert(const Arguments& args, Report& report) {
+  const std::vector<std::string>& inputs = args.All("IN");
+  ASSIGN_OR_RETURN(const ReadOptions read_options, ReadOptionsFrom(args));
+  ASSIGN_OR_RETURN(const WriteOptions write_options, WriteOptionsFrom(args));
+  ASSIGN_OR_RETURN(const Format* format, OutputFormat(args, "pbtxt"));
+  const auto convert = [&](const std::string& input, const std::string& output) -> absl::Status {
+    ASSIGN_OR_RETURN(Document document, OpenDocument(input, read_options));
+    if (args.Has("cast")) {
+      ASSIGN_OR_RETURN(document, CastValues(document, args.Get("cast")));
+    }
+    return WriteDocument(document, *format, write_options, output, report);
+  };
+  if (!args.Has("output-dir")) {
+    if (inputs.size() == 1) return convert(inputs[0], args.Get("output"));
+    const std::string meant =
+        Exists(inputs[0]) ? ""
+                          : DidYouMean(inputs[0], std::vector<std::string>{"txt2bin", "bin2txt"});
+    return Error("convert: several inputs need --output-dir, and one output needs -o", meant);
+  }
+  if (args.Has("output")) return Error("convert: -o and --output-dir exclude each other");
+  ASSIGN_OR_RETURN(OutputDirectory directory, OutputDirectory::Create(args.Get("output-dir")));
+  for (const std::string& input : inputs) directory.Protect(SplitPart(input).file);
+  for (const std::string& input : inputs) {
+    std::string stem = Stem(input);
+    if (stem.ends_with(format->extensions[0]))
+      stem.resize(stem.size() - format->extensions[0].size());
+    const std::string path = directory.Claim(stem, format->extensions[0]);
+    const absl::Status status = convert(input, path);
+    report.Continue(status);
+    if (!status.ok()) continue;
+    report.Line(path);
+    report.Row(Json().Add("input", input).Add("path", path));
+  }
+  return absl::OkStatus();
+}
+
+const Registration<Command> kConvert({
+    .name = "convert",
+    .summary = "Convert a file, or a part of one, to another format",
+    .examples = {"xlatool convert snapshot.pb -o snapshot.pbtxt",
+                 "xlatool convert dump/*.hlo.pb --to json --output-dir ~/json"},
+    .parameters = {Positionals("IN", "FILE or FILE:NAME"),
+                   Option("to", "FORMAT",
+                          "The output's format; by default from the extension of -o, else pbtxt"),
+                   Option("output", "OUT", "The file to write instead of stdout; .gz compresses it",
+                          'o'),
+                   Option("output-dir", "DIR",
+                          "Write a file for each input into DIR, and print the paths"),
+                   Option("as", "MESSAGE", "The message type to write, such as HloProto"),
+                   Option("cast", "TYPE", "Convert the values to this element type")},
+    .reads_files = true,
+    .run = RunConvert,
+});
+
+}  // namespace
+}  // namespace xlatool

@@ -1,0 +1,4 @@
+plugin_sources += files(
+  'convert.cc',
+  'snapshot_modes.cc',
+)

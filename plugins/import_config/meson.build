@@ -1,0 +1,3 @@
+plugin_sources += files(
+  'import_config.cc',
+)

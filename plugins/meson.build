@@ -1,0 +1,32 @@
+plugin_sources = []
+plugin_libraries = []
+all_plugins = true
+foreach plugin : [
+  'compare',
+  'config_parsers',
+  'convert',
+  'expanders',
+  'import_config',
+  'info',
+  'literal',
+  'protobuf',
+  'shape',
+  'viewers',
+  'xla_literals',
+]
+  if get_option(plugin).allowed()
+    subdir(plugin)
+  else
+    all_plugins = false
+  endif
+endforeach
+
+# Whole, because nothing refers to a plugin: it only registers itself.
+plugins = declare_dependency(
+  link_whole: plugin_sources.length() == 0 ? [] : static_library(
+    'plugins',
+    plugin_sources,
+    dependencies: [core_headers, plugin_libraries],
+  ),
+  dependencies: plugin_libraries,
+)

@@ -1,0 +1,59 @@
+// The `pb` format.
+#include "core/registry.h"
+#include "document/format.h"
+#include "document/message_detection.h"
+#include "document/messages.h"
+#include "document/to_message.h"
+#include "message/census.h"
+
+namespace xlatool {
+namespace {
+
+Score ScoreBinary(const Input& input, const ReadOptions& options) {
+  if (options.type)
+    return input.is_text && !input.bytes.empty() ? Score::kLastResort : Score::kLikely;
+  if (input.is_text) return Score::kNo;
+  const absl::StatusOr<const MessageType*> type = DetectType(input.bytes);
+  return !type.ok() ? Score::kLastResort : *type ? Score::kLikely : Score::kNo;
+}
+
+absl::StatusOr<Document> ReadBinary(const Input& input, const ReadOptions& options) {
+  Message message{options.type, input.bytes};
+  if (options.type) {
+    ASSIGN_OR_RETURN(const Census census, TakeCensus(message, 0));
+    if (!census.damage.ok())
+      return Error(census.damage.message(), " (read as ", message.type->name, ")");
+  } else {
+    ASSIGN_OR_RETURN(message.type, DetectType(input.bytes));
+    if (!message.type)
+      return input.bytes.ErrorAtByte(0,
+                                     "not a message that xlatool knows\nname its type with --type");
+  }
+  NoteMissingFields(message);
+  return DocumentOf(message);
+}
+
+absl::Status WriteBinary(const Document& document, const WriteOptions& options, Sink& out) {
+  ASSIGN_OR_RETURN(const Message message, ToMessage(document, options));
+  if (message.bytes.size() > kMaxProtoBytes) {
+    return Error(document.path, ": the message would take ",
+                 HumanBytes(static_cast<int64_t>(message.bytes.size())),
+                 ", and XLA cannot read one of 2 GiB or more\nuse --to framed for a snapshot, and "
+                 "serialized or npy for an array");
+  }
+  out.Copy(message.bytes);
+  return out.status();
+}
+
+const Registration<Format> kBinary({
+    .name = "pb",
+    .summary = "A protobuf message in binary",
+    .extensions = {".pb", ".binpb"},
+    .binary = true,
+    .score = ScoreBinary,
+    .read = ReadBinary,
+    .write = WriteBinary,
+});
+
+}  // namespace
+}  // namespace xlatool

@@ -1,0 +1,4 @@
+plugin_sources += files(
+  'binary.cc',
+  'text.cc',
+)

@@ -1,0 +1,4 @@
+plugin_sources += files(
+  'explain.cc',
+  'queries.cc',
+)

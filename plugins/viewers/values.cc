@@ -1,0 +1,92 @@
+// The `values` view: XLA's own printing, and the extremes.
+#include <cmath>
+
+#include "absl/strings/str_format.h"
+#include "core/registry.h"
+#include "literal/element.h"
+#include "literal/printer.h"
+#include "literal/reorder.h"
+#include "literal/stats.h"
+#include "literal/viewer.h"
+
+namespace xlatool {
+namespace {
+
+// The least and greatest value that is not NaN.
+std::optional<std::pair<long double, long double>> Extremes(const Stats& stats) {
+  if (!stats.finite && stats.infinities.count == 0) return std::nullopt;
+  const bool below = stats.negative_infinities > 0,
+             above = stats.infinities.count > stats.negative_infinities;
+  return {{below          ? -INFINITY
+           : stats.finite ? stats.finite->min
+                          : INFINITY,
+           above          ? INFINITY
+           : stats.finite ? stats.finite->max
+                          : -INFINITY}};
+}
+
+std::string ExtremeText(const ElementType& type, long double value) {
+  const auto real = static_cast<double>(value);
+  return type.is_integer() ? ExactNumber(type, value).ToString()
+                           : absl::StrFormat("%a=%f", real, real);
+}
+
+// A flat list in row-major order for an array, and a list of those for a tuple.
+absl::Status WriteJsonValues(const Literal& literal, Sink& out) {
+  out.Write("[");
+  for (const Literal& child : literal.children) {
+    if (&child != literal.children.data()) out.Write(", ");
+    RETURN_IF_ERROR(WriteJsonValues(child, out));
+  }
+  const ElementType& type = literal.type();
+  const auto format = [&](int64_t first, int64_t count, const char* data, std::string& text) {
+    for (int64_t i = 0; i < count; ++i, data += type.bytes()) {
+      std::array<double, 2> parts{};
+      ToDoubles(type, data, 1, parts.data());
+      const uint64_t bits = LoadBits(type, data);
+      const Json value = type.is_complex() ? Json(Json::Array{parts[0], parts[1]})
+                         : type.is_float() ? Json(parts[0])
+                         : type.category == Category::kSigned ? Json(IntegerValue(type, bits))
+                                                              : Json(bits);
+      Append(text, first + i > 0 ? ", " : "", value.ToString());
+    }
+  };
+  if (literal.shape.is_array()) RETURN_IF_ERROR(WriteInBlocks(RowMajor(literal), out, format));
+  out.Write("]");
+  return out.status();
+}
+
+absl::Status ShowValues(const Literal& literal, Json row, Report& report) {
+  Sink& out = report.out();
+  const ElementType& type = literal.type();
+  std::optional<std::pair<long double, long double>> extremes;
+  if (literal.shape.is_array() && !type.is_complex()) {
+    ASSIGN_OR_RETURN(const Stats stats, ComputeStats(literal));
+    extremes = Extremes(stats);
+  }
+  if (report.json()) {
+    row.Add("min", extremes ? ExactNumber(type, extremes->first) : Json())
+        .Add("max", extremes ? ExactNumber(type, extremes->second) : Json());
+    // The values can outgrow memory, so they are written into the open object.
+    const std::string head = row.ToString();
+    out.Write(head.substr(0, head.size() - 1) + ", \"values\": ");
+    RETURN_IF_ERROR(WriteJsonValues(literal, out));
+    out.Write("}\n");
+    return out.status();
+  }
+  RETURN_IF_ERROR(
+      PrintLiteral(literal, {.elide = report.style().terminal && !report.style().full}, out));
+  report.Line();
+  if (extremes) {
+    report.Line("min: " + ExtremeText(type, extremes->first));
+    report.Line("max: " + ExtremeText(type, extremes->second));
+  }
+  return out.status();
+}
+
+const Registration<Viewer> kValues({"values",
+                                    "Every value as XLA prints it, then the least and the greatest",
+                                    ShowValues});
+
+}  // namespace
+}  // namespace xlatool

@@ -1,0 +1,72 @@
+#include "cli/files.h"
+
+#include <algorithm>
+
+#include "document/open.h"
+#include "io/file.h"
+#include "io/gzip.h"
+#include "shape/text.h"
+
+namespace xlatool {
+
+absl::StatusOr<ReadOptions> ReadOptionsFrom(const Arguments& args) {
+  ReadOptions options{.format = args.Get("from"), .allow_loss = args.IsOn("allow-loss")};
+  if (args.Has("from")) RETURN_IF_ERROR(Registry<Format>::Get(options.format, "format").status());
+  if (args.Has("schema")) {
+    ASSIGN_OR_RETURN(const Bytes schema, OpenFile(args.Get("schema")));
+    RETURN_IF_ERROR(UseSchema(schema));
+  }
+  if (args.Has("type")) {
+    ASSIGN_OR_RETURN(options.type, FindType(args.Get("type")));
+  }
+  if (args.Has("dtype")) {
+    ASSIGN_OR_RETURN(options.dtype, ParseElementType(args.Get("dtype")));
+  }
+  if (args.Has("shape")) {
+    ASSIGN_OR_RETURN(options.shape, ParseShape(args.Get("shape")));
+  }
+  return options;
+}
+
+absl::StatusOr<Document> OpenInput(const Arguments& args, std::string_view name) {
+  ASSIGN_OR_RETURN(const ReadOptions options, ReadOptionsFrom(args));
+  return OpenDocument(args.Get(name), options);
+}
+
+absl::StatusOr<const Format*> OutputFormat(const Arguments& args, std::string_view otherwise) {
+  std::string_view file = BaseName(args.Get("output"));
+  ConsumeSuffix(file, ".gz");
+  const std::string extension = Lower(file.substr(std::min(file.rfind('.'), file.size())));
+  std::string_view name = args.Has("to") ? args.Get("to") : extension.empty() ? otherwise : "";
+  for (const Format& format : Registry<Format>::All()) {
+    const bool listed = std::find(format.extensions.begin(), format.extensions.end(), extension) !=
+                        format.extensions.end();
+    if (name.empty() && (extension == Cat(".", format.name) || (listed && extension != ".txt")))
+      name = format.name;
+  }
+  if (name.empty() && !args.Has("to")) {
+    if (extension == ".txt")
+      return Error(args.Get("output"),
+                   ": .txt could be pbtxt, hlo or literal-text\nsay which with --to");
+    name = otherwise;
+  }
+  ASSIGN_OR_RETURN(const Format* format, Registry<Format>::Get(name, "format"));
+  if (!format->write) return Error("the format ", name, " cannot be written");
+  return format;
+}
+
+absl::Status WriteDocument(const Document& document, const Format& format,
+                           const WriteOptions& options, const std::string& path, Report& report) {
+  if (path.empty() || path == "-") {
+    if (format.binary && report.style().terminal)
+      return Error(format.name,
+                   " is binary, and stdout is a terminal\ngive -o PATH, or redirect it");
+    return format.write(document, options, report.out());
+  }
+  ASSIGN_OR_RETURN(std::unique_ptr<Sink> out, CreateFile(path));
+  if (path.ends_with(".gz")) out = GzipSink(std::move(out));
+  RETURN_IF_ERROR(format.write(document, options, *out));
+  return out->Finish();
+}
+
+}  // namespace xlatool

@@ -1,0 +1,28 @@
+// Reading and writing files as the shared options ask.
+
+#pragma once
+
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "cli/command.h"
+#include "document/document.h"
+#include "document/format.h"
+
+namespace xlatool {
+
+// From InputParameters. Also loads --schema.
+absl::StatusOr<ReadOptions> ReadOptionsFrom(const Arguments& args);
+
+// Opens the file in the parameter `name`.
+absl::StatusOr<Document> OpenInput(const Arguments& args, std::string_view name);
+
+// --to, else the format that the extension of -o names, else `otherwise`.
+absl::StatusOr<const Format*> OutputFormat(const Arguments& args, std::string_view otherwise);
+
+// Writes to `path`, compressed if that ends in `.gz`, or to the report if it is empty or "-".
+absl::Status WriteDocument(const Document& document, const Format& format,
+                           const WriteOptions& options, const std::string& path, Report& report);
+
+}  // namespace xlatool

@@ -1,0 +1,19 @@
+#include <sys/resource.h>
+
+#include <csignal>
+
+#include "cli/run.h"
+#include "message/schema.h"
+
+int main(int argc, char** argv) {
+  // A closed pipe ends the program quietly, and a file size limit is an error like a full disk.
+  std::signal(SIGPIPE, SIG_DFL);
+  std::signal(SIGXFSZ, SIG_IGN);
+  // Comparing many large files keeps them all open.
+  if (rlimit files{}; getrlimit(RLIMIT_NOFILE, &files) == 0) {
+    files.rlim_cur = files.rlim_max;
+    setrlimit(RLIMIT_NOFILE, &files);
+  }
+  xlatool::SilenceProtobuf();
+  return xlatool::RunCommandLine({argv + 1, argv + argc});
+}

@@ -1,0 +1,18 @@
+// The reference of all commands, made from their declarations.
+
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace xlatool {
+
+inline constexpr std::string_view kConventions =
+    "An input is a path, or - for stdin; its format is found from its content, and gzip is undone. "
+    "FILE:NAME picks one part of a file, by a name that `xlatool info` lists. "
+    "The exit status is 0 for success, 1 for a difference or a failed --check, and 2 for an error.";
+
+std::string ManualPage();
+std::string MarkdownReference();
+
+}  // namespace xlatool

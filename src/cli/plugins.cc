@@ -1,0 +1,40 @@
+// `xlatool plugins`: what this binary was built with.
+#include "cli/command.h"
+#include "document/comparer.h"
+#include "document/format.h"
+#include "graph/config_parser.h"
+#include "io/output_directory.h"
+#include "literal/viewer.h"
+
+namespace xlatool {
+namespace {
+
+template <class T>
+void List(const char* kind, Table& table, Report& report) {
+  for (const T& plugin : Registry<T>::All()) {
+    table.Add({kind, std::string(plugin.name), std::string(plugin.summary)});
+    report.Row(Json().Add("kind", kind).Add("name", plugin.name).Add("summary", plugin.summary));
+  }
+}
+
+absl::Status RunPlugins(const Arguments& /*args*/, Report& report) {
+  Table table({"KIND", "NAME", "SUMMARY"});
+  List<Command>("command", table, report);
+  List<Format>("format", table, report);
+  List<Viewer>("viewer", table, report);
+  List<Comparer>("comparer", table, report);
+  List<ConfigParser>("config-parser", table, report);
+  List<DirectoryExpander>("expander", table, report);
+  report.Write(table);
+  return absl::OkStatus();
+}
+
+const Registration<Command> kPlugins({
+    .name = "plugins",
+    .summary = "List the commands, formats and other plugins in this binary",
+    .examples = {"xlatool plugins"},
+    .run = RunPlugins,
+});
+
+}  // namespace
+}  // namespace xlatool

@@ -1,0 +1,103 @@
+#include "cli/run.h"
+
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "cli/help.h"
+#include "cli/parse.h"
+#include "core/log.h"
+#include "core/number_text.h"
+#include "core/parallel.h"
+#include "io/spool.h"
+#include "version.h"
+
+namespace xlatool {
+namespace {
+
+bool WantsColor(const std::string& choice, int descriptor) {
+  if (!choice.empty() && choice != "auto") return choice == "always";
+  const char* const no_color = std::getenv("NO_COLOR");
+  const char* const terminal = std::getenv("TERM");
+  return isatty(descriptor) && !(no_color && *no_color) &&
+         !(terminal && std::string_view(terminal) == "dumb");
+}
+
+absl::StatusOr<uint64_t> ParseSize(std::string_view text) {
+  const std::string upper = Upper(text);
+  std::string_view number = upper;
+  if (!ConsumeSuffix(number, "IB")) ConsumeSuffix(number, "B");
+  const size_t unit =
+      number.empty() ? std::string_view::npos : std::string_view("KMGT").find(number.back());
+  const int shift = unit == std::string_view::npos ? 0 : 10 * static_cast<int>(unit + 1);
+  const auto value = ParseInteger<uint64_t>(number.substr(0, number.size() - (shift > 0)));
+  if (!value || *value > uint64_t{INT64_MAX} >> shift)
+    return Error("--max-temp: ", Quote(text), " is not a size such as 500M or 200G");
+  return *value << shift;
+}
+
+absl::StatusOr<Report::Style> ApplyGlobalOptions(const Arguments& args) {
+  ConfigureLog(args.IsOn("quiet")     ? LogLevel::kError
+               : args.IsOn("verbose") ? LogLevel::kDetail
+                                      : LogLevel::kNote,
+               WantsColor(args.Get("color"), STDERR_FILENO));
+  ASSIGN_OR_RETURN(const int64_t jobs, args.Integer("jobs", 0));
+  SetJobs(static_cast<int>(std::min<int64_t>(jobs, 256)));
+  if (args.Has("max-temp")) {
+    ASSIGN_OR_RETURN(const uint64_t bytes, ParseSize(args.Get("max-temp")));
+    SetMaxTempBytes(bytes);
+  }
+  Report::Style style{.json = args.IsOn("json"),
+                      .terminal = isatty(STDOUT_FILENO) != 0,
+                      .color = WantsColor(args.Get("color"), STDOUT_FILENO),
+                      .full = args.IsOn("full")};
+  if (winsize size{}; ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col >= 40)
+    style.width = size.ws_col;
+  return style;
+}
+
+absl::StatusOr<int> Dispatch(std::vector<std::string> words, Sink& out) {
+  if (words.size() == 1 && (words[0] == "--version" || words[0] == "-V")) {
+    out.Write("xlatool " XLATOOL_VERSION "\n");
+    return 0;
+  }
+  ASSIGN_OR_RETURN(const Command* command, TakeCommand(words));
+  if (words.empty() && !command)
+    return Error("no command given\n`xlatool help` lists the commands");
+  if (!command) {
+    out.Write(Overview());
+    return 0;
+  }
+  ASSIGN_OR_RETURN(const Arguments args, ParseArguments(*command, words));
+  if (args.IsOn("help")) {
+    out.Write(HelpFor(*command));
+    return 0;
+  }
+  ASSIGN_OR_RETURN(const Report::Style style, ApplyGlobalOptions(args));
+  Report report(out, style);
+  RETURN_IF_ERROR(command->run(args, report));
+  return report.exit_status();
+}
+
+}  // namespace
+
+int RunCommandLine(std::vector<std::string> words) {
+  DescriptorSink out(STDOUT_FILENO, "<stdout>");
+  absl::StatusOr<int> result;
+  try {
+    result = Dispatch(std::move(words), out);
+  } catch (const std::bad_alloc&) {
+    result = Error("out of memory");
+  } catch (const std::length_error&) {
+    result = Error("out of memory");
+  }
+  ClearProgress();
+  // After an error, what is still buffered is an unfinished result.
+  if (result.ok() && !out.Finish().ok()) result = out.status();
+  if (!result.ok()) Log(LogLevel::kError, MessageOf(result.status()));
+  return result.value_or(2);
+}
+
+}  // namespace xlatool

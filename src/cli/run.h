@@ -1,0 +1,11 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace xlatool {
+
+// Runs a command line, without the program's name, and returns the exit status.
+int RunCommandLine(std::vector<std::string> words);
+
+}  // namespace xlatool

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+
+namespace xlatool {
+
+struct Hash128 {
+  uint64_t high = 0, low = 0;
+
+  auto operator<=>(const Hash128&) const = default;
+  std::string Hex() const;
+};
+
+// XXH3 with 128 bits, over all that is added. The same on every machine and in every run.
+class Hasher {
+ public:
+  Hasher();
+  ~Hasher();
+
+  void AddBytes(std::string_view bytes);
+  void AddNumber(uint64_t number) {
+    AddBytes({reinterpret_cast<const char*>(&number), sizeof number});
+  }
+  // The length follows the text, so that neighbours cannot run together.
+  void AddText(std::string_view text) {
+    AddBytes(text);
+    AddNumber(text.size());
+  }
+  void AddHash(Hash128 hash) {
+    AddNumber(hash.high);
+    AddNumber(hash.low);
+  }
+  Hash128 Finish() const;
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+Hash128 HashBytes(std::string_view bytes);
+
+}  // namespace xlatool

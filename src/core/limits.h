@@ -1,0 +1,26 @@
+// The bounds on input that docs/formats.md states. Each is far above what real dumps need.
+
+#pragma once
+
+#include <cstdint>
+
+namespace xlatool {
+
+inline constexpr uint64_t kKiB = 1024, kMiB = 1024 * kKiB, kGiB = 1024 * kMiB;
+
+// Levels of messages, tuples, JSON values or nested instructions. protobuf itself stops at 100.
+inline constexpr int kMaxNesting = 200;
+
+// Dimensions of one array. TensorFlow stops at 254.
+inline constexpr int kMaxRank = 256;
+
+// The largest message that protobuf, and so XLA, can read.
+inline constexpr uint64_t kMaxProtoBytes = 2 * kGiB - 1;
+
+// The largest name, shape, header or other piece that has to be in memory as a whole.
+inline constexpr uint64_t kMaxHeaderBytes = 256 * kMiB;
+
+// The default of --max-temp: what one decompressed or converted input may take on disk.
+inline constexpr uint64_t kDefaultMaxTempBytes = 64 * kGiB;
+
+}  // namespace xlatool

@@ -1,0 +1,167 @@
+#include "core/number_text.h"
+
+#include <fast_float/fast_float.h>
+
+#include <array>
+#include <cmath>
+
+namespace xlatool {
+namespace {
+
+constexpr int kLowestPower = -40;
+
+// 10^kLowestPower and upwards, each within an ulp.
+constexpr std::array<double, 90> kPowersOfTen = [] {
+  std::array<double, 90> powers{};
+  long double power = 1;
+  for (int i = 0; i < 50; ++i, power *= 10) {
+    powers[i - kLowestPower] = static_cast<double>(power);
+    if (-i >= kLowestPower) powers[-i - kLowestPower] = static_cast<double>(1 / power);
+  }
+  return powers;
+}();
+
+double PowerOfTen(int exponent) { return kPowersOfTen[exponent - kLowestPower]; }
+
+// The eight decimal digits of `value`, one to a byte, most significant in the lowest byte.
+uint64_t SpreadDigits(uint32_t value) {
+  const uint64_t halves = value / 10000 | uint64_t{value % 10000} << 32;
+  const uint64_t hundreds = (halves * 10486 >> 20) & 0x0000007f0000007f;
+  const uint64_t pairs = hundreds | (halves - 100 * hundreds) << 16;
+  const uint64_t tens = (pairs * 103 >> 10) & 0x000f000f000f000f;
+  return tens | (pairs - 10 * tens) << 8;
+}
+
+// Lays out digits * 10^(exponent - 8) as `%g` does. `digits` has exactly nine digits.
+char* WriteGeneral(uint32_t digits, int exponent, int precision, char* out) {
+  const char first = static_cast<char>('0' + digits / 100000000);
+  const uint64_t spread = SpreadDigits(digits % 100000000);
+  const int kept = 8 - std::countl_zero(spread) / 8;  // After the first, without trailing zeros.
+  const uint64_t rest = spread | 0x3030303030303030;
+  if (exponent < 0 && exponent >= -4) {
+    Store<uint64_t>(out, 0x3030303030302e30);  // "0.000000"
+    out += 1 - exponent;
+    *out = first;
+    Store(out + 1, rest);
+    return out + 1 + kept;
+  }
+  const bool scientific = exponent < 0 || exponent >= precision;
+  const int whole = scientific ? 0 : exponent;
+  *out++ = first;
+  Store(out, rest);
+  out += whole;
+  if (kept > whole) {
+    *out = '.';
+    Store(out + 1, rest >> (8 * whole));
+    out += 1 + kept - whole;
+  }
+  if (!scientific) return out;
+  *out++ = 'e';
+  *out++ = exponent < 0 ? '-' : '+';
+  *out++ = static_cast<char>('0' + std::abs(exponent) / 10);
+  *out++ = static_cast<char>('0' + std::abs(exponent) % 10);
+  return out;
+}
+
+template <class Float>
+char* FormatRoundTrip(Float value, int few, int many, char* out) {
+  char* end = FormatDigits(value, few, out);
+  Float back = 0;
+  ScanFloat(out, end, back);
+  return back == value ? end : FormatDigits(value, many, out);
+}
+
+template <class Float>
+const char* Scan(const char* begin, const char* end, Float& value) {
+  const auto result = fast_float::from_chars(begin, end, value);
+  return result.ec == std::errc::invalid_argument ? nullptr : result.ptr;
+}
+
+}  // namespace
+
+char* FormatDigits(double value, int digits, char* out) {
+  if (std::isnan(value)) value = std::fabs(value);
+  return std::to_chars(out, out + kNumberRoom, value, std::chars_format::general, digits).ptr;
+}
+
+char* FormatFloatPlainly(float value, Subnormals subnormals, char* out) {
+  const bool nine = subnormals == Subnormals::kNineDigits && std::fpclassify(value) == FP_SUBNORMAL;
+  return FormatRoundTrip(value, nine ? 9 : 6, 9, out);
+}
+
+// Scales to nine digits in double arithmetic, which errs by less than kDoubt of the last digit.
+// A value that is nearer than that to a rounding decision takes the plain route.
+char* FormatFloat(float value, Subnormals subnormals, char* out) {
+  constexpr double kDoubt = 2e-6;
+  const auto bits = std::bit_cast<uint32_t>(value);
+  const int biased = static_cast<int>(bits >> 23 & 0xff);
+  char* const unsigned_out = out + (bits >> 31);
+  *out = '-';
+  if (bits << 1 == 0) {
+    *unsigned_out = '0';
+    return unsigned_out + 1;
+  }
+  if (biased == 0 || biased == 0xff) return FormatFloatPlainly(value, subnormals, out);
+
+  const double magnitude = std::fabs(value);
+  int exponent = (biased - 127) * 78913 >> 18;  // Times log10(2), rounded down.
+  exponent += magnitude >= PowerOfTen(exponent + 1);
+  const double scale = PowerOfTen(8 - exponent);
+  const double scaled = magnitude * scale;
+  auto digits = static_cast<uint32_t>(std::bit_cast<uint64_t>(scaled + 0x1p52));  // Rounded.
+  const uint32_t six_digits = (digits + 500) / 1000 * 1000;
+
+  // Six digits read back if they are within half an ulp. Below a power of two the ulp is halved.
+  const bool halved = bits << 9 == 0 && six_digits < scaled;
+  const double half_ulp =
+      std::bit_cast<double>(uint64_t{1023U - 151 + biased - halved} << 52) * scale;
+  const double slack = half_ulp - std::fabs(six_digits - scaled);
+  if (std::fabs(slack) < kDoubt || std::fabs(digits - scaled) > 0.5 - kDoubt) {
+    return FormatFloatPlainly(value, subnormals, out);
+  }
+  if (slack > 0) digits = six_digits;
+  if (digits == 1000000000) {
+    digits = 100000000;
+    ++exponent;
+  }
+  return WriteGeneral(digits, exponent, slack > 0 ? 6 : 9, unsigned_out);
+}
+
+char* FormatDouble(double value, char* out) { return FormatRoundTrip(value, 15, 17, out); }
+
+std::string DigitsText(double value, int digits) {
+  std::array<char, kNumberRoom> text{};
+  return {text.data(), FormatDigits(value, digits, text.data())};
+}
+
+std::string ShortestText(double value) {
+  std::array<char, kNumberRoom> text{};
+  return {text.data(), std::to_chars(text.data(), text.data() + text.size(), value).ptr};
+}
+
+const char* ScanFloat(const char* begin, const char* end, float& value) {
+  return Scan(begin, end, value);
+}
+
+const char* ScanFloat(const char* begin, const char* end, double& value) {
+  return Scan(begin, end, value);
+}
+
+std::optional<double> ParseDouble(std::string_view text) {
+  const bool negative = text.starts_with('-');
+  if (negative || text.starts_with('+')) text.remove_prefix(1);
+  const bool hex = text.starts_with("0x") || text.starts_with("0X");
+  if (hex) text.remove_prefix(2);
+  if (text.empty() || text.starts_with('-')) return std::nullopt;
+  const char* const end = text.data() + text.size();
+  double value = 0;
+  if (hex) {
+    const auto result = std::from_chars(text.data(), end, value, std::chars_format::hex);
+    if (result.ec != std::errc() || result.ptr != end) return std::nullopt;
+  } else if (ScanFloat(text.data(), end, value) != end) {
+    return std::nullopt;
+  }
+  return negative ? -value : value;
+}
+
+}  // namespace xlatool

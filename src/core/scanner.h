@@ -1,0 +1,97 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "core/status.h"
+
+namespace xlatool {
+
+// Reads the tokens of shapes and HLO from text in memory, skipping white space and comments.
+//
+// The first failure is kept, and the scanner then stands at the end, where nothing matches. A
+// parser therefore checks ok() in its loops and once when it is done, not after every token.
+class Scanner {
+ public:
+  explicit Scanner(std::string_view text, size_t offset = 0) : text_(text), position_(offset) {}
+
+  // The offset of the next token.
+  size_t Offset() {
+    if (position_ < text_.size() && (text_[position_] <= ' ' || text_[position_] == '/'))
+      SkipBlank();
+    return position_;
+  }
+  // The offset just after the last thing read.
+  size_t position() const { return position_; }
+  void Seek(size_t offset) {
+    if (ok()) position_ = offset;
+  }
+  std::string_view text() const { return text_; }
+  std::string_view Rest() { return text_.substr(Offset()); }
+  bool AtEnd() { return Offset() == text_.size(); }
+  char Peek() { return AtEnd() ? '\0' : text_[position_]; }
+
+  bool Accept(char c) {
+    if (Peek() != c) return false;
+    ++position_;
+    return true;
+  }
+  bool Accept(std::string_view symbols);
+  // Like Accept, but only a whole word matches.
+  bool AcceptWord(std::string_view word);
+  void Expect(char c) {
+    if (!Accept(c)) Expected(Quote({&c, 1}));
+  }
+  void Expect(std::string_view symbols);
+
+  // A word is a letter or `_`, then letters, digits, `_`, `.` and `-`. Empty if there is none.
+  std::string_view PeekWord();
+  std::string_view Word(std::string_view what);
+  int64_t Integer();
+  // A string in double quotes, with C escapes undone.
+  std::string String();
+
+  // Reads `item {, item}` or nothing, and then `close`.
+  template <class Item>
+  void ListUntil(char close, Item item) {
+    if (Accept(close)) return;
+    do {
+      item();
+    } while (Accept(','));
+    if (!Accept(close)) Expected(Cat("',' or ", Quote({&close, 1})));
+  }
+
+  // Counts one level of recursion while it lives, and fails past kMaxNesting.
+  class Nested {
+   public:
+    explicit Nested(Scanner& scanner);
+    Nested(const Nested&) = delete;
+    ~Nested() { --scanner_.depth_; }
+
+   private:
+    Scanner& scanner_;
+  };
+
+  void FailAt(size_t offset, std::string cause);
+  void Fail(std::string cause) { FailAt(Offset(), std::move(cause)); }
+  // Fails with "expected WHAT, found ...".
+  void Expected(std::string_view what);
+
+  bool ok() const { return cause_.empty(); }
+  const std::string& cause() const { return cause_; }
+  size_t failure_offset() const { return failure_offset_; }
+  // The failure with its line and a caret. `name` says where the text came from.
+  absl::Status status(std::string_view name) const;
+
+ private:
+  void SkipBlank();
+
+  std::string_view text_;
+  size_t position_;
+  int depth_ = 0;
+  std::string cause_;
+  size_t failure_offset_ = 0;
+};
+
+}  // namespace xlatool

@@ -1,0 +1,114 @@
+#include "core/strings.h"
+
+#include <fnmatch.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <numeric>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_format.h"
+#include "core/escape.h"
+
+namespace xlatool {
+namespace {
+
+// Edit distance in which swapping two neighbours is one edit.
+size_t EditDistance(std::string_view a, std::string_view b) {
+  std::vector<size_t> older(b.size() + 1), previous(b.size() + 1), row(b.size() + 1);
+  std::iota(previous.begin(), previous.end(), 0);
+  for (size_t i = 1; i <= a.size(); ++i) {
+    row[0] = i;
+    for (size_t j = 1; j <= b.size(); ++j) {
+      row[j] =
+          std::min({previous[j] + 1, row[j - 1] + 1, previous[j - 1] + (a[i - 1] != b[j - 1])});
+      if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1]) {
+        row[j] = std::min(row[j], older[j - 2] + 1);
+      }
+    }
+    older.swap(previous);
+    previous.swap(row);
+  }
+  return previous[b.size()];
+}
+
+}  // namespace
+
+std::vector<std::string_view> Split(std::string_view text, char separator) {
+  std::vector<std::string_view> parts;
+  for (size_t end; (end = text.find(separator)) != std::string_view::npos;) {
+    parts.push_back(text.substr(0, end));
+    text.remove_prefix(end + 1);
+  }
+  parts.push_back(text);
+  return parts;
+}
+
+std::string_view Trim(std::string_view text) {
+  while (!text.empty() && IsSpace(text.front())) text.remove_prefix(1);
+  while (!text.empty() && IsSpace(text.back())) text.remove_suffix(1);
+  return text;
+}
+
+bool ConsumePrefix(std::string_view& text, std::string_view prefix) {
+  if (!text.starts_with(prefix)) return false;
+  text.remove_prefix(prefix.size());
+  return true;
+}
+
+bool ConsumeSuffix(std::string_view& text, std::string_view suffix) {
+  if (!text.ends_with(suffix)) return false;
+  text.remove_suffix(suffix.size());
+  return true;
+}
+
+std::string Lower(std::string_view text) { return absl::AsciiStrToLower(ToAbsl(text)); }
+std::string Upper(std::string_view text) { return absl::AsciiStrToUpper(ToAbsl(text)); }
+
+bool MatchesGlob(const std::string& pattern, const std::string& text) {
+  return fnmatch(pattern.c_str(), text.c_str(), 0) == 0;
+}
+
+std::string Grouped(int64_t number) {
+  std::string text = Cat(number);
+  const size_t sign = number < 0 ? 1 : 0;
+  for (size_t end = text.size(); end > sign + 3; end -= 3) text.insert(end - 3, 1, ',');
+  return text;
+}
+
+std::string Count(int64_t number, std::string_view noun) {
+  return Cat(Grouped(number), " ", noun, number == 1 ? "" : noun.ends_with("ch") ? "es" : "s");
+}
+
+std::string HumanBytes(int64_t bytes) {
+  constexpr std::array kUnits = {"KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
+  if (bytes > -1024 && bytes < 1024) return Cat(bytes, " B");
+  double value = static_cast<double>(bytes) / 1024;
+  size_t unit = 0;
+  for (; std::abs(value) >= 1024; ++unit) value /= 1024;
+  return Cat(Fixed(value, 2), " ", kUnits[unit]);
+}
+
+std::string Fixed(double value, int decimals) { return absl::StrFormat("%.*f", decimals, value); }
+
+std::string DidYouMean(std::string_view typed, std::span<const std::string> candidates) {
+  constexpr size_t kLongest = 256;
+  const std::string wanted = Lower(typed.substr(0, kLongest));
+  const std::string* best = nullptr;
+  size_t least = wanted.size() / 3 + 2;
+  for (const std::string& candidate : candidates) {
+    const std::string lower = Lower(std::string_view(candidate).substr(0, kLongest));
+    const size_t gap =
+        std::max(lower.size(), wanted.size()) - std::min(lower.size(), wanted.size());
+    size_t distance = gap < least ? EditDistance(wanted, lower) : least;
+    if (wanted.size() >= 3 && Contains(lower, wanted)) distance = std::min<size_t>(distance, 2);
+    if (distance < least) {
+      least = distance;
+      best = &candidate;
+    }
+  }
+  return best ? Cat("; did you mean ", Quote(*best), "?") : "";
+}
+
+}  // namespace xlatool

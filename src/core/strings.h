@@ -1,0 +1,96 @@
+// Text helpers over std::string_view, which older abseil keeps apart from its own view type.
+
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+#include <type_traits>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+
+namespace xlatool {
+
+inline absl::string_view ToAbsl(std::string_view text) { return {text.data(), text.size()}; }
+
+namespace internal {
+template <class T>
+decltype(auto) Piece(const T& value) {
+  if constexpr (std::is_same_v<T, std::string_view>) {
+    return ToAbsl(value);
+  } else {
+    return (value);
+  }
+}
+}  // namespace internal
+
+template <class... Pieces>
+std::string Cat(const Pieces&... pieces) {
+  return absl::StrCat(internal::Piece(pieces)...);
+}
+
+template <class... Pieces>
+void Append(std::string& out, const Pieces&... pieces) {
+  absl::StrAppend(&out, internal::Piece(pieces)...);
+}
+
+// Appends the items with `separator` between them. `write` appends one item to `out`.
+template <class Items, class Write>
+void AppendJoined(std::string& out, const Items& items, std::string_view separator, Write write) {
+  bool first = true;
+  for (const auto& item : items) {
+    if (!first) out += separator;
+    first = false;
+    write(item);
+  }
+}
+
+template <class Items, class Format>
+std::string Join(const Items& items, std::string_view separator, Format format) {
+  std::string out;
+  AppendJoined(out, items, separator, [&](const auto& item) { Append(out, format(item)); });
+  return out;
+}
+
+template <class Items>
+std::string Join(const Items& items, std::string_view separator) {
+  std::string out;
+  AppendJoined(out, items, separator, [&](const auto& item) { Append(out, item); });
+  return out;
+}
+
+constexpr bool IsDigit(char c) { return c >= '0' && c <= '9'; }
+constexpr bool IsLetter(char c) { return ((c | 32) >= 'a' && (c | 32) <= 'z') || c == '_'; }
+constexpr bool IsWordChar(char c) { return IsLetter(c) || IsDigit(c); }
+constexpr bool IsSpace(char c) { return c == ' ' || (c >= '\t' && c <= '\r'); }
+
+inline bool Contains(std::string_view text, std::string_view part) {
+  return text.find(part) != std::string_view::npos;
+}
+
+// Empty entries are kept, so the result is never empty. The views point into `text`.
+std::vector<std::string_view> Split(std::string_view text, char separator);
+std::string_view Trim(std::string_view text);
+bool ConsumePrefix(std::string_view& text, std::string_view prefix);
+bool ConsumeSuffix(std::string_view& text, std::string_view suffix);
+std::string Lower(std::string_view text);
+std::string Upper(std::string_view text);
+
+// Whether `text` matches a shell pattern with `*`, `?` and `[...]`.
+bool MatchesGlob(const std::string& pattern, const std::string& text);
+
+// "1,234,567"
+std::string Grouped(int64_t number);
+// "1 file", "2 files"
+std::string Count(int64_t number, std::string_view noun);
+// "512 B", "1.50 MiB"
+std::string HumanBytes(int64_t bytes);
+// A number with a fixed count of decimals.
+std::string Fixed(double value, int decimals);
+
+// "; did you mean 'x'?" for the candidate nearest to `typed`, or "" when none is near.
+std::string DidYouMean(std::string_view typed, std::span<const std::string> candidates);
+
+}  // namespace xlatool

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/hasher.h"
+#include "document/document.h"
+#include "literal/compare.h"
+#include "report/report.h"
+
+namespace xlatool {
+
+// What `diff` found.
+struct Comparison {
+  struct Line {
+    std::string text;
+    Color color = Color::kNone;
+  };
+
+  Json::Array changes;
+  Json::Object extra;       // More keys for --json.
+  std::vector<Line> lines;  // The same for people.
+};
+
+struct CompareOptions {
+  Tolerance tolerance;
+  size_t most_lines = SIZE_MAX;  // For each list in Comparison::lines.
+};
+
+// Extension point: what plain `diff` and `hash --program` do for one kind of content.
+// Documents in which `diff` finds no change, without tolerance, must hash the same.
+struct Comparer {
+  std::string_view name;
+  std::string_view summary;
+  absl::StatusOr<bool> (*applies)(const Document& document);
+  // Called if the comparer applies to either document.
+  absl::Status (*diff)(const Document& a, const Document& b, const CompareOptions& options,
+                       Comparison& result);
+  absl::Status (*hash)(const Document& document, Hasher& hasher);
+};
+
+// Through every comparer that applies. If none does, the same as the exact functions below.
+absl::StatusOr<Comparison> Compare(const Document& a, const Document& b,
+                                   const CompareOptions& options);
+absl::StatusOr<Hash128> HashContent(const Document& document);
+
+// By every field. A document that is no message counts as the messages that it converts to.
+absl::StatusOr<Comparison> CompareExactly(const Document& a, const Document& b,
+                                          const CompareOptions& options);
+absl::StatusOr<Hash128> HashExactly(const Document& document);
+
+}  // namespace xlatool

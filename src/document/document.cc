@@ -1,0 +1,170 @@
+#include "document/document.h"
+
+#include <algorithm>
+#include <set>
+
+#include "core/number_text.h"
+#include "document/messages.h"
+#include "literal/proto.h"
+#include "shape/text.h"
+
+namespace xlatool {
+namespace {
+
+std::string SomeNames(const std::vector<std::string>& names) {
+  constexpr size_t kShown = 8;
+  return Cat(Join(std::span(names).first(std::min(names.size(), kShown)), ", "),
+             names.size() > kShown ? ", ..." : "");
+}
+
+absl::StatusOr<Literal> Only(const Document& document, const std::vector<Part>& parts) {
+  if (parts.size() == 1) return parts[0].value;
+  if (parts.empty()) return Error(document.path, ": holds no arrays");
+  std::vector<std::string> names;
+  names.reserve(parts.size());
+  for (const Part& part : parts) names.push_back(part.name);
+  return Error(document.path, ": holds ", parts.size(), " values: ", SomeNames(names),
+               "\npick one, as in ", ShellQuote(Cat(document.path, ":", names[0])));
+}
+
+// Adds what `name` picks from `part` and the tuple elements inside it, and the names it could have
+// been.
+void Search(const Part& part, std::string_view name, std::vector<Part>& found,
+            std::vector<std::string>& names) {
+  if (part.name == name || part.name.starts_with(Cat(name, ".")) ||
+      (!name.empty() && part.label == name))
+    return found.push_back(part);
+  names.push_back(part.name);
+  if (!part.label.empty()) names.push_back(part.label);
+  for (size_t i = 0; i < part.value.children.size(); ++i)
+    Search({Cat(part.name, ".", i), "", part.value.children[i]}, name, found, names);
+}
+
+// Nothing if `name` is not that of a module here.
+absl::StatusOr<std::optional<Document>> SelectModule(const Document& document,
+                                                     std::string_view name) {
+  if (!ConsumePrefix(name, "module")) return std::nullopt;
+  if (document.type && HoldsModule(*document.type) && (name.empty() || name == ".0")) {
+    ASSIGN_OR_RETURN(const Message* whole, document.message.Get());
+    ASSIGN_OR_RETURN(const Message module, ModuleMessage(*whole));
+    return DocumentOf(module);
+  }
+  ASSIGN_OR_RETURN(const std::vector<Module>* modules, document.modules.Get());
+  if (name.empty() && !modules->empty()) return Document{.modules = document.modules};
+  const std::optional<size_t> index =
+      ConsumePrefix(name, ".") ? ParseInteger<size_t>(name) : std::nullopt;
+  if (!index || *index >= modules->size()) return std::nullopt;
+  return Document{.modules = Lazy(std::vector<Module>{(*modules)[*index]})};
+}
+
+absl::StatusOr<Document> SelectValues(const Document& document, std::string_view name) {
+  ASSIGN_OR_RETURN(const std::vector<Part>* parts, document.parts.Get());
+  std::vector<Part> found;
+  std::vector<std::string> names;
+  for (const Part& part : *parts) Search(part, name, found, names);
+  if (found.empty()) {
+    ASSIGN_OR_RETURN(const std::vector<Part> constants, Constants(document));
+    for (const Part& part : constants) Search(part, name, found, names);
+  }
+  // `const.a` is that constant, and not also `const.a.1`.
+  const auto exact =
+      std::find_if(found.begin(), found.end(), [&](const Part& part) { return part.name == name; });
+  if (exact != found.end()) return DocumentOf(std::vector<Part>{*exact});
+  if (!found.empty()) return DocumentOf(std::move(found));
+
+  ASSIGN_OR_RETURN(const std::vector<Module>* modules, document.modules.Get());
+  for (size_t i = 0; i < modules->size(); ++i) {
+    names.push_back(modules->size() == 1 ? "module" : Cat("module.", i));
+    for (const Computation& computation : (*modules)[i].computations) {
+      for (const Instruction& instruction : computation.instructions) {
+        if (instruction.is_elided_constant() && Cat("const.", instruction.name) == name) {
+          return Error(document.path, ": ", Quote(name),
+                       " has no data: the text gives it as {...}");
+        }
+      }
+    }
+  }
+  if (name == "result" && document.type && document.type->Find("result"))
+    return Error(document.path, ": no result was recorded");
+  return Error(document.path, ": no part is named ", Quote(name), DidYouMean(name, names),
+               names.empty() ? "" : "\nit has: ", SomeNames(names));
+}
+
+}  // namespace
+
+Document DocumentOf(Literal value) {
+  return DocumentOf(std::vector<Part>{{"value", "", std::move(value)}});
+}
+
+Document DocumentOf(std::vector<Part> parts) { return {.parts = Lazy(std::move(parts))}; }
+
+absl::StatusOr<std::vector<Part>> Constants(const Document& document) {
+  ASSIGN_OR_RETURN(const std::vector<Module>* modules, document.modules.Get());
+  std::vector<Part> constants;
+  for (size_t m = 0; m < modules->size(); ++m) {
+    const std::string prefix = modules->size() == 1 ? "const." : Cat("module.", m, ".const.");
+    std::set<std::string_view> taken;
+    for (const Computation& computation : (*modules)[m].computations) {
+      for (const Instruction& instruction : computation.instructions) {
+        if (instruction.opcode != "constant" || instruction.literal.empty()) continue;
+        ASSIGN_OR_RETURN(Literal value, ReadLiteralProto(instruction.literal));
+        const bool unique = taken.insert(instruction.name).second;
+        constants.push_back(
+            {Cat(prefix, unique ? "" : Cat(computation.name, "."), instruction.name), "",
+             std::move(value)});
+      }
+    }
+  }
+  return constants;
+}
+
+absl::StatusOr<std::vector<Part>> Values(const Document& document) {
+  ASSIGN_OR_RETURN(const std::vector<Part>* parts, document.parts.Get());
+  return parts->empty() ? Constants(document) : *parts;
+}
+
+std::vector<Part> Arrays(const std::vector<Part>& parts) {
+  std::vector<Part> arrays;
+  for (const Part& part : parts) {
+    ForEachArray(part.value, [&](const Literal& array, const Index& path) {
+      arrays.push_back(
+          {Cat(part.name, path.empty() ? "" : ".", Join(path, ".")), part.label, array});
+    });
+  }
+  return arrays;
+}
+
+absl::StatusOr<std::vector<Part>> Arrays(const Document& document) {
+  ASSIGN_OR_RETURN(const std::vector<Part> values, Values(document));
+  return Arrays(values);
+}
+
+absl::StatusOr<Literal> OnlyValue(const Document& document) {
+  ASSIGN_OR_RETURN(const std::vector<Part> values, Values(document));
+  return Only(document, values);
+}
+
+absl::StatusOr<Literal> OnlyArray(const Document& document) {
+  ASSIGN_OR_RETURN(const std::vector<Part> arrays, Arrays(document));
+  return Only(document, arrays);
+}
+
+absl::StatusOr<const Module*> OnlyModule(const Document& document) {
+  ASSIGN_OR_RETURN(const std::vector<Module>* modules, document.modules.Get());
+  if (modules->size() == 1) return modules->data();
+  if (modules->empty()) return Error(document.path, ": holds no HLO module");
+  return Error(document.path, ": holds ", modules->size(), " modules\npick one, as in ",
+               ShellQuote(document.path + ":module.0"));
+}
+
+absl::StatusOr<Document> Select(const Document& document, std::string_view name) {
+  ASSIGN_OR_RETURN(std::optional<Document> selected, SelectModule(document, name));
+  if (!selected) {
+    ASSIGN_OR_RETURN(selected, SelectValues(document, name));
+  }
+  selected->path = document.path;
+  selected->format = document.format;
+  return *std::move(selected);
+}
+
+}  // namespace xlatool

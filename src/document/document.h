@@ -1,0 +1,55 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/lazy.h"
+#include "hlo/module.h"
+#include "literal/literal.h"
+#include "message/schema.h"
+
+namespace xlatool {
+
+// A named value in a file.
+struct Part {
+  std::string name;
+  std::string label;  // The framework's name for it, if it has one.
+  Literal value;
+};
+
+// What a file holds: at most one message, any modules, and named values. Every format reads
+// into it and writes from it. Each aspect is made only when a command asks for it, so a fault in
+// one does not keep the others from being used.
+struct Document {
+  std::string path;
+  std::string format;
+  const MessageType* type = nullptr;  // Null if there is no message.
+  Lazy<Message> message;
+  Lazy<std::vector<Module>> modules;
+  Lazy<std::vector<Part>> parts;  // Without the modules' constants.
+};
+
+// A file that is one value.
+Document DocumentOf(Literal value);
+Document DocumentOf(std::vector<Part> parts);
+
+// The modules' constants that have data.
+absl::StatusOr<std::vector<Part>> Constants(const Document& document);
+
+// What commands about values work on: the parts or, if there are none, the constants.
+absl::StatusOr<std::vector<Part>> Values(const Document& document);
+
+// The arrays in `parts`, with `.I` added to a name for each tuple that it is in.
+std::vector<Part> Arrays(const std::vector<Part>& parts);
+absl::StatusOr<std::vector<Part>> Arrays(const Document& document);
+
+// An error that says how to pick one, unless the document holds exactly one.
+absl::StatusOr<Literal> OnlyValue(const Document& document);
+absl::StatusOr<Literal> OnlyArray(const Document& document);
+absl::StatusOr<const Module*> OnlyModule(const Document& document);
+
+// The part with that name or label, or all parts under a name such as `arg` or `const`.
+absl::StatusOr<Document> Select(const Document& document, std::string_view name);
+
+}  // namespace xlatool

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "document/document.h"
+#include "io/sink.h"
+
+namespace xlatool {
+
+struct ReadOptions {
+  std::string format;                  // --from
+  const MessageType* type = nullptr;   // --type
+  const ElementType* dtype = nullptr;  // For input that does not state its element type,
+  std::optional<Shape> shape;          // or its shape.
+  bool allow_loss = false;
+  // Leaves an array whose type is not stated as unsigned integers, for the caller to interpret.
+  bool keep_untyped = false;
+};
+
+struct WriteOptions {
+  const MessageType* as = nullptr;
+  bool allow_loss = false;
+  std::string style;  // For HLO text.
+  bool metadata = true;
+};
+
+// A file's content, with gzip undone.
+struct Input {
+  Bytes bytes;
+  bool is_text = false;
+  Bytes text;        // The content as clean UTF-8, or else the same as `bytes`.
+  std::string head;  // The start of `text`.
+};
+
+// How sure a format is that it can read an input.
+enum class Score : uint8_t {
+  kNo,
+  kLastResort,  // Nothing speaks for it, but its error would be the most useful.
+  kPossible,
+  kLikely,
+  kStrong,
+  kCertain,
+};
+
+// Extension point: a way to store a Document.
+struct Format {
+  std::string_view name;
+  std::string_view summary;
+  std::vector<std::string_view> extensions;  // With the dot. New files get the first.
+  bool binary = false;
+  // `score` and `read` are null for a format that is only written, `write` for one only read.
+  Score (*score)(const Input& input, const ReadOptions& options) = nullptr;
+  absl::StatusOr<Document> (*read)(const Input& input, const ReadOptions& options) = nullptr;
+  absl::Status (*write)(const Document& document, const WriteOptions& options, Sink& out) = nullptr;
+};
+
+// The arrays to write in a format that holds nothing else. Warns of what else the document has.
+absl::StatusOr<std::vector<Part>> ArraysToWrite(const Document& document, std::string_view format);
+
+}  // namespace xlatool

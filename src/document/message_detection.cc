@@ -1,0 +1,163 @@
+#include "document/message_detection.h"
+
+#include <algorithm>
+#include <array>
+
+#include "core/log.h"
+#include "message/census.h"
+#include "message/view.h"
+#include "shape/element_type.h"
+
+namespace xlatool {
+namespace {
+
+bool IsName(const MessageView& view, std::string_view field) {
+  const Bytes bytes = view.Payload(field);
+  const std::string text = bytes.Slice(0, 4 * kKiB).ReadAll().value_or("");
+  return !text.empty() && bytes.size() <= 4 * kKiB && Printable(text) == text;
+}
+
+bool IsModule(const MessageView& module) {
+  if (!module.fits()) return false;
+  if (!module.Has("computations")) return IsName(module, "name") && module.unknown().empty();
+  const MessageView computation = module.Child("computations");
+  return IsName(computation.Child("instructions"), "opcode") ||
+         (IsName(module, "name") && IsName(computation, "name"));
+}
+
+// A newer XLA may have more element types, but not thousands.
+bool IsShape(const MessageView& shape) {
+  const int64_t type = shape.Integer("element_type");
+  return shape.fits() && type > 0 && type < 100;
+}
+
+bool IsLiteral(const MessageView& literal) {
+  return literal.fits() && IsShape(literal.Child("shape"));
+}
+
+bool IsRun(const MessageView& run) {
+  return IsLiteral(run.Child("arguments")) || IsLiteral(run.Child("result"));
+}
+
+bool IsGraph(const MessageView& graph) {
+  if (!graph.Has("node"))
+    return graph.unknown().empty() && (graph.Has("library") || graph.Has("versions"));
+  const MessageView node = graph.Child("node");
+  return IsName(node, "name") && IsName(node, "op");
+}
+
+struct Candidate {
+  std::string_view name;
+  bool (*is_plausible)(const MessageView&);
+};
+
+constexpr auto kCandidates = std::to_array<Candidate>({
+    {"xla.HloProto", [](const MessageView& v) { return IsModule(v.Child("hlo_module")); }},
+    {"xla.HloUnoptimizedSnapshot",
+     [](const MessageView& v) {
+       return v.Has("partitions") &&
+              (v.Has("hlo_module") ? IsModule(v.Child("hlo_module"))
+                                   : IsLiteral(v.Child("partitions").Child("arguments")));
+     }},
+    {"xla.HloSnapshot",
+     [](const MessageView& v) {
+       return IsModule(v.Child("hlo").Child("hlo_module")) ||
+              (v.Payload("hlo").empty() && IsRun(v));
+     }},
+    {"xla.HloModuleProto", IsModule},
+    {"xla.LiteralProto", IsLiteral},
+    {"xla.ShapeProto", IsShape},
+    {"xla.RunHloModuleLiterals", [](const MessageView& v) { return IsRun(v.Child("iterations")); }},
+    {"xla.MemoryUsageReportProto",
+     [](const MessageView& v) {
+       const MessageView space = v.Child("memory_space_allocation_entries");
+       return space.unknown().empty() &&
+              (space.Has("total_bytes") || space.Has("allocation_entries"));
+     }},
+    {"tensorflow.GraphDef", IsGraph},
+    {"tensorflow.SavedModel",
+     [](const MessageView& v) {
+       const MessageView meta = v.Child("meta_graphs");
+       return meta.Has("meta_info_def") ||
+              (meta.Has("graph_def") && IsGraph(meta.Child("graph_def")));
+     }},
+    {"tensorflow.TensorProto",
+     [](const MessageView& v) {
+       return v.Integer("dtype") > 0 && v.Integer("dtype") < 200 && v.fields().size() > 1;
+     }},
+});
+
+int64_t Faults(const Census& census) {
+  return census.unknown.count + census.misfits.count + census.bad_strings.count;
+}
+
+}  // namespace
+
+std::vector<const MessageType*> CandidateTypes() {
+  std::vector<const MessageType*> types;
+  types.reserve(kCandidates.size());
+  for (const Candidate& candidate : kCandidates)
+    types.push_back(FindType(candidate.name).value_or(nullptr));
+  return types;
+}
+
+bool IsPlausible(const Message& message) {
+  for (const Candidate& candidate : kCandidates) {
+    if (candidate.name != message.type->name) continue;
+    Window window(message.bytes);
+    return candidate.is_plausible(MessageView(window, BuiltinType(candidate.name)));
+  }
+  return false;
+}
+
+absl::StatusOr<const MessageType*> DetectType(const Bytes& bytes) {
+  constexpr int64_t kSample = 300;
+  std::vector<const MessageType*> best;
+  int64_t best_score = INT64_MIN, best_damaged_score = 0;
+  absl::Status damage;
+  Window window(bytes);
+  const bool whole =
+      ForEachRecord(window, {0, bytes.size()}, [](const Record&) {}) == Damage::kNone;
+  RETURN_IF_ERROR(window.status());
+  for (const MessageType* type : CandidateTypes()) {
+    const bool plausible = IsPlausible({type, bytes});
+    if (whole && !plausible) continue;
+    ASSIGN_OR_RETURN(const Census census, TakeCensus({type, bytes}, kSample));
+    const int64_t score = census.known - 3 * Faults(census);
+    if (!census.damage.ok()) {
+      if (score + plausible <= best_damaged_score) continue;
+      best_damaged_score = score + plausible;
+      damage = Error(census.damage.message(), " (read as ", type->name, ")");
+    } else if (score >= best_score) {
+      if (score > best_score) best.clear();
+      best_score = score;
+      best.push_back(type);
+    }
+  }
+  if (best.empty()) return damage.ok() ? absl::StatusOr<const MessageType*>(nullptr) : damage;
+  // The sample may have ended inside the module, before the fields that tell its wrappers apart.
+  if (best.size() == 1 || best[0]->name == "xla.HloProto") {
+    return best.size() > 1 && best[1]->name == "xla.HloUnoptimizedSnapshot" ? best[1] : best[0];
+  }
+  return Error(bytes.name(), ": could be ",
+               Join(best, " or ", [](const MessageType* type) { return type->name; }),
+               "\nsay which with --type");
+}
+
+void NoteMissingFields(const Message& message) {
+  const std::string& name = message.type->name;
+  const char* const field = name == "xla.HloSnapshot"      ? "result"
+                            : name == "xla.HloModuleProto" ? "computations"
+                                                           : nullptr;
+  if (!field) return;
+  Window window(message.bytes);
+  const MessageView view(window, BuiltinType(name));
+  if (view.Has(field)) return;
+  if (name == "xla.HloModuleProto")
+    return Note(message.bytes.name(),
+                ": the module has no computations; the file may be cut short");
+  Note(message.bytes.name(),
+       view.Has("arguments") ? ": no result recorded" : ": no arguments and no result recorded");
+}
+
+}  // namespace xlatool

@@ -1,0 +1,31 @@
+// What XLA's and TensorFlow's messages hold.
+
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "absl/functional/function_ref.h"
+#include "document/document.h"
+
+namespace xlatool {
+
+Document DocumentOf(const Message& message);
+
+bool HoldsModule(const MessageType& type);
+
+// The HloModuleProto in a message whose type HoldsModule. Its bytes are empty if there is none.
+absl::StatusOr<Message> ModuleMessage(const Message& message);
+
+// Calls `use` with the part name and the bytes of each LiteralProto outside the module.
+absl::Status ForEachLiteralProto(
+    const Message& message, absl::FunctionRef<absl::Status(const std::string&, const Bytes&)> use);
+
+// The name of an argument in a snapshot with that many partitions.
+std::string ArgumentName(size_t partition, size_t partitions, size_t argument);
+
+// Gives arguments the op_name of the parameter that they fill, if the module can be read.
+void LabelArguments(const Lazy<std::vector<Module>>& modules, std::vector<Part>& parts);
+
+}  // namespace xlatool

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <string>
+
+#include "document/document.h"
+#include "document/format.h"
+
+namespace xlatool {
+
+// Opens `FILE` or `FILE:NAME`, where FILE can be `-` or the folder of a SavedModel.
+absl::StatusOr<Document> OpenDocument(const std::string& argument, const ReadOptions& options = {});
+
+// Finds the format from the content, unless `options` name it.
+absl::StatusOr<Document> ReadDocument(const Bytes& bytes, const ReadOptions& options = {});
+
+struct FileAndPart {
+  std::string file;
+  std::optional<std::string> part;
+};
+
+// A path that exists as typed has no part. Otherwise the file is the longest prefix that exists.
+FileAndPart SplitPart(const std::string& argument);
+
+// A folder that is not a SavedModel.
+bool IsDumpFolder(const std::string& path);
+
+}  // namespace xlatool

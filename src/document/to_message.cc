@@ -1,0 +1,139 @@
+#include "document/to_message.h"
+
+#include "core/log.h"
+#include "document/messages.h"
+#include "literal/proto.h"
+#include "message/view.h"
+#include "message/wire_writer.h"
+#include "shape/proto.h"
+
+namespace xlatool {
+namespace {
+
+// The fields of the four messages that wrap a module, taken apart.
+struct Wrapping {
+  Bytes module, buffer_assignment;
+  std::vector<std::vector<Bytes>> partitions;
+  std::vector<std::string> others;  // What only the original type can hold.
+};
+
+void AddOthers(const MessageView& view, std::initializer_list<std::string_view> handled,
+               Wrapping& wrapping) {
+  for (const FieldRuns& field : view.fields()) {
+    if (std::find(handled.begin(), handled.end(), field.field->name) == handled.end())
+      wrapping.others.push_back(field.field->name);
+  }
+  if (!view.unknown().empty())
+    wrapping.others.push_back(Cat("the unknown fields of ", view.type().short_name()));
+}
+
+absl::StatusOr<Wrapping> Unwrap(const Message& message) {
+  if (message.type->name == "xla.HloModuleProto") return Wrapping{message.bytes};
+  Window window(message.bytes);
+  const MessageView outer(window, BuiltinType(message.type->name));
+  Wrapping wrapping;
+  if (message.type->name == "xla.HloUnoptimizedSnapshot") {
+    wrapping.module = outer.Payload("hlo_module");
+    for (const Bytes& partition : outer.Payloads("partitions")) {
+      Window inner(partition);
+      const MessageView inputs(inner, BuiltinType("xla.HloInputs"));
+      wrapping.partitions.push_back(inputs.Payloads("arguments"));
+      AddOthers(inputs, {"arguments"}, wrapping);
+      window.Fail(inner.status());
+    }
+    AddOthers(outer, {"hlo_module", "partitions"}, wrapping);
+  } else {
+    const bool snapshot = message.type->name == "xla.HloSnapshot";
+    const MessageView hlo = snapshot ? outer.Child("hlo") : outer;
+    wrapping.module = hlo.Payload("hlo_module");
+    wrapping.buffer_assignment = hlo.Payload("buffer_assignment");
+    AddOthers(hlo, {"hlo_module", "buffer_assignment"}, wrapping);
+    if (snapshot && outer.Has("arguments")) wrapping.partitions = {outer.Payloads("arguments")};
+    if (snapshot) AddOthers(outer, {"hlo", "arguments"}, wrapping);
+  }
+  RETURN_IF_ERROR(window.status());
+  return wrapping;
+}
+
+// Adds what `type` has no place for to wrapping.others.
+absl::StatusOr<Bytes> Wrap(Wrapping& wrapping, const MessageType& type) {
+  const bool snapshot = type.Find("hlo") != nullptr,
+             unoptimized = type.Find("partitions") != nullptr;
+  const bool bare = type.name == "xla.HloModuleProto";
+  if (!wrapping.buffer_assignment.empty() && (bare || unoptimized))
+    wrapping.others.emplace_back("buffer_assignment");
+  if (!unoptimized && wrapping.partitions.size() > (snapshot ? 1U : 0U)) {
+    wrapping.others.emplace_back(snapshot ? "all partitions but the first" : "arguments");
+  }
+  if (bare) return wrapping.module;
+  WireWriter out(wrapping.module.name());
+  const MessageType& inner = snapshot ? BuiltinType("xla.HloProto") : type;
+  if (snapshot) out.Begin(type.Number("hlo"));
+  out.Embed(inner.Number("hlo_module"), wrapping.module);
+  if (!wrapping.buffer_assignment.empty() && !unoptimized)
+    out.Embed(inner.Number("buffer_assignment"), wrapping.buffer_assignment);
+  if (snapshot) out.End();
+  for (size_t i = 0; i < wrapping.partitions.size() && (unoptimized || (snapshot && i == 0)); ++i) {
+    if (unoptimized) out.Begin(type.Number("partitions"));
+    const uint32_t number = (unoptimized ? BuiltinType("xla.HloInputs") : type).Number("arguments");
+    for (const Bytes& argument : wrapping.partitions[i]) out.Embed(number, argument);
+    if (unoptimized) out.End();
+  }
+  return out.Finish();
+}
+
+absl::StatusOr<Message> NaturalMessage(const Document& document, const WriteOptions& /*options*/) {
+  if (document.type) {
+    ASSIGN_OR_RETURN(const Message* message, document.message.Get());
+    return *message;
+  }
+  Message message;
+  ASSIGN_OR_RETURN(const Literal value, OnlyValue(document));
+  ASSIGN_OR_RETURN(message.type, FindType("xla.LiteralProto"));
+  ASSIGN_OR_RETURN(message.bytes, EncodeLiteralProto(value));
+  return message;
+}
+
+absl::StatusOr<Bytes> Retype(const Document& document, const WriteOptions& options) {
+  const std::string& name = options.as->name;
+  if (name == "tensorflow.TensorProto") {
+    ASSIGN_OR_RETURN(const Literal array, OnlyArray(document));
+    return In(document.path, EncodeTensorProto(array));
+  }
+  if (name == "xla.LiteralProto" || name == "xla.ShapeProto") {
+    ASSIGN_OR_RETURN(const Literal value, OnlyValue(document));
+    return name == "xla.ShapeProto" ? MemoryBytes(EncodeShape(value.shape))
+                                    : EncodeLiteralProto(value);
+  }
+  ASSIGN_OR_RETURN(const Message message, NaturalMessage(document, options));
+  if (!HoldsModule(*message.type) || !HoldsModule(*options.as)) {
+    return Error(document.path, ": cannot turn ", message.type->name, " into ", name);
+  }
+  ASSIGN_OR_RETURN(Wrapping wrapping, Unwrap(message));
+  ASSIGN_OR_RETURN(Bytes bytes, Wrap(wrapping, BuiltinType(name)));
+  if (!wrapping.others.empty()) {
+    RETURN_IF_ERROR(CheckLoss(
+        document, options,
+        Cat(options.as->short_name(), " has no place for ", Join(wrapping.others, ", "))));
+  }
+  return bytes;
+}
+
+}  // namespace
+
+absl::StatusOr<Message> ToMessage(const Document& document, const WriteOptions& options) {
+  if (!options.as || (document.type && document.type->name == options.as->name))
+    return NaturalMessage(document, options);
+  ASSIGN_OR_RETURN(const Bytes bytes, Retype(document, options));
+  return Message{options.as, bytes};
+}
+
+absl::Status CheckLoss(const Document& document, const WriteOptions& options,
+                       std::string_view loss) {
+  if (!options.allow_loss)
+    return Error(document.path, ": ", loss, "\ngive --allow-loss to write it all the same");
+  Warn(document.path, ": ", loss);
+  return absl::OkStatus();
+}
+
+}  // namespace xlatool

@@ -1,0 +1,25 @@
+// The orders in which XLA lists instructions and computations. Nothing here recurses.
+
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "hlo/module.h"
+
+namespace xlatool {
+
+// Operands and control predecessors first. Shorter than the computation if there is a cycle.
+std::vector<int32_t> PostOrder(const Computation& computation);
+
+// Callees first. Shorter than the module if there is a cycle.
+std::vector<int32_t> PostOrder(const Module& module);
+
+// The schedule if there is one, else the post-order.
+std::vector<int32_t> ExecutionOrder(const Computation& computation);
+
+// Checks for cycles, for gaps among parameter numbers and for schedules that miss instructions,
+// and fills in Computation::parameters.
+absl::Status CheckStructure(Module& module);
+
+}  // namespace xlatool

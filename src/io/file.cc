@@ -1,0 +1,199 @@
+#include "io/file.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <filesystem>
+
+#include "io/spool.h"
+
+namespace xlatool {
+namespace {
+
+namespace fs = std::filesystem;
+
+// Files up to this size are read whole, which keeps few descriptors open over a large folder.
+constexpr uint64_t kSmallFile = 256 * kKiB;
+
+absl::StatusOr<Bytes> SpoolStream(int descriptor, const std::string& name) {
+  Spool spool(name);
+  std::string chunk(kMiB, '\0');
+  while (spool.status().ok()) {
+    const ssize_t got = read(descriptor, chunk.data(), chunk.size());
+    if (got == 0) break;
+    if (got > 0) {
+      spool.Write({chunk.data(), static_cast<size_t>(got)});
+    } else if (errno != EINTR) {
+      return SystemError(name, "cannot read");
+    }
+  }
+  return spool.Take();
+}
+
+// Owns its descriptor.
+class StreamFile : public DescriptorSink {
+ public:
+  using DescriptorSink::DescriptorSink;
+  StreamFile(const StreamFile&) = delete;
+  ~StreamFile() override {
+    if (descriptor_ >= 0) close(descriptor_);
+  }
+};
+
+// The data goes to a file without a name where the file system has those, so that not even a
+// kill leaves anything behind; elsewhere to a hidden file beside the target.
+class AtomicFile final : public StreamFile {
+ public:
+  AtomicFile(std::string name, fs::path target)
+      : StreamFile(-1, std::move(name)), target_(std::move(target)) {}
+  ~AtomicFile() override {
+    if (!temporary_.empty()) unlink(temporary_.c_str());
+  }
+
+  absl::Status Open(const struct stat* old) {
+    if (Exists("/proc/self/fd")) {
+      descriptor_ = open(target_.parent_path().c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666);
+    }
+    const auto create = [&](const char* path) {
+      descriptor_ = open(path, O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, old ? 0600 : 0666);
+      return descriptor_ >= 0;
+    };
+    if (descriptor_ < 0 && !ClaimTemporaryName(create)) return SystemError(name_, "cannot create");
+    replaces_ = old != nullptr;
+    if (!old) return absl::OkStatus();
+    // Only root can give a file away, and some file systems have no permissions.
+    if (fchown(descriptor_, old->st_uid, old->st_gid) != 0) {
+      std::ignore = fchown(descriptor_, static_cast<uid_t>(-1), old->st_gid);
+    }
+    fchmod(descriptor_, old->st_mode & 07777);
+    return absl::OkStatus();
+  }
+
+ private:
+  template <class Create>
+  bool ClaimTemporaryName(Create create) {
+    for (int attempt = 0;; ++attempt) {
+      const fs::path path = target_.parent_path() / Cat(".xlatool-", getpid(), "-", attempt);
+      if (create(path.c_str())) {
+        temporary_ = path;
+        return true;
+      }
+      if (errno != EEXIST) return false;
+    }
+  }
+
+  absl::Status Close() override {
+    // The old content may be the only copy, so the new one reaches the disk first.
+    if (replaces_ && fdatasync(descriptor_) != 0 && errno != EINVAL)
+      return SystemError(name_, "cannot write");
+    const auto link = [self = Cat("/proc/self/fd/", descriptor_)](const char* path) {
+      return linkat(AT_FDCWD, self.c_str(), AT_FDCWD, path, AT_SYMLINK_FOLLOW) == 0;
+    };
+    if ((temporary_.empty() && !ClaimTemporaryName(link)) ||
+        close(std::exchange(descriptor_, -1)) != 0 ||
+        rename(temporary_.c_str(), target_.c_str()) != 0) {
+      return SystemError(name_, "cannot write");
+    }
+    temporary_.clear();
+    return absl::OkStatus();
+  }
+
+  fs::path target_, temporary_;
+  bool replaces_ = false;
+};
+
+// Where a chain of symbolic links ends, even if nothing is there yet.
+fs::path FollowLinks(const std::string& path) {
+  std::error_code error;
+  fs::path target = fs::absolute(path, error);
+  for (int hops = 0; hops < 40 && fs::is_symlink(target, error); ++hops) {
+    target = target.parent_path() / fs::read_symlink(target, error);
+  }
+  return target;
+}
+
+}  // namespace
+
+absl::StatusOr<Bytes> OpenFile(const std::string& path) {
+  const std::string name = path == "-" ? "<stdin>" : path;
+  const int descriptor = path == "-" ? dup(STDIN_FILENO) : open(path.c_str(), O_RDONLY | O_CLOEXEC);
+  struct stat info{};
+  if (descriptor < 0 || fstat(descriptor, &info) != 0) return SystemError(name, "cannot open");
+  if (S_ISREG(info.st_mode) && static_cast<uint64_t>(info.st_size) > kSmallFile &&
+      lseek(descriptor, 0, SEEK_CUR) == 0) {
+    return FileBytes(descriptor, info.st_size, name);
+  }
+  absl::StatusOr<Bytes> bytes = SpoolStream(descriptor, name);
+  close(descriptor);
+  return bytes;
+}
+
+absl::StatusOr<std::unique_ptr<Sink>> CreateFile(const std::string& path) {
+  if (path.empty()) return Error("the output path is empty");
+  if (path == "/dev/stdout") return std::make_unique<DescriptorSink>(STDOUT_FILENO, path);
+  struct stat old{};
+  const bool exists = stat(path.c_str(), &old) == 0;
+  if (exists ? access(path.c_str(), W_OK) != 0 : errno != ENOENT)
+    return SystemError(path, "cannot write");
+  if (exists && !S_ISREG(old.st_mode)) {
+    const int descriptor = open(path.c_str(), O_WRONLY | O_CLOEXEC);
+    if (descriptor < 0) return SystemError(path, "cannot write");
+    return std::make_unique<StreamFile>(descriptor, path);
+  }
+  auto file = std::make_unique<AtomicFile>(path, FollowLinks(path));
+  RETURN_IF_ERROR(file->Open(exists ? &old : nullptr));
+  return file;
+}
+
+absl::Status WriteFile(const std::string& path, std::string_view data) {
+  ASSIGN_OR_RETURN(const std::unique_ptr<Sink> sink, CreateFile(path));
+  sink->Write(data);
+  return sink->Finish();
+}
+
+bool Exists(const std::string& path) { return access(path.c_str(), F_OK) == 0; }
+
+bool IsDirectory(const std::string& path) {
+  std::error_code error;
+  return fs::is_directory(path, error);
+}
+
+bool IsSameFile(const std::string& a, const std::string& b) {
+  std::error_code error;
+  return fs::equivalent(a, b, error);
+}
+
+absl::Status CreateDirectories(const std::string& path) {
+  std::error_code error;
+  fs::create_directories(path, error);
+  return error ? Error(path, ": cannot create the folder: ", error.message()) : absl::OkStatus();
+}
+
+absl::StatusOr<std::vector<std::string>> ListFiles(const std::string& directory) {
+  std::vector<std::string> paths;
+  std::error_code error;
+  for (fs::directory_iterator entry(directory, error), end; entry != end; entry.increment(error)) {
+    std::error_code unreadable;
+    if (entry->is_regular_file(unreadable)) paths.push_back(entry->path());
+  }
+  if (error) return Error(directory, ": cannot list the folder: ", error.message());
+  std::sort(paths.begin(), paths.end());
+  return paths;
+}
+
+std::string JoinPath(std::string_view directory, std::string_view name) {
+  return Cat(directory, directory.ends_with('/') ? "" : "/", name);
+}
+
+std::string_view BaseName(std::string_view path) { return path.substr(path.rfind('/') + 1); }
+
+std::string AbsolutePath(const std::string& path) {
+  std::error_code error;
+  const fs::path absolute = fs::weakly_canonical(fs::absolute(path, error), error);
+  return error ? path : absolute.string();
+}
+
+}  // namespace xlatool

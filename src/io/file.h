@@ -1,0 +1,37 @@
+// Files and folders by path.
+
+#pragma once
+
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "io/sink.h"
+#include "io/source.h"
+
+namespace xlatool {
+
+// Opens a file, or stdin for "-". What cannot seek, such as a pipe, is spooled.
+absl::StatusOr<Bytes> OpenFile(const std::string& path);
+
+// A sink that replaces `path` in one step when it is finished, and otherwise leaves no trace.
+// It follows symbolic links and keeps the permissions of the file that it replaces.
+// A device or a pipe is written directly.
+absl::StatusOr<std::unique_ptr<Sink>> CreateFile(const std::string& path);
+
+absl::Status WriteFile(const std::string& path, std::string_view data);
+
+bool Exists(const std::string& path);
+bool IsDirectory(const std::string& path);
+bool IsSameFile(const std::string& a, const std::string& b);
+absl::Status CreateDirectories(const std::string& path);
+
+// The paths of the files directly in `directory`, sorted.
+absl::StatusOr<std::vector<std::string>> ListFiles(const std::string& directory);
+
+std::string JoinPath(std::string_view directory, std::string_view name);
+std::string_view BaseName(std::string_view path);
+std::string AbsolutePath(const std::string& path);
+
+}  // namespace xlatool

@@ -1,0 +1,100 @@
+#include "io/gzip.h"
+
+#define ZLIB_CONST
+#include <zlib.h>
+
+#include "io/spool.h"
+#include "io/window.h"
+
+namespace xlatool {
+namespace {
+
+constexpr int kGzipWindowBits = 16 + MAX_WBITS;
+constexpr size_t kChunk = 256 * kKiB;
+
+void Aim(z_stream& stream, std::string_view in, std::string& out) {
+  stream.next_in = reinterpret_cast<const Bytef*>(in.data());
+  stream.avail_in = static_cast<uInt>(in.size());
+  stream.next_out = reinterpret_cast<Bytef*>(out.data());
+  stream.avail_out = static_cast<uInt>(out.size());
+}
+
+class Compressor final : public Sink {
+ public:
+  explicit Compressor(std::unique_ptr<Sink> out) : out_(std::move(out)) {
+    if (deflateInit2(&stream_, Z_DEFAULT_COMPRESSION, Z_DEFLATED, kGzipWindowBits, 8,
+                     Z_DEFAULT_STRATEGY) != Z_OK) {
+      Fail(Error("out of memory"));
+    }
+  }
+  Compressor(const Compressor&) = delete;
+  ~Compressor() override { deflateEnd(&stream_); }
+
+ private:
+  absl::Status Drain(std::string_view data) override {
+    while (!data.empty()) {
+      const std::string_view in = data.substr(0, kChunk);
+      Step(in, Z_NO_FLUSH);
+      data.remove_prefix(in.size() - stream_.avail_in);
+    }
+    return out_->status();
+  }
+
+  absl::Status Close() override {
+    while (Step({}, Z_FINISH) == Z_OK) {
+    }
+    return out_->Finish();
+  }
+
+  int Step(std::string_view in, int flush) {
+    Aim(stream_, in, chunk_);
+    const int result = deflate(&stream_, flush);
+    out_->Write({chunk_.data(), chunk_.size() - stream_.avail_out});
+    return result;
+  }
+
+  std::unique_ptr<Sink> out_;
+  z_stream stream_{};
+  std::string chunk_ = std::string(kChunk, '\0');
+};
+
+}  // namespace
+
+bool IsGzip(const Bytes& bytes) {
+  return bytes.Slice(0, 3).ReadAll().value_or("") == "\x1f\x8b\x08";
+}
+
+absl::StatusOr<Bytes> Inflate(const Bytes& bytes, Deflated kind) {
+  z_stream stream{};
+  if (inflateInit2(&stream, kind == Deflated::kGzip ? kGzipWindowBits : -MAX_WBITS) != Z_OK) {
+    return Error("out of memory");
+  }
+  const std::unique_ptr<z_stream, int (*)(z_stream*)> cleanup(&stream, inflateEnd);
+  Window window(bytes);
+  Spool spool(bytes.name());
+  std::string chunk(kChunk, '\0');
+  for (uint64_t offset = 0; spool.status().ok();) {
+    const std::string_view in = window.At(offset, 1).substr(0, kChunk);
+    RETURN_IF_ERROR(window.status());
+    Aim(stream, in, chunk);
+    const int result = inflate(&stream, Z_NO_FLUSH);
+    offset += in.size() - stream.avail_in;
+    spool.Write({chunk.data(), chunk.size() - stream.avail_out});
+    if (result == Z_STREAM_END) {
+      if (offset == bytes.size() || kind == Deflated::kRaw) break;
+      inflateReset(&stream);
+    } else if (result == Z_BUF_ERROR) {
+      return bytes.ErrorAtByte(offset, "the compressed data is cut short");
+    } else if (result != Z_OK) {
+      return bytes.ErrorAtByte(offset, Cat("the compressed data is damaged: ",
+                                           stream.msg ? stream.msg : zError(result)));
+    }
+  }
+  return spool.Take();
+}
+
+std::unique_ptr<Sink> GzipSink(std::unique_ptr<Sink> out) {
+  return std::make_unique<Compressor>(std::move(out));
+}
+
+}  // namespace xlatool

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <memory>
+
+#include "io/sink.h"
+#include "io/source.h"
+
+namespace xlatool {
+
+enum class Deflated : uint8_t {
+  kGzip,  // One or more gzip members.
+  kRaw,   // A bare stream, as in a zip entry.
+};
+
+bool IsGzip(const Bytes& bytes);
+
+// Decompresses into a spool.
+absl::StatusOr<Bytes> Inflate(const Bytes& bytes, Deflated kind);
+
+// A sink that compresses into `out`, and finishes it when it is finished itself.
+std::unique_ptr<Sink> GzipSink(std::unique_ptr<Sink> out);
+
+}  // namespace xlatool

@@ -1,0 +1,86 @@
+// Seekable bytes. Files are read with pread: a mapping fails under `ulimit -v`, and kills the
+// process when the file shrinks.
+
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "core/limits.h"
+#include "core/status.h"
+
+namespace xlatool {
+
+// Bytes that can be read at any offset, from several threads at once.
+class Source {
+ public:
+  Source(std::string name, uint64_t size) : name_(std::move(name)), size_(size) {}
+  virtual ~Source() = default;
+
+  // The path that errors mention.
+  const std::string& name() const { return name_; }
+  uint64_t size() const { return size_; }
+
+  // The range lies within size().
+  virtual absl::Status Read(uint64_t offset, size_t size, char* out) const = 0;
+
+  // All the bytes, if they are in memory.
+  virtual const char* data() const { return nullptr; }
+
+ private:
+  std::string name_;
+  uint64_t size_;
+};
+
+// A range of a Source, which it keeps alive. Cheap to copy.
+class Bytes {
+ public:
+  Bytes() = default;
+  explicit Bytes(std::shared_ptr<const Source> source)
+      : source_(std::move(source)), size_(source_->size()) {}
+
+  const std::string& name() const;
+  uint64_t size() const { return size_; }
+  bool empty() const { return size_ == 0; }
+  // Where this range starts in its source, and all of that source.
+  uint64_t origin() const { return origin_; }
+  Bytes Whole() const { return source_ ? Bytes(source_) : Bytes(); }
+  const char* data() const {
+    const char* start = source_ ? source_->data() : nullptr;
+    return start ? start + origin_ : nullptr;
+  }
+
+  // The part of [offset, offset + size) that exists.
+  Bytes Slice(uint64_t offset, uint64_t size = UINT64_MAX) const;
+
+  absl::Status Read(uint64_t offset, size_t size, char* out) const;
+  absl::StatusOr<std::string> ReadAll(uint64_t limit = kMaxHeaderBytes) const;
+
+  // `NAME: byte N: cause`, for binary data.
+  absl::Status ErrorAtByte(uint64_t offset, std::string_view cause) const;
+  // `NAME:LINE:COLUMN: cause` with a caret, for text. Lines count from the start of the source.
+  absl::Status ErrorAtText(uint64_t offset, std::string_view cause) const;
+
+ private:
+  std::shared_ptr<const Source> source_;
+  uint64_t origin_ = 0, size_ = 0;
+};
+
+Bytes MemoryBytes(std::string data, std::string name = "");
+
+// The first `size` bytes of a seekable file. Closes the descriptor when the last copy goes.
+Bytes FileBytes(int descriptor, uint64_t size, std::string name);
+
+Bytes Concatenate(std::vector<Bytes> pieces, std::string name);
+
+// `pattern` over and over, up to `size` bytes, without taking that much memory.
+Bytes Repeat(std::string pattern, uint64_t size);
+
+// `place: action: what errno says`
+absl::Status SystemError(std::string_view place, std::string_view action);
+
+}  // namespace xlatool

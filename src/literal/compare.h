@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "core/hasher.h"
+#include "literal/literal.h"
+
+namespace xlatool {
+
+// Two values match if |a - b| <= atol + rtol * |b|, as in numpy.isclose, or if they are at most
+// `ulps` steps apart in the coarser of their types. NaN matches NaN.
+struct Tolerance {
+  double atol = 0, rtol = 0;
+  uint64_t ulps = 0;
+};
+
+struct ArrayComparison {
+  struct Worst {
+    double error;
+    Index index;
+    std::string a, b;
+  };
+
+  int64_t count = 0, mismatches = 0;
+  // Among the mismatches, those where one side is NaN or infinite. No tolerance helps them.
+  int64_t non_finite = 0;
+  std::optional<Worst> first_non_finite;
+  // The largest errors between finite values, if any differ.
+  std::optional<Worst> absolute, relative, ulps;
+};
+
+// The arrays have the same sizes. Their types and layouts may differ.
+absl::StatusOr<ArrayComparison> CompareArrays(const Literal& a, const Literal& b,
+                                              const Tolerance& tolerance);
+
+// Adds the sizes and values, so that arrays that match without tolerance add the same.
+absl::Status HashValues(const Literal& array, Hasher& hasher);
+
+}  // namespace xlatool

@@ -1,0 +1,21 @@
+// Arrays in another order or in part. The results are views: they read only what is asked of
+// them, and reorder within a fixed memory budget.
+
+#pragma once
+
+#include <string_view>
+
+#include "literal/literal.h"
+
+namespace xlatool {
+
+// The values within the actual sizes, as a static array in row-major order.
+Literal RowMajor(const Literal& array);
+
+// The same values as a static array with `layout`.
+Literal WithLayout(const Literal& array, const Layout& layout);
+
+// A row-major part of an array, by NumPy's notation: `0,2:5,::-1,...`.
+absl::StatusOr<Literal> Slice(const Literal& array, std::string_view notation);
+
+}  // namespace xlatool

@@ -1,0 +1,85 @@
+// The protobuf wire format, with 64-bit offsets and lengths.
+
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "io/window.h"
+
+namespace xlatool {
+
+enum class WireType : uint8_t {
+  kVarint = 0,
+  kFixed64 = 1,
+  kBytes = 2,
+  kGroup = 3,
+  kGroupEnd = 4,
+  kFixed32 = 5
+};
+
+inline constexpr uint32_t kMaxFieldNumber = (1U << 29) - 1;
+inline constexpr size_t kMaxVarintBytes = 10;
+
+struct Range {
+  uint64_t begin = 0, end = 0;
+  uint64_t size() const { return end - begin; }
+};
+
+// One tag and what follows it.
+struct Record {
+  uint32_t number = 0;
+  WireType type = WireType::kVarint;
+  uint64_t value = 0;  // A number's bits, or the declared length.
+  Range payload;       // What follows the tag and any length. For a group, without its end tag.
+  uint64_t end = 0;
+};
+
+enum class Damage : uint8_t {
+  kNone,
+  kCutShort,  // The data ends inside a tag or a number.
+  kOverlong,  // A length is more than what is left. The Record is filled in, but clamped.
+  kBadTag,
+  kBadNumbers  // A varint or a packed list does not end properly.
+};
+
+// Returns the end of the varint that starts at `begin`, or null.
+inline const char* ReadVarint(const char* begin, const char* end, uint64_t& value) {
+  value = 0;
+  for (int shift = 0; begin < end && shift < 64; shift += 7) {
+    const auto byte = static_cast<uint8_t>(*begin++);
+    value |= uint64_t{byte & 0x7fU} << shift;
+    if (byte < 0x80) return begin;
+  }
+  return nullptr;
+}
+
+inline void AppendVarint(std::string& out, uint64_t value) {
+  for (; value >= 0x80; value >>= 7) out += static_cast<char>(value | 0x80);
+  out += static_cast<char>(value);
+}
+
+inline void AppendTag(std::string& out, uint32_t number, WireType type) {
+  AppendVarint(out, uint64_t{number} << 3 | static_cast<uint64_t>(type));
+}
+
+// Reads the record that starts at `range.begin` and has to end by `range.end`.
+Damage ReadRecord(Window& window, Range range, Record& record);
+
+// Calls `use` with each record of `range`, up to the first that is damaged.
+template <class Use>
+Damage ForEachRecord(Window& window, Range range, Use use) {
+  for (Record record; range.begin < range.end; range.begin = record.end) {
+    if (const Damage damage = ReadRecord(window, range, record); damage != Damage::kNone)
+      return damage;
+    use(record);
+  }
+  return Damage::kNone;
+}
+
+// A payload in memory as a whole. It is valid until the window is used again.
+// One above kMaxHeaderBytes fails the window.
+std::string_view ReadPayload(Window& window, Range range);
+
+}  // namespace xlatool

@@ -1,0 +1,67 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "io/spool.h"
+#include "message/wire.h"
+
+namespace xlatool {
+
+// Builds a message of any size in bounded memory, with the shortest encoding of every length.
+//
+// A length is known only after its payload. While the payload is in the buffer the length is
+// inserted there; once it has moved on, the length becomes a separate piece of the result.
+class WireWriter {
+ public:
+  // `name` is the file that the message is made from.
+  explicit WireWriter(std::string name) : name_(name), spool_(std::move(name)) {}
+
+  void Varint(uint32_t number, uint64_t value);
+  void String(uint32_t number, std::string_view value);
+  void Embed(uint32_t number, const Bytes& payload);
+
+  // Open and close a length-delimited field.
+  void Begin(uint32_t number);
+  void End();
+  // Closes it, and takes it back if it is empty.
+  void EndUnlessEmpty();
+
+  // Adds bytes as they are. Large ones are referred to, not copied.
+  void Splice(const Bytes& bytes);
+
+  // For appending in place. Call Spill() after adding much.
+  std::string& buffer() { return buffer_; }
+  void Spill() {
+    if (buffer_.size() >= kMiB) Flush();
+  }
+
+  const absl::Status& status() const { return spool_.status(); }
+  absl::StatusOr<Bytes> Finish();
+
+ private:
+  struct Frame {
+    size_t tag, length;  // Places in the buffer, for a frame that has not been flushed.
+    size_t piece;        // Else the piece for its length,
+    uint64_t start;      // and the size of all before its payload.
+  };
+  struct Piece {
+    Range spooled;
+    Bytes other;
+  };
+
+  void Flush();
+  void MoveToSpool(std::string_view data);
+
+  std::string name_;
+  Spool spool_;
+  std::string buffer_;
+  std::vector<Frame> open_;
+  size_t flushed_frames_ = 0;
+  std::vector<Piece> pieces_;
+  uint64_t flushed_size_ = 0;
+};
+
+}  // namespace xlatool

@@ -1,0 +1,78 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "io/sink.h"
+#include "report/json.h"
+
+namespace xlatool {
+
+enum class Color : uint8_t { kNone, kBold, kDim, kRed, kGreen, kYellow };
+
+// Rows whose cells line up. Cells may hold any bytes.
+class Table {
+ public:
+  // A title that starts with `>` marks a column that is aligned to the right.
+  // If all titles are empty, there is no title row.
+  explicit Table(std::vector<std::string> titles);
+
+  void Add(std::vector<std::string> cells, Color color = Color::kNone);
+  bool empty() const { return rows_.empty(); }
+
+ private:
+  friend class Report;
+
+  struct Row {
+    std::vector<std::string> cells;
+    Color color;
+  };
+  std::vector<std::string> titles_;
+  std::vector<Row> rows_;
+};
+
+// A command's results. A command states each both ways, and only the one asked for is written.
+class Report {
+ public:
+  struct Style {
+    bool json = false;
+    bool terminal = false;
+    bool color = false;
+    bool full = false;  // Nothing is to be left out for brevity.
+    int width = 100;
+  };
+
+  Report(Sink& out, Style style) : out_(out), style_(style) {}
+
+  const Style& style() const { return style_; }
+  bool json() const { return style_.json; }
+  Sink& out() { return out_; }
+
+  // One line of --json output.
+  void Row(const Json& row);
+
+  // Output for people. Control characters are escaped.
+  void Line(std::string_view text = "", Color color = Color::kNone);
+  // Columns that are empty in every row are left out.
+  void Write(const Table& table, std::string_view indent = "");
+
+  // How many of `count` rows to show to a person: all under --full, else `most` or so.
+  size_t RowsToShow(size_t count, size_t most) const {
+    return style_.full || count <= most + 1 ? count : most;
+  }
+
+  // Raises the exit status: 1 for a difference or a failed check, 2 for an error.
+  void FoundDifference() { exit_status_ = std::max(exit_status_, 1); }
+  // Logs an error that does not stop the command.
+  void Continue(const absl::Status& status);
+  int exit_status() const { return exit_status_; }
+
+ private:
+  Sink& out_;
+  Style style_;
+  int exit_status_ = 0;
+};
+
+}  // namespace xlatool

@@ -1,0 +1,68 @@
+#include "shape/padding.h"
+
+#include <algorithm>
+
+#include "shape/size.h"
+
+namespace xlatool {
+namespace {
+
+// Only the dimensions under the first tile matter, so only those places are searched.
+void SearchOrders(Shape& trial, size_t place, size_t places, int64_t& budget, Shape& best) {
+  Index& order = trial.layout->minor_to_major;
+  if (place == places) {
+    --budget;
+    if (SizesFit(trial) && PaddedBytes(trial) < PaddedBytes(best)) best = trial;
+    return;
+  }
+  const Index original = order;
+  for (size_t i = place; i < order.size() && budget > 0; ++i) {
+    const auto at = [&](size_t index) { return order.begin() + static_cast<ptrdiff_t>(index); };
+    std::rotate(at(place), at(i), at(i + 1));
+    SearchOrders(trial, place + 1, places, budget, best);
+    order = original;
+  }
+}
+
+}  // namespace
+
+Padding ExplainPadding(const Shape& shape) {
+  Padding padding;
+  const std::optional<int64_t> padded = PaddedBytes(shape);
+  if (!shape.layout || !padded || padded == UnpaddedBytes(shape)) return padding;
+  const Layout& layout = *shape.layout;
+  if (!layout.tiles.empty()) {
+    const Index& tile = layout.tiles[0];
+    const size_t places = std::min(tile.size(), shape.dims.size());
+    for (size_t place = places; place-- > 0;) {
+      const size_t in_tile = tile.size() - 1 - place;
+      if (tile[in_tile] == kCombined || (in_tile > 0 && tile[in_tile - 1] == kCombined)) continue;
+      const int64_t dimension = layout.minor_to_major[place], size = shape.dims[dimension];
+      const int64_t missing = (tile[in_tile] - size % tile[in_tile]) % tile[in_tile];
+      if (missing == 0) continue;
+      padding.dimensions.push_back({dimension, size, size + missing});
+      padding.causes.push_back(
+          Cat("dimension ", dimension, " padded ", size, " to ", size + missing));
+    }
+    if (padding.causes.empty() && padded != ByteSize(shape))
+      padding.causes.emplace_back("rounded up to whole tiles");
+    Shape trial = shape, best = shape;
+    int64_t budget = 100000;
+    SearchOrders(trial, 0, places, budget, best);
+    padding.saved_bytes = *padded - PaddedBytes(best).value_or(0);
+    if (padding.saved_bytes > 0) padding.better = best;
+  }
+  if (layout.element_bits > int64_t{8} * shape.type->bytes())
+    padding.causes.push_back(Cat(layout.element_bits, " bits per ", shape.type->name));
+  return padding;
+}
+
+absl::StatusOr<Shape> WithTile(Shape shape, const Index& tile) {
+  ForEachLeaf(shape, [&](Shape& leaf, const Index&) {
+    if (leaf.layout && leaf.layout->tiles.empty()) leaf.layout->tiles = {tile};
+  });
+  RETURN_IF_ERROR(Validate(shape));
+  return shape;
+}
+
+}  // namespace xlatool

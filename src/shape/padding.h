@@ -1,0 +1,32 @@
+// Why a tiled array takes more memory than its elements, and what would help.
+
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "shape/shape.h"
+
+namespace xlatool {
+
+struct Padding {
+  struct Dimension {
+    int64_t dimension, size, padded_size;
+  };
+
+  std::vector<Dimension> dimensions;  // Those that the first tile rounds up.
+  // The same array in the dimension order that wastes least, if that is not its own.
+  std::optional<Shape> better;
+  int64_t saved_bytes = 0;
+  // "dimension 1 padded 3 to 128", "32 bits per pred", and so on.
+  std::vector<std::string> causes;
+};
+
+Padding ExplainPadding(const Shape& shape);
+
+// Gives `tile` to each array that has none.
+absl::StatusOr<Shape> WithTile(Shape shape, const Index& tile);
+
+}  // namespace xlatool

@@ -1,0 +1,23 @@
+// Shapes as ShapeProto.
+
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "shape/shape.h"
+
+namespace xla {
+class ShapeProto;
+}  // namespace xla
+
+namespace xlatool {
+
+absl::StatusOr<Shape> ShapeFromProto(const xla::ShapeProto& proto);
+void ShapeToProto(const Shape& shape, xla::ShapeProto& proto);
+
+// The same, on wire bytes.
+absl::StatusOr<Shape> DecodeShape(std::string_view wire);
+std::string EncodeShape(const Shape& shape);
+
+}  // namespace xlatool

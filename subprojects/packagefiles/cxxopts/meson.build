@@ -1,0 +1,3 @@
+project('cxxopts', 'cpp')
+
+headers = declare_dependency(include_directories: 'include')

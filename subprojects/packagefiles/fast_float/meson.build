@@ -1,0 +1,3 @@
+project('fast_float', 'cpp')
+
+headers = declare_dependency(include_directories: 'include')

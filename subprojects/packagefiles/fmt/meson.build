@@ -1,0 +1,3 @@
+project('fmt', 'cpp')
+
+headers = declare_dependency(include_directories: 'include')

@@ -1,0 +1,3 @@
+project('spdlog', 'cpp')
+
+headers = declare_dependency(include_directories: 'include')

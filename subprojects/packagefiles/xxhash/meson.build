@@ -1,0 +1,3 @@
+project('xxhash', 'cpp')
+
+headers = declare_dependency(include_directories: '.')

@@ -1,0 +1,9 @@
+python = find_program('python3')
+test('include rules', python, args: [files('include_rules.py'), meson.project_source_root()])
+
+if plugin_sources.length() == 0
+  test('without plugins', python, args: [files('cli/run.py'), xlatool, files('without_plugins.md')])
+elif all_plugins
+  subdir('unit')
+  test('command line and docs', python, args: [files('cli/run.py'), xlatool], timeout: 120)
+endif

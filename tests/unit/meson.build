@@ -1,0 +1,12 @@
+unit_sources = files(
+)
+
+unit_tests = executable(
+  'unit_tests',
+  unit_sources,
+  include_directories: include_directories('../..'),
+  dependencies: [core, plugins, dependency('gtest_main'), dependency('gmock')],
+  # Their time goes into compiling, not running.
+  override_options: ['optimization=0'],
+)
+test('unit', unit_tests, workdir: meson.current_source_dir() / '..', timeout: 120)
