@@ -9,8 +9,11 @@ foreach plugin : [
   'import_config',
   'info',
   'literal',
+  'numpy',
   'protobuf',
+  'safetensors',
   'shape',
+  'snapshot',
   'viewers',
   'xla_literals',
 ]

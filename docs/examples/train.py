@@ -26,6 +26,6 @@ def step(params: Any, x: Any) -> Any:
 
 jax.config.update("jax_hlo_source_file_canonicalization_regex", ".*/")
 random = np.random.default_rng(0)
-params = {"w": random.normal(size=(8, 4)).astype("f4"), "var": np.array([1, 1, -0.05, 1], "f4")}
+params = {"w": random.normal(size=(8, 4)).astype("f4"), "var": np.array([1, 1, -0.92, 1], "f4")}
 for batch in (6, 5):
     jax.block_until_ready(jax.jit(step)(params, random.normal(size=(batch, 8)).astype("f4")))

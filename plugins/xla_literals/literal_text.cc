@@ -172,8 +172,7 @@ absl::StatusOr<Document> ReadLiteralText(const Input& input, const ReadOptions& 
       [&](size_t piece) { store.Add(pieces[piece]); }));
   ASSIGN_OR_RETURN(const Bytes data, store.Finish());
   ASSIGN_OR_RETURN(const Literal row_major, MakeArray(ArrayShape(*shape.type, shape.dims), data));
-  ASSIGN_OR_RETURN(Literal array,
-                   MakeArray(shape, WithLayout(row_major, Layout{shape.minor_to_major()}).data));
+  ASSIGN_OR_RETURN(Literal array, Embed(row_major, shape));
   return DocumentOf(std::move(array));
 }
 

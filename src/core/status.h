@@ -9,9 +9,9 @@
 #include "core/escape.h"
 #include "core/strings.h"
 
-#define RETURN_IF_ERROR(expression)                                         \
-  do {                                                                      \
-    if (absl::Status status_ = (expression); !status_.ok()) return status_; \
+#define RETURN_IF_ERROR(expression)                                            \
+  do {                                                                         \
+    if (absl::Status outcome_ = (expression); !outcome_.ok()) return outcome_; \
   } while (false)
 
 #define XLATOOL_PASTE_TOKENS(a, b) a##b

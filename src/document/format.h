@@ -16,8 +16,6 @@ struct ReadOptions {
   const ElementType* dtype = nullptr;  // For input that does not state its element type,
   std::optional<Shape> shape;          // or its shape.
   bool allow_loss = false;
-  // Leaves an array whose type is not stated as unsigned integers, for the caller to interpret.
-  bool keep_untyped = false;
 };
 
 struct WriteOptions {

@@ -100,7 +100,7 @@ bool IsDumpFolder(const std::string& path) { return IsDirectory(path) && !SavedM
 absl::StatusOr<Document> ReadDocument(const Bytes& bytes, const ReadOptions& options) {
   Input input{bytes};
   if (IsGzip(bytes)) {
-    ASSIGN_OR_RETURN(input.bytes, Inflate(bytes, Deflated::kGzip));
+    ASSIGN_OR_RETURN(input.bytes, Gunzip(bytes));
   }
   ASSIGN_OR_RETURN(const std::optional<Bytes> text, DecodeText(input.bytes));
   input.is_text = text.has_value();

@@ -64,22 +64,28 @@ bool IsGzip(const Bytes& bytes) {
   return bytes.Slice(0, 3).ReadAll().value_or("") == "\x1f\x8b\x08";
 }
 
-absl::StatusOr<Bytes> Inflate(const Bytes& bytes, Deflated kind) {
+absl::StatusOr<Bytes> Gunzip(const Bytes& bytes) {
+  Spool all(bytes.name());
+  RETURN_IF_ERROR(Inflate(bytes, Deflated::kGzip, all));
+  return all.Take();
+}
+
+absl::Status Inflate(const Bytes& bytes, Deflated kind, Sink& out) {
   z_stream stream{};
   if (inflateInit2(&stream, kind == Deflated::kGzip ? kGzipWindowBits : -MAX_WBITS) != Z_OK) {
     return Error("out of memory");
   }
   const std::unique_ptr<z_stream, int (*)(z_stream*)> cleanup(&stream, inflateEnd);
   Window window(bytes);
-  Spool spool(bytes.name());
+
   std::string chunk(kChunk, '\0');
-  for (uint64_t offset = 0; spool.status().ok();) {
+  for (uint64_t offset = 0; out.status().ok();) {
     const std::string_view in = window.At(offset, 1).substr(0, kChunk);
     RETURN_IF_ERROR(window.status());
     Aim(stream, in, chunk);
     const int result = inflate(&stream, Z_NO_FLUSH);
     offset += in.size() - stream.avail_in;
-    spool.Write({chunk.data(), chunk.size() - stream.avail_out});
+    out.Write({chunk.data(), chunk.size() - stream.avail_out});
     if (result == Z_STREAM_END) {
       if (offset == bytes.size() || kind == Deflated::kRaw) break;
       inflateReset(&stream);
@@ -90,7 +96,7 @@ absl::StatusOr<Bytes> Inflate(const Bytes& bytes, Deflated kind) {
                                            stream.msg ? stream.msg : zError(result)));
     }
   }
-  return spool.Take();
+  return out.status();
 }
 
 std::unique_ptr<Sink> GzipSink(std::unique_ptr<Sink> out) {

@@ -15,7 +15,9 @@ enum class Deflated : uint8_t {
 bool IsGzip(const Bytes& bytes);
 
 // Decompresses into a spool.
-absl::StatusOr<Bytes> Inflate(const Bytes& bytes, Deflated kind);
+absl::StatusOr<Bytes> Gunzip(const Bytes& bytes);
+
+absl::Status Inflate(const Bytes& bytes, Deflated kind, Sink& out);
 
 // A sink that compresses into `out`, and finishes it when it is finished itself.
 std::unique_ptr<Sink> GzipSink(std::unique_ptr<Sink> out);

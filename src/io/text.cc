@@ -131,7 +131,7 @@ absl::StatusOr<std::optional<Bytes>> DecodeText(const Bytes& bytes) {
 absl::StatusOr<Bytes> OpenTextFile(const std::string& path) {
   ASSIGN_OR_RETURN(Bytes bytes, OpenFile(path));
   if (IsGzip(bytes)) {
-    ASSIGN_OR_RETURN(bytes, Inflate(bytes, Deflated::kGzip));
+    ASSIGN_OR_RETURN(bytes, Gunzip(bytes));
   }
   ASSIGN_OR_RETURN(const std::optional<Bytes> text, DecodeText(bytes));
   if (!text) return Error(bytes.name(), ": expected text, found binary data");

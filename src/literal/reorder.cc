@@ -6,6 +6,7 @@
 #include <mutex>
 
 #include "core/number_text.h"
+#include "io/generated.h"
 #include "shape/text.h"
 
 namespace xlatool {
@@ -243,6 +244,28 @@ absl::StatusOr<Literal> Slice(const Literal& array, std::string_view notation) {
     start += (*index < 0 ? *index + size : *index) * stride;
   }
   return Literal{ArrayShape(array.type(), dims), dims, View(array, start, std::move(axes))};
+}
+
+absl::StatusOr<Literal> Embed(const Literal& array, const Shape& shape) {
+  Literal full = RowMajor(array);
+  if (full.sizes != shape.dims) {
+    ASSIGN_OR_RETURN(const uint64_t size, DataBytes(shape));
+    const size_t row_bytes = shape.dims.back() * shape.type->bytes();
+    const auto make_rows = [values = full, dims = shape.dims, row_bytes](uint64_t first,
+                                                                         size_t count, char* out) {
+      std::memset(out, 0, count * row_bytes);
+      for (size_t i = 0; i < count; ++i) {
+        const auto start =
+            Locate(values.shape, Unravel(static_cast<int64_t>(first + i) * dims.back(), dims));
+        if (start.ok())
+          RETURN_IF_ERROR(values.Read(start->linear, values.sizes.back(), out + i * row_bytes));
+      }
+      return absl::OkStatus();
+    };
+    full = {ArrayShape(*shape.type, shape.dims), shape.dims,
+            Generate(array.data.name(), size, row_bytes, make_rows)};
+  }
+  return MakeArray(shape, WithLayout(full, Layout{shape.minor_to_major()}).data, array.sizes);
 }
 
 }  // namespace xlatool
