@@ -52,6 +52,7 @@ core_sources = files(
   'literal/reorder.cc',
   'literal/serialized.cc',
   'literal/stats.cc',
+  'literal/summary.cc',
   'hlo/module.cc',
   'hlo/order.cc',
   'hlo/proto_reader.cc',

@@ -1,4 +1,5 @@
 plugin_sources += files(
+  'arrays.cc',
   'diff.cc',
   'hash.cc',
 )

@@ -1,3 +1,4 @@
 plugin_sources += files(
   'show.cc',
+  'stats.cc',
 )

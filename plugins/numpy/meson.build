@@ -1,2 +1,6 @@
 plugin_sources += files(
+  'npy.cc',
+  'npz.cc',
+  'zip.cc',
 )
+plugin_libraries += dependency('minizip', static: static, include_type: 'system')

@@ -1,2 +1,3 @@
 plugin_sources += files(
+  'safetensors.cc',
 )

@@ -1,2 +1,6 @@
 plugin_sources += files(
+  'manifest.cc',
+  'pack.cc',
+  'skeleton.cc',
+  'unpack.cc',
 )

@@ -1,3 +1,5 @@
 plugin_sources += files(
+  'heatmap.cc',
+  'histogram.cc',
   'values.cc',
 )

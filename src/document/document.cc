@@ -167,4 +167,9 @@ absl::StatusOr<Document> Select(const Document& document, std::string_view name)
   return *std::move(selected);
 }
 
+bool HoldsGraph(const Document& document) {
+  return document.type && (document.type->name == "tensorflow.GraphDef" ||
+                           document.type->name == "tensorflow.SavedModel");
+}
+
 }  // namespace xlatool

@@ -34,6 +34,9 @@ struct Document {
 Document DocumentOf(Literal value);
 Document DocumentOf(std::vector<Part> parts);
 
+// Whether it is a GraphDef or a SavedModel.
+bool HoldsGraph(const Document& document);
+
 // The modules' constants that have data.
 absl::StatusOr<std::vector<Part>> Constants(const Document& document);
 

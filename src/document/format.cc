@@ -8,8 +8,7 @@ absl::StatusOr<std::vector<Part>> ArraysToWrite(const Document& document, std::s
   ASSIGN_OR_RETURN(std::vector<Part> arrays, Arrays(document));
   if (arrays.empty()) return Error(document.path, ": holds no arrays");
   ASSIGN_OR_RETURN(const std::vector<Module>* modules, document.modules.Get());
-  const bool graph =
-      document.type && (document.type->Find("node") || document.type->Find("meta_graphs"));
+  const bool graph = HoldsGraph(document);
   if (graph || !modules->empty())
     Warn(document.path, ": ", format, " holds only the arrays, not the ",
          graph ? "graph" : "module");

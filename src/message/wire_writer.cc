@@ -62,6 +62,12 @@ void WireWriter::Splice(const Bytes& bytes) {
   flushed_size_ += bytes.size();
 }
 
+void WireWriter::Copy(Window& window, Range range) {
+  if (range.size() >= 64 * kKiB) return Splice(window.bytes().Slice(range.begin, range.size()));
+  buffer_ += ReadPayload(window, range);
+  Spill();
+}
+
 void WireWriter::MoveToSpool(std::string_view data) {
   if (data.empty()) return;
   pieces_.push_back({{spool_.size(), spool_.size() + data.size()}, {}});

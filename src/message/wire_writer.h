@@ -31,6 +31,7 @@ class WireWriter {
 
   // Adds bytes as they are. Large ones are referred to, not copied.
   void Splice(const Bytes& bytes);
+  void Copy(Window& window, Range range);
 
   // For appending in place. Call Spill() after adding much.
   std::string& buffer() { return buffer_; }
@@ -63,5 +64,18 @@ class WireWriter {
   std::vector<Piece> pieces_;
   uint64_t flushed_size_ = 0;
 };
+
+// Copies the records of `range` to `out`, except those for which replace(record) returns true.
+// Damage fails the window.
+template <class Replace>
+void CopyRecords(Window& window, Range range, WireWriter& out, Replace replace) {
+  uint64_t start = range.begin;
+  const Damage damage = ForEachRecord(window, range, [&](const Record& record) {
+    if (!replace(record)) out.Copy(window, {start, record.end});
+    start = record.end;
+  });
+  if (damage != Damage::kNone)
+    window.Fail(window.bytes().ErrorAtByte(start, "the message is damaged here"));
+}
 
 }  // namespace xlatool

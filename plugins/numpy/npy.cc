@@ -1,0 +1,158 @@
+#include "npy.h"
+
+#include <algorithm>
+
+#include "core/log.h"
+#include "core/number_text.h"
+#include "core/registry.h"
+#include "io/generated.h"
+#include "literal/cast.h"
+#include "literal/reorder.h"
+#include "shape/text.h"
+
+namespace xlatool {
+namespace {
+
+constexpr std::string_view kMagic = "\x93NUMPY";
+
+struct Header {
+  std::string descr;
+  bool fortran_order = false;
+  std::optional<Index> dims;
+};
+
+std::string ReadPythonString(Scanner& in) {
+  if (!in.Accept('\'')) return in.String();
+  const size_t start = in.position(), end = in.text().find('\'', start);
+  if (end == std::string_view::npos) in.Fail("this string never ends");
+  in.Seek(end + 1);
+  return std::string(in.text().substr(start, end - start));
+}
+
+// A Python dict literal, with trailing commas allowed.
+Header ReadHeader(Scanner& in) {
+  Header header;
+  in.Expect('{');
+  for (; in.ok() && !in.Accept('}'); in.Accept(',')) {
+    const std::string key = ReadPythonString(in);
+    in.Expect(':');
+    if (key == "descr") {
+      if (in.Peek() == '[') in.Fail("a structured array has no XLA type; save one field at a time");
+      header.descr = ReadPythonString(in);
+    } else if (key == "fortran_order") {
+      header.fortran_order = in.AcceptWord("True");
+      if (!header.fortran_order) in.Expect("False");
+    } else if (key == "shape") {
+      in.Expect('(');
+      for (header.dims.emplace(); in.ok() && !in.Accept(')'); in.Accept(',')) {
+        header.dims->push_back(in.Integer());
+        in.Accept('L');  // Python 2.
+      }
+    } else {
+      in.Fail(Cat("unknown key ", Quote(key)));
+    }
+  }
+  if (header.descr.empty() || !header.dims) in.Fail("descr or shape is missing");
+  return header;
+}
+
+absl::StatusOr<const ElementType*> TypeOf(std::string_view descr, const ReadOptions& options,
+                                          const std::string& place) {
+  const std::string_view code = descr.substr(Contains("<>|=", descr.substr(0, 1)) ? 1 : 0);
+  for (const ElementType& type : AllElementTypes()) {
+    if (!code.empty() && (type.numpy == code || type.numpy_name == code)) return &type;
+  }
+  if (code.starts_with('O'))
+    return Error(place, ": holds pickled Python objects, which are never loaded");
+  if (code != "V1" && code != "V2" && code != "f1")
+    return Error(place, ": XLA has no element type for NumPy's ", Quote(descr));
+  // numpy.save loses the name of an ml_dtypes type, and keeps only its width.
+  const ElementType* given = options.dtype                                ? options.dtype
+                             : options.shape && options.shape->is_array() ? options.shape->type
+                                                                          : nullptr;
+  if (given && given->bytes() == code[1] - '0') return given;
+  if (code == "V1" || (given && place.ends_with(".npy"))) {
+    return Error(place, ": the header says only ", Quote(descr), ", a type of ",
+                 Count(code[1] - '0', "byte"), "\nname it with --dtype, such as ",
+                 code == "V2" ? "bf16" : "f8e4m3fn, f4e2m1fn, s4 or u4");
+  }
+  const ElementType& guess = TypeNamed(code == "V2" ? "bf16" : "f8e5m2");
+  Note(place, ": the header says only ", Quote(descr), "; read as ", guess.name,
+       ", which ml_dtypes saves that way (--dtype names another)");
+  return &guess;
+}
+
+Bytes SwapBytes(const Bytes& data, size_t width) {
+  return Transform(data, width, width, [width](const char* in, size_t count, char* out) {
+    for (size_t i = 0; i < count * width; i += width)
+      std::reverse_copy(in + i, in + i + width, out + i);
+  });
+}
+
+const Registration<Format> kNpy({
+    .name = "npy",
+    .summary = "One NumPy array",
+    .extensions = {".npy"},
+    .binary = true,
+    .score =
+        [](const Input& input, const ReadOptions&) {
+          return input.head.starts_with(kMagic) ? Score::kCertain : Score::kNo;
+        },
+    .read = [](const Input& input, const ReadOptions& options) -> absl::StatusOr<Document> {
+      ASSIGN_OR_RETURN(Literal array, ReadNpy(input.bytes, options, input.bytes.name()));
+      return DocumentOf(std::move(array));
+    },
+    .write =
+        [](const Document& document, const WriteOptions&, Sink& out) {
+          ASSIGN_OR_RETURN(const Literal array, OnlyArray(document));
+          out.Copy(EncodeNpy(array));
+          return out.status();
+        },
+});
+
+}  // namespace
+
+absl::StatusOr<Literal> ReadNpy(const Bytes& bytes, const ReadOptions& options,
+                                const std::string& place) {
+  std::string start(12, '\0');
+  RETURN_IF_ERROR(bytes.Read(0, start.size(), start.data()));
+  if (!start.starts_with(kMagic)) return Error(place, ": not a .npy array");
+  const int version = static_cast<uint8_t>(start[6]);
+  if (version < 1 || version > 3)
+    return Error(place, ": .npy version ", version, " is not known; 1 to 3 are");
+  const uint64_t begin = version == 1 ? 10 : 12,
+                 length = version == 1 ? Load<uint16_t>(&start[8]) : Load<uint32_t>(&start[8]);
+  if (length > bytes.size() - begin)
+    return Error(place, ": byte ", bytes.size(), ": the file is cut short inside its header");
+  ASSIGN_OR_RETURN(const std::string text, bytes.Slice(begin, length).ReadAll(kMiB));
+  Scanner in(text);
+  const Header header = ReadHeader(in);
+  if (!in.ok())
+    return Error(place, ": byte ", begin + in.failure_offset(), ": in the header: ", in.cause());
+
+  ASSIGN_OR_RETURN(const ElementType* type, TypeOf(header.descr, options, place));
+  Shape shape = ArrayShape(*type, header.dims.value_or(Index()));
+  if (header.fortran_order) shape.layout = ColumnMajorLayout(shape.rank());
+  ASSIGN_OR_RETURN(Literal array, MakeArray(std::move(shape), bytes.Slice(begin + length)));
+  if (header.descr.starts_with('>'))
+    array.data = SwapBytes(array.data, type->bytes() / (type->is_complex() ? 2 : 1));
+  return array;
+}
+
+Bytes EncodeNpy(const Literal& array) {
+  const ElementType& wider = TypeNamed(array.type().category == Category::kSigned ? "s8" : "u8");
+  const Literal values = RowMajor(array.type().numpy_name.empty() ? Cast(array, wider) : array);
+  const ElementType& type = values.type();
+  std::string text = Cat("{'descr': '",
+                         type.numpy.empty() ? std::string(type.numpy_name)
+                                            : Cat(type.bytes() == 1 ? "|" : "<", type.numpy),
+                         "', 'fortran_order': False, 'shape': (", Join(values.sizes, ", "),
+                         values.sizes.size() == 1 ? ",), }" : "), }");
+  // The data starts at a multiple of 64 bytes.
+  text.resize((10 + text.size() + 1 + 63) / 64 * 64 - 10 - 1, ' ');
+  std::string header = Cat(kMagic, std::string_view("\1\0", 2));
+  AppendRaw(header, static_cast<uint16_t>(text.size() + 1));
+  return Concatenate({MemoryBytes(Cat(header, text, "\n")), values.data}, array.data.name());
+}
+
+}  // namespace xlatool

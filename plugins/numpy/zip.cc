@@ -1,0 +1,141 @@
+#include "zip.h"
+
+#include <minizip/unzip.h>
+#include <minizip/zip.h>
+
+#include <memory>
+
+#include "io/gzip.h"
+#include "io/spool.h"
+#include "io/window.h"
+
+namespace xlatool {
+namespace {
+
+// What minizip takes for a file: bytes to read, or a spool to write.
+struct Stream {
+  Bytes bytes;
+  Spool* spool = nullptr;
+  uint64_t position = 0;
+
+  uint64_t size() const { return spool ? spool->size() : bytes.size(); }
+  static Stream& Of(voidpf pointer) { return *static_cast<Stream*>(pointer); }
+};
+
+zlib_filefunc64_def Callbacks(Stream& file) {
+  return {
+      .zopen64_file = [](voidpf opaque, const void*, int) { return opaque; },
+      .zread_file = [](voidpf opaque, voidpf, void* out, uLong size) -> uLong {
+        Stream& stream = Stream::Of(opaque);
+        const Bytes part = stream.bytes.Slice(stream.position, size);
+        stream.position += part.size();
+        return part.Read(0, part.size(), static_cast<char*>(out)).ok() ? part.size() : 0;
+      },
+      .zwrite_file = [](voidpf opaque, voidpf, const void* in, uLong size) -> uLong {
+        Stream& stream = Stream::Of(opaque);
+        const std::string_view data(static_cast<const char*>(in), size);
+        stream.position < stream.size() ? stream.spool->Overwrite(stream.position, data)
+                                        : stream.spool->Write(data);
+        stream.position += size;
+        return stream.spool->status().ok() ? size : 0;
+      },
+      .ztell64_file = [](voidpf opaque, voidpf) -> ZPOS64_T { return Stream::Of(opaque).position; },
+      .zseek64_file = [](voidpf opaque, voidpf, ZPOS64_T offset, int origin) -> long {
+        Stream& stream = Stream::Of(opaque);
+        stream.position = offset + (origin == ZLIB_FILEFUNC_SEEK_SET   ? 0
+                                    : origin == ZLIB_FILEFUNC_SEEK_CUR ? stream.position
+                                                                       : stream.size());
+        return 0;
+      },
+      .zclose_file = [](voidpf, voidpf) { return 0; },
+      .zerror_file = [](voidpf, voidpf) { return 0; },
+      .opaque = &file,
+  };
+}
+
+absl::Status Verify(const ZipEntry& entry, const unz_file_info64& info) {
+  Window window(entry.data);
+  uLong sum = 0;
+  const bool checked = info.compression_method != 0 || entry.data.size() <= 64 * kMiB;
+  window.ForEachChunk(0, checked ? entry.data.size() : 0, [&](std::string_view chunk) {
+    sum = crc32_z(sum, reinterpret_cast<const Bytef*>(chunk.data()), chunk.size());
+  });
+  RETURN_IF_ERROR(window.status());
+  if (entry.data.size() == info.uncompressed_size && (!checked || sum == info.crc))
+    return absl::OkStatus();
+  return Error(entry.data.name(), ": ", Quote(entry.name),
+               " is damaged: its size or checksum is wrong");
+}
+
+}  // namespace
+
+absl::StatusOr<std::vector<ZipEntry>> ReadZip(const Bytes& archive) {
+  Stream stream{archive};
+  zlib_filefunc64_def callbacks = Callbacks(stream);
+  const std::unique_ptr<void, int (*)(unzFile)> zip(unzOpen2_64("", &callbacks), unzClose);
+  if (!zip)
+    return archive.ErrorAtByte(
+        archive.size(), "the zip directory is missing or damaged: the file may be cut short");
+  std::vector<ZipEntry> entries;
+  std::vector<unz_file_info64> infos;
+  std::vector<uint64_t> spooled = {0};  // Where each entry starts in the spool.
+  Spool spool(archive.name());
+  for (int step = unzGoToFirstFile(zip.get()); step != UNZ_END_OF_LIST_OF_FILE;
+       step = unzGoToNextFile(zip.get())) {
+    unz_file_info64& info = infos.emplace_back();
+    std::string name(UINT16_MAX, '\0');
+    if (step != UNZ_OK ||
+        unzGetCurrentFileInfo64(zip.get(), &info, name.data(), name.size(), nullptr, 0, nullptr,
+                                0) != UNZ_OK ||
+        unzOpenCurrentFile2(zip.get(), nullptr, nullptr, 1) != UNZ_OK || (info.flag & 1) != 0) {
+      return archive.ErrorAtByte(stream.position,
+                                 Cat("zip entry ", entries.size(),
+                                     " is damaged, encrypted, or compressed in an unknown way"));
+    }
+    entries.push_back(
+        {name.substr(0, info.size_filename),
+         archive.Slice(unzGetCurrentFileZStreamPos64(zip.get()), info.compressed_size)});
+    if (info.compression_method != 0)
+      RETURN_IF_ERROR(Inflate(entries.back().data, Deflated::kRaw, spool));
+    spooled.push_back(spool.size());
+  }
+  ASSIGN_OR_RETURN(const Bytes inflated, spool.Take());
+  for (size_t i = 0; i < entries.size(); ++i) {
+    if (infos[i].compression_method != 0)
+      entries[i].data = inflated.Slice(spooled[i], spooled[i + 1] - spooled[i]);
+    RETURN_IF_ERROR(Verify(entries[i], infos[i]));
+  }
+  return entries;
+}
+
+absl::Status WriteZip(const std::vector<ZipEntry>& entries, Sink& out) {
+  // minizip goes back to fill in each entry's header, which a pipe would not allow.
+  Spool spool(entries.empty() ? "" : entries[0].data.name());
+  Stream stream{{}, &spool};
+  zlib_filefunc64_def callbacks = Callbacks(stream);
+  zipFile zip = zipOpen2_64("", APPEND_STATUS_CREATE, nullptr, &callbacks);
+  zip_fileinfo info{};
+  info.dosDate =
+      0x210000;  // The first of January 1980, so that the same arrays give the same file.
+  constexpr uLong kUtf8Names = 1U << 11;
+  bool failed = zip == nullptr;
+  for (const ZipEntry& entry : entries) {
+    failed =
+        failed || entry.name.size() > UINT16_MAX ||
+        zipOpenNewFileInZip4_64(zip, entry.name.c_str(), &info, nullptr, 0, nullptr, 0, nullptr, 0,
+                                0, 0, -MAX_WBITS, DEF_MEM_LEVEL, Z_DEFAULT_STRATEGY, nullptr, 0, 0,
+                                kUtf8Names, entry.data.size() >= UINT32_MAX) != ZIP_OK;
+    Window window(entry.data);
+    window.ForEachChunk(0, failed ? 0 : entry.data.size(), [&](std::string_view chunk) {
+      failed = failed || zipWriteInFileInZip(zip, chunk.data(), chunk.size()) != ZIP_OK;
+    });
+    spool.Fail(window.status());
+  }
+  failed |= zipClose(zip, nullptr) != ZIP_OK;
+  ASSIGN_OR_RETURN(const Bytes archive, spool.Take());
+  if (failed) return Error(archive.name(), ": cannot make a zip archive of it");
+  out.Copy(archive);
+  return out.status();
+}
+
+}  // namespace xlatool

@@ -1,0 +1,38 @@
+// manifest.json: what an unpacked folder holds. docs/formats.md describes it.
+
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "core/status.h"
+#include "literal/literal.h"
+
+namespace xlatool {
+
+inline constexpr const char* kManifestFile = "manifest.json";
+inline constexpr const char* kModuleFile = "module.pb";
+inline constexpr const char* kModuleTextFile = "module.hlo";
+inline constexpr const char* kSkeletonFile = "skeleton.pb";
+
+struct Manifest {
+  struct Array {
+    std::string name, file, shape, label;
+    std::string hash;  // Of the values as they were unpacked, which shows an edit.
+  };
+
+  std::string message, format;
+  std::string module_hash, module_text_hash;  // Empty if the file was not written.
+  std::vector<Array> arrays;
+};
+
+std::string ManifestText(const Manifest& manifest);
+absl::StatusOr<Manifest> ReadManifest(const std::string& path);
+
+absl::StatusOr<std::string> HashOf(const Bytes& bytes);
+absl::StatusOr<std::string> HashOfFile(const std::string& path);
+// Of the sizes and the row-major bytes.
+absl::StatusOr<std::string> HashOf(const Literal& array);
+
+}  // namespace xlatool

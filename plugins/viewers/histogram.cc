@@ -1,0 +1,98 @@
+// The `histogram` view.
+#include "core/log.h"
+#include "core/number_text.h"
+#include "core/registry.h"
+#include "literal/summary.h"
+#include "literal/viewer.h"
+#include "palette.h"
+
+namespace xlatool {
+namespace {
+
+struct Column {
+  std::string from, to;
+  int64_t count;
+  Rgb color;
+};
+
+// The bins, with the infinities beside them and NaN last.
+std::vector<Column> Columns(const Histogram& histogram, const ElementType& type) {
+  const Stats& stats = histogram.stats;
+  std::vector<Column> columns;
+  const auto add_special = [&](const char* name, int64_t count, Rgb color) {
+    if (count > 0) columns.push_back({name, "", count, color});
+  };
+  add_special("-inf", stats.negative_infinities, kMinusInfinityColor);
+  // Enough digits to tell one edge from the next.
+  const double size = std::max(std::fabs(histogram.low), histogram.step);
+  const int digits =
+      histogram.step > 0
+          ? std::clamp(static_cast<int>(std::log10(size / histogram.step)) + 3, 4, 17)
+          : 9;
+  for (size_t i = 0; i < histogram.counts.size(); ++i) {
+    const long double from = histogram.low + static_cast<long double>(histogram.step) * i,
+                      to = from + histogram.step - type.is_integer();
+    const auto text = [&](long double edge) {
+      return DigitsText(static_cast<double>(edge), type.is_integer() ? 15 : digits);
+    };
+    columns.push_back(
+        {text(from), to == from ? "" : Cat("to ", text(to)), histogram.counts[i], ScaleColor(0.5)});
+  }
+  add_special("inf", stats.infinities.count - stats.negative_infinities, kPlusInfinityColor);
+  add_special("nan", stats.nans.count, kNanColor);
+  return columns;
+}
+
+double Tallest(const std::vector<Column>& columns) {
+  int64_t most = 1;
+  for (const Column& column : columns) most = std::max(most, column.count);
+  return static_cast<double>(most);
+}
+
+absl::Status ShowHistogram(const Literal& array, Json row, Report& report) {
+  ASSIGN_OR_RETURN(const Histogram histogram, ComputeHistogram(array, 16));
+  row.Add("low", histogram.low).Add("step", histogram.step).Add("counts", histogram.counts);
+  report.Row(
+      row.Add("nan", histogram.stats.nans.count).Add("inf", histogram.stats.infinities.count));
+  const std::vector<Column> columns = Columns(histogram, array.type());
+  Table table({">", "", ">", ""});
+  for (const Column& column : columns) {
+    const bool special = column.from.ends_with("inf") || column.from == "nan";
+    table.Add({column.from, column.to, Grouped(column.count),
+               Bar(static_cast<double>(column.count) / Tallest(columns), 40)},
+              special ? Color::kRed : Color::kNone);
+  }
+  report.Write(table);
+  if (columns.empty()) report.Line("no elements");
+  return absl::OkStatus();
+}
+
+absl::StatusOr<Picture> DrawHistogram(const Literal& array) {
+  constexpr int kWidth = 800, kHeight = 400, kMargin = 16;
+  ASSIGN_OR_RETURN(const Histogram histogram, ComputeHistogram(array, 60));
+  const std::vector<Column> columns = Columns(histogram, array.type());
+  Picture picture(kWidth, kHeight, {32, 32, 36});
+  const int step = (kWidth - 2 * kMargin) / std::max<int>(static_cast<int>(columns.size()), 1);
+  int x = kMargin;
+  for (const Column& column : columns) {
+    const int height =
+        column.count == 0
+            ? 0
+            : std::max(3, static_cast<int>((kHeight - 2 * kMargin) *
+                                           (static_cast<double>(column.count) / Tallest(columns))));
+    picture.Fill(std::exchange(x, x + step), kHeight - kMargin - height, step - 1, height,
+                 column.color);
+  }
+  if (const auto& finite = histogram.stats.finite) {
+    Note("the green bars run from ", DigitsText(static_cast<double>(finite->min), 6), " to ",
+         DigitsText(static_cast<double>(finite->max), 6),
+         "; NaN is magenta, inf red and -inf white");
+  }
+  return picture;
+}
+
+const Registration<Viewer> kHistogram({"histogram", "How the values are spread", ShowHistogram,
+                                       DrawHistogram});
+
+}  // namespace
+}  // namespace xlatool
