@@ -6,6 +6,7 @@ foreach plugin : [
   'config_parsers',
   'convert',
   'expanders',
+  'hlo_text',
   'import_config',
   'info',
   'literal',

@@ -1,6 +1,9 @@
 // `xlatool convert`: any format to any other.
 #include "cli/files.h"
+#include "document/messages.h"
 #include "document/open.h"
+#include "document/to_message.h"
+#include "hlo/renumber.h"
 #include "io/file.h"
 #include "io/output_directory.h"
 #include "literal/cast.h"
@@ -9,7 +12,9 @@ namespace xlatool {
 namespace {
 
 absl::StatusOr<WriteOptions> WriteOptionsFrom(const Arguments& args) {
-  WriteOptions options{.allow_loss = args.IsOn("allow-loss")};
+  WriteOptions options{.allow_loss = args.IsOn("allow-loss"),
+                       .style = args.Get("style"),
+                       .metadata = !args.IsOn("no-metadata")};
   if (args.Has("as")) {
     ASSIGN_OR_RETURN(options.as, FindType(args.Get("as")));
   }
@@ -21,6 +26,15 @@ absl::StatusOr<Document> CastValues(const Document& document, const std::string&
   ASSIGN_OR_RETURN(std::vector<Part> values, Values(document));
   for (Part& part : values) part.value = Cast(part.value, *type);
   Document result = DocumentOf(std::move(values));
+  result.path = document.path;
+  return result;
+}
+
+absl::StatusOr<Document> Renumber(const Document& document, const WriteOptions& options) {
+  ASSIGN_OR_RETURN(const Module* module, OnlyModule(document));
+  ASSIGN_OR_RETURN(Message message, ToMessage(document, {.allow_loss = options.allow_loss}));
+  ASSIGN_OR_RETURN(message.bytes, RenumberIds(message, *module));
+  Document result = DocumentOf(message);
   result.path = document.path;
   return result;
 }
@@ -52,6 +66,9 @@ absl::Status RunConvert(const Arguments& args, Report& report) {
     if (args.Has("cast")) {
       ASSIGN_OR_RETURN(document, CastValues(document, args.Get("cast")));
     }
+    if (args.IsOn("renumber-ids")) {
+      ASSIGN_OR_RETURN(document, Renumber(document, write_options));
+    }
     return WriteDocument(document, *format, write_options, output, report);
   };
   if (!args.Has("output-dir")) {
@@ -82,16 +99,20 @@ const Registration<Command> kConvert({
     .name = "convert",
     .summary = "Convert a file, or a part of one, to another format",
     .examples = {"xlatool convert snapshot.pb -o snapshot.pbtxt",
+                 "xlatool convert module.hlo.pb --to hlo",
+                 "xlatool convert snapshot.pb:arg.0 --cast f32 -o x.npy",
                  "xlatool convert dump/*.hlo.pb --to json --output-dir ~/json"},
-    .parameters = {Positionals("IN", "FILE or FILE:NAME"),
-                   Option("to", "FORMAT",
-                          "The output's format; by default from the extension of -o, else pbtxt"),
-                   Option("output", "OUT", "The file to write instead of stdout; .gz compresses it",
-                          'o'),
-                   Option("output-dir", "DIR",
-                          "Write a file for each input into DIR, and print the paths"),
-                   Option("as", "MESSAGE", "The message type to write, such as HloProto"),
-                   Option("cast", "TYPE", "Convert the values to this element type")},
+    .parameters =
+        {Positionals("IN", "FILE or FILE:NAME"),
+         Option("to", "FORMAT",
+                "The output's format; by default from the extension of -o, else pbtxt"),
+         Option("output", "OUT", "The file to write instead of stdout; .gz compresses it", 'o'),
+         Option("output-dir", "DIR", "Write a file for each input into DIR, and print the paths"),
+         Option("as", "MESSAGE", "The message type to write, such as HloProto"),
+         Option("cast", "TYPE", "Convert the values to this element type"),
+         Option("style", "default|short|canonical", "The style of HLO text"),
+         Flag("no-metadata", "Leave metadata and stack frames out of HLO text"),
+         Flag("renumber-ids", "Give instructions module-wide 32-bit ids, for older compilers")},
     .reads_files = true,
     .run = RunConvert,
 });

@@ -11,19 +11,13 @@
 namespace xlatool {
 namespace {
 
-std::string SomeNames(const std::vector<std::string>& names) {
-  constexpr size_t kShown = 8;
-  return Cat(Join(std::span(names).first(std::min(names.size(), kShown)), ", "),
-             names.size() > kShown ? ", ..." : "");
-}
-
 absl::StatusOr<Literal> Only(const Document& document, const std::vector<Part>& parts) {
   if (parts.size() == 1) return parts[0].value;
   if (parts.empty()) return Error(document.path, ": holds no arrays");
   std::vector<std::string> names;
   names.reserve(parts.size());
   for (const Part& part : parts) names.push_back(part.name);
-  return Error(document.path, ": holds ", parts.size(), " values: ", SomeNames(names),
+  return Error(document.path, ": holds ", parts.size(), " values: ", Sample(names),
                "\npick one, as in ", ShellQuote(Cat(document.path, ":", names[0])));
 }
 
@@ -75,19 +69,15 @@ absl::StatusOr<Document> SelectValues(const Document& document, std::string_view
   ASSIGN_OR_RETURN(const std::vector<Module>* modules, document.modules.Get());
   for (size_t i = 0; i < modules->size(); ++i) {
     names.push_back(modules->size() == 1 ? "module" : Cat("module.", i));
-    for (const Computation& computation : (*modules)[i].computations) {
-      for (const Instruction& instruction : computation.instructions) {
-        if (instruction.is_elided_constant() && Cat("const.", instruction.name) == name) {
-          return Error(document.path, ": ", Quote(name),
-                       " has no data: the text gives it as {...}");
-        }
-      }
+    for (const std::string_view elided : ElidedConstants((*modules)[i])) {
+      if (Cat("const.", elided) == name)
+        return Error(document.path, ": ", Quote(name), " has no data: the text gives it as {...}");
     }
   }
   if (name == "result" && document.type && document.type->Find("result"))
     return Error(document.path, ": no result was recorded");
   return Error(document.path, ": no part is named ", Quote(name), DidYouMean(name, names),
-               names.empty() ? "" : "\nit has: ", SomeNames(names));
+               names.empty() ? "" : "\nit has: ", Sample(names));
 }
 
 }  // namespace

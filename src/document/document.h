@@ -55,4 +55,12 @@ absl::StatusOr<const Module*> OnlyModule(const Document& document);
 // The part with that name or label, or all parts under a name such as `arg` or `const`.
 absl::StatusOr<Document> Select(const Document& document, std::string_view name);
 
+// The first few names, for a message.
+template <class Names>
+std::string Sample(const Names& names) {
+  constexpr size_t kShown = 8;
+  return Cat(Join(std::span(names).first(std::min(names.size(), kShown)), ", "),
+             names.size() > kShown ? ", ..." : "");
+}
+
 }  // namespace xlatool

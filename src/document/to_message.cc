@@ -2,6 +2,7 @@
 
 #include "core/log.h"
 #include "document/messages.h"
+#include "hlo/proto.h"
 #include "literal/proto.h"
 #include "message/view.h"
 #include "message/wire_writer.h"
@@ -82,12 +83,35 @@ absl::StatusOr<Bytes> Wrap(Wrapping& wrapping, const MessageType& type) {
   return out.Finish();
 }
 
-absl::StatusOr<Message> NaturalMessage(const Document& document, const WriteOptions& /*options*/) {
+absl::StatusOr<Bytes> EncodeModule(const Document& document, const WriteOptions& options) {
+  ASSIGN_OR_RETURN(const Module* module, OnlyModule(document));
+  if (const std::vector<std::string_view> elided = ElidedConstants(*module); !elided.empty()) {
+    RETURN_IF_ERROR(CheckLoss(
+        document, options,
+        Cat("a proto can only hold zeros for the constants written as {...}: ", Sample(elided))));
+  }
+  if (!module->unknown_attributes.empty())
+    RETURN_IF_ERROR(CheckLoss(
+        document, options, "a proto has no place for " + Join(module->unknown_attributes, ", ")));
+  if (!module->header_attributes.empty()) {
+    Warn(document.path, ": HloModuleProto has no place for ",
+         Join(module->header_attributes, ", ", [](const HeaderAttribute& a) { return a.name; }));
+  }
+  return In(document.path, WriteModuleProto(*module));
+}
+
+absl::StatusOr<Message> NaturalMessage(const Document& document, const WriteOptions& options) {
   if (document.type) {
     ASSIGN_OR_RETURN(const Message* message, document.message.Get());
     return *message;
   }
   Message message;
+  ASSIGN_OR_RETURN(const std::vector<Module>* modules, document.modules.Get());
+  if (!modules->empty()) {
+    ASSIGN_OR_RETURN(message.type, FindType("xla.HloModuleProto"));
+    ASSIGN_OR_RETURN(message.bytes, EncodeModule(document, options));
+    return message;
+  }
   ASSIGN_OR_RETURN(const Literal value, OnlyValue(document));
   ASSIGN_OR_RETURN(message.type, FindType("xla.LiteralProto"));
   ASSIGN_OR_RETURN(message.bytes, EncodeLiteralProto(value));

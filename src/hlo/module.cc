@@ -3,7 +3,6 @@
 #include <deque>
 
 #include "absl/container/flat_hash_map.h"
-#include "proto/xla/attributes.pb.h"
 #include "shape/proto.h"
 #include "shape/text.h"
 
@@ -51,12 +50,23 @@ int64_t Module::instruction_count() const {
   return static_cast<int64_t>(count);
 }
 
-std::string OpName(const Instruction& instruction) {
-  xla::OpMetadata metadata;
-  return metadata.ParseFromArray(instruction.metadata.data(),
-                                 static_cast<int>(instruction.metadata.size()))
-             ? metadata.op_name()
-             : "";
+void AssignIds(Module& module) {
+  int64_t next = 0;
+  for (Computation& computation : module.computations) {
+    computation.id = next++;
+    int64_t id = computation.id << 32;
+    for (Instruction& instruction : computation.instructions) instruction.id = id++;
+  }
+}
+
+std::vector<std::string_view> ElidedConstants(const Module& module) {
+  std::vector<std::string_view> names;
+  for (const Computation& computation : module.computations) {
+    for (const Instruction& instruction : computation.instructions) {
+      if (instruction.is_elided_constant()) names.push_back(instruction.name);
+    }
+  }
+  return names;
 }
 
 }  // namespace xlatool

@@ -8,6 +8,7 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -87,13 +88,23 @@ struct Module {
   // All other fields of the proto: the entry's layout, aliasing, stack frames and so on.
   std::shared_ptr<const xla::HloModuleProto> header;
   std::vector<HeaderAttribute> header_attributes;
+  // Attributes from text need none of the upgrades that those of an old proto may.
+  bool from_text = false;
+  // The attributes that the text had from a newer XLA, by name.
+  std::set<std::string> unknown_attributes;
   std::shared_ptr<ModuleStorage> storage = std::make_shared<ModuleStorage>();
 
   const Computation& entry_computation() const { return computations[entry]; }
   int64_t instruction_count() const;
 };
 
-// The framework's name for what an instruction does, from its metadata.
-std::string OpName(const Instruction& instruction);
+// Stands in Instruction::attributes for a `channel_id=0` in text, which a proto cannot tell from
+// none.
+inline constexpr int64_t kChannelZero = INT64_MIN;
+
+// Gives computations and instructions the ids that XLA's parser would.
+void AssignIds(Module& module);
+
+std::vector<std::string_view> ElidedConstants(const Module& module);
 
 }  // namespace xlatool

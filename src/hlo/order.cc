@@ -2,18 +2,18 @@
 
 #include <algorithm>
 
+#include "hlo/async.h"
+
 namespace xlatool {
 namespace {
 
 enum class Mark : uint8_t { kNew, kOpen, kDone };
 
-// A depth-first walk from each node that nothing points to. edges(node, use) calls `use` with
-// each successor, the one to visit first last. Stops at a cycle.
+// A depth-first walk from each node that is not `used`. edges(node, use) calls `use` with each
+// successor, the one to visit first last. Stops at a cycle.
 template <class Edges>
-std::vector<int32_t> DepthFirst(size_t count, Edges edges) {
-  std::vector<bool> used(count);
-  for (size_t node = 0; node < count; ++node)
-    edges(static_cast<int32_t>(node), [&](int32_t next) { used[next] = true; });
+std::vector<int32_t> DepthFirst(const std::vector<bool>& used, Edges edges) {
+  const size_t count = used.size();
   std::vector<Mark> marks(count, Mark::kNew);
   std::vector<int32_t> order, stack;
   order.reserve(count);
@@ -35,6 +35,12 @@ std::vector<int32_t> DepthFirst(size_t count, Edges edges) {
     }
   }
   return order;
+}
+
+template <class Use>
+void ForEachCallee(const Module& module, int32_t computation, Use use) {
+  for (const Instruction& caller : module.computations[computation].instructions)
+    std::for_each(caller.callees.begin(), caller.callees.end(), use);
 }
 
 // The name of something that is not in `order`.
@@ -80,7 +86,11 @@ absl::Status CheckComputation(Computation& computation) {
 }  // namespace
 
 std::vector<int32_t> PostOrder(const Computation& computation) {
-  return DepthFirst(computation.instructions.size(), [&](int32_t node, auto use) {
+  std::vector<bool> used(computation.instructions.size());
+  for (const Instruction& instruction : computation.instructions) {
+    for (const int32_t operand : instruction.operands) used[operand] = true;
+  }
+  return DepthFirst(used, [&](int32_t node, auto use) {
     const Instruction& instruction = computation.instructions[node];
     std::for_each(instruction.operands.rbegin(), instruction.operands.rend(), use);
     std::for_each(instruction.control_predecessors.begin(), instruction.control_predecessors.end(),
@@ -88,29 +98,56 @@ std::vector<int32_t> PostOrder(const Computation& computation) {
   });
 }
 
+// Not a plain depth-first walk: XLA marks all callees of an instruction before it enters the first,
+// so one that is also reached from an earlier sibling still comes after that sibling.
 std::vector<int32_t> PostOrder(const Module& module) {
-  return DepthFirst(module.computations.size(), [&](int32_t node, auto use) {
-    const std::vector<Instruction>& instructions = module.computations[node].instructions;
-    for (auto caller = instructions.rbegin(); caller != instructions.rend(); ++caller) {
-      std::for_each(caller->callees.rbegin(), caller->callees.rend(), use);
+  const size_t count = module.computations.size();
+  std::vector<bool> called(count), marked(count);
+  for (size_t i = 0; i < count; ++i)
+    ForEachCallee(module, static_cast<int32_t>(i), [&](int32_t callee) { called[callee] = true; });
+  std::vector<int32_t> order;
+  std::vector<std::pair<int32_t, size_t>> stack;  // A computation, and its next instruction.
+  for (size_t start = 0; start < count; ++start) {
+    if (!called[start]) stack.emplace_back(start, 0);
+    while (!stack.empty()) {
+      const auto [current, next] = stack.back();
+      const std::vector<Instruction>& instructions = module.computations[current].instructions;
+      if (next == instructions.size()) {
+        order.push_back(current);
+        stack.pop_back();
+        continue;
+      }
+      ++stack.back().second;
+      for (auto callee = instructions[next].callees.rbegin();
+           callee != instructions[next].callees.rend(); ++callee) {
+        if (!marked[*callee]) stack.emplace_back(*callee, 0);
+        marked[*callee] = true;
+      }
     }
-  });
+  }
+  return order;
+}
+
+std::vector<int32_t> CalleesFirst(const Module& module) {
+  return DepthFirst(std::vector<bool>(module.computations.size()),
+                    [&](int32_t node, auto use) { ForEachCallee(module, node, use); });
 }
 
 std::vector<int32_t> ExecutionOrder(const Computation& computation) {
   return computation.schedule ? *computation.schedule : PostOrder(computation);
 }
 
-absl::Status CheckStructure(Module& module) {
+absl::Status CompleteModule(Module& module) {
   for (Computation& computation : module.computations) {
     RETURN_IF_ERROR(
         In(Cat("computation ", Quote(computation.name)), CheckComputation(computation)));
   }
-  if (const std::vector<int32_t> order = PostOrder(module);
+  if (const std::vector<int32_t> order = CalleesFirst(module);
       order.size() != module.computations.size()) {
     return Error("the calls form a cycle at or near the computation ",
                  FirstMissing(module.computations, order));
   }
+  PropagateThreads(module);
   return absl::OkStatus();
 }
 

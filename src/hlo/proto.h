@@ -9,4 +9,7 @@ namespace xlatool {
 // Large constants stay where they are in `proto`.
 absl::StatusOr<Module> ReadModuleProto(const Bytes& proto);
 
+// Elided constants become zeros. Header attributes and unknown attributes are left out.
+absl::StatusOr<Bytes> WriteModuleProto(const Module& module);
+
 }  // namespace xlatool

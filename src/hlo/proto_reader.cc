@@ -1,8 +1,11 @@
 #include <algorithm>
 
 #include "absl/container/flat_hash_map.h"
+#include "hlo/names.h"
+#include "hlo/opcodes.h"
 #include "hlo/order.h"
 #include "hlo/proto.h"
+#include "message/fields.h"
 #include "message/wire.h"
 #include "proto/xla/hlo.pb.h"
 
@@ -14,6 +17,23 @@ using InstructionProto = xla::HloInstructionProto;
 
 // Newer XLA puts the computation's id in the upper half of an instruction's id.
 int32_t LocalId(uint64_t id) { return static_cast<int32_t>(id); }
+
+// TensorFlow 2.19 used the same field numbers for another structure. Its leaves have a name
+// where today's elements have a message, which starts with a tag.
+std::string UpgradeOrigin(std::string_view wire) {
+  xla::OriginalValueProto origin;
+  bool old = false;
+  ForEachField(wire, [&](const WireField& element) {
+    xla::OriginalLeafProto leaf;
+    if (!leaf.ParseFromString(std::string(element.payload))) return;
+    old |= !leaf.instruction_name().empty() && leaf.instruction_name()[0] >= ' ';
+    xla::OriginalValueElementProto& upgraded = *origin.add_elements();
+    *upgraded.mutable_shape_index() = leaf.leaf_shape_index();
+    upgraded.mutable_original_array()->set_instruction_name(leaf.instruction_name());
+    *upgraded.mutable_original_array()->mutable_shape_index() = leaf.shape_index();
+  });
+  return old ? origin.SerializeAsString() : std::string(wire);
+}
 
 class ModuleReader {
  public:
@@ -32,12 +52,12 @@ class ModuleReader {
     auto header = std::make_shared<xla::HloModuleProto>();
     if (!header->ParseFromString(rest)) Fail(0, "the module's own fields are damaged");
     RETURN_IF_ERROR(window_.status());
-    module_.name = header->name();
+    module_.name = SanitizeName(header->name(), *module_.storage);
     module_.is_scheduled = header->has_schedule();
     RETURN_IF_ERROR(In(window_.bytes().name(), Link(*header)));
     header->clear_schedule();
     module_.header = std::move(header);
-    RETURN_IF_ERROR(In(window_.bytes().name(), CheckStructure(module_)));
+    RETURN_IF_ERROR(In(window_.bytes().name(), CompleteModule(module_)));
     return std::move(module_);
   }
 
@@ -75,7 +95,7 @@ class ModuleReader {
     Computation& computation = module_.computations.emplace_back();
     Walk(range, [&](const Record& record, Range) {
       switch (record.number) {
-        case ComputationProto::kNameFieldNumber: computation.name = Keep(record); break;
+        case ComputationProto::kNameFieldNumber: computation.name = KeepName(record); break;
         case ComputationProto::kIdFieldNumber:
           computation.id = static_cast<int64_t>(record.value);
           break;
@@ -100,8 +120,10 @@ class ModuleReader {
         ForEachNumber(record, [&](uint64_t id) { ids.push_back(LocalId(id)); });
       };
       switch (record.number) {
-        case InstructionProto::kNameFieldNumber: instruction.name = Keep(record); break;
-        case InstructionProto::kOpcodeFieldNumber: instruction.opcode = Keep(record); break;
+        case InstructionProto::kNameFieldNumber: instruction.name = KeepName(record); break;
+        case InstructionProto::kOpcodeFieldNumber:
+          ReadOpcode(ReadPayload(window_, record.payload), instruction);
+          break;
         case InstructionProto::kMetadataFieldNumber: instruction.metadata = Keep(record); break;
         case InstructionProto::kIdFieldNumber:
           instruction.id = static_cast<int64_t>(record.value);
@@ -114,7 +136,7 @@ class ModuleReader {
           read_ids(instruction.control_predecessors);
           break;
         case InstructionProto::kLiteralFieldNumber:
-          instruction.literal = ReadLiteral(record.payload);
+          instruction.literal = window_.bytes().Slice(record.payload.begin, record.payload.size());
           break;
         case InstructionProto::kShapeFieldNumber: ReadShape(record.payload, instruction); break;
         case InstructionProto::kCalledComputationIdsFieldNumber:
@@ -122,6 +144,10 @@ class ModuleReader {
             instruction.callees.push_back(static_cast<int32_t>(callee_ids_.size()));
             callee_ids_.push_back(static_cast<int64_t>(id));
           });
+          break;
+        case InstructionProto::kOriginalValueFieldNumber:
+          AppendBytesField(attributes_, record.number,
+                           UpgradeOrigin(ReadPayload(window_, record.payload)));
           break;
         case InstructionProto::kFrontendAttributesFieldNumber:
         case InstructionProto::kStatisticsVizFieldNumber:
@@ -137,7 +163,19 @@ class ModuleReader {
     }
   }
 
-  Bytes ReadLiteral(Range range) { return window_.bytes().Slice(range.begin, range.size()); }
+  std::string_view KeepName(const Record& record) {
+    return SanitizeName(Keep(record), *module_.storage);
+  }
+
+  void ReadOpcode(std::string_view name, Instruction& instruction) {
+    instruction.opcode = OpcodeNamed(name).name;
+    if (!instruction.opcode.empty() || name.empty()) return;
+    const Renamed current = CurrentOpcode(name);
+    if (!current.direction.empty())
+      AppendBytesField(attributes_, InstructionProto::kComparisonDirectionFieldNumber,
+                       current.direction);
+    instruction.opcode = SanitizeName(module_.storage->Keep(current.opcode), *module_.storage);
+  }
 
   void ReadShape(Range range, Instruction& instruction) {
     const absl::StatusOr<const SharedShape*> shape =
@@ -216,6 +254,9 @@ class ModuleReader {
                        ", which no computation has");
         callee = found->second;
       }
+      if (const absl::Status counts = CheckCounts(instruction, OpcodeNamed(instruction.opcode));
+          !counts.ok())
+        return In(Quote(instruction.name), counts);
     }
     if (!resolve(computation.root))
       return Error("no instruction has the root's id, ", computation.root);

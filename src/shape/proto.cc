@@ -7,11 +7,6 @@
 namespace xlatool {
 namespace {
 
-template <class Repeated>
-Index ToIndex(const Repeated& numbers) {
-  return {numbers.begin(), numbers.end()};
-}
-
 absl::StatusOr<Shape> Convert(const xla::ShapeProto& proto);
 
 absl::StatusOr<Layout> ConvertLayout(const xla::LayoutProto& proto) {

@@ -20,4 +20,9 @@ void ShapeToProto(const Shape& shape, xla::ShapeProto& proto);
 absl::StatusOr<Shape> DecodeShape(std::string_view wire);
 std::string EncodeShape(const Shape& shape);
 
+template <class Repeated>
+Index ToIndex(const Repeated& field) {
+  return {field.begin(), field.end()};
+}
+
 }  // namespace xlatool

@@ -1,0 +1,77 @@
+// The `hlo` format.
+#include "core/log.h"
+#include "core/registry.h"
+#include "document/format.h"
+#include "hlo/printer.h"
+#include "scrape.h"
+
+namespace xlatool {
+namespace {
+
+Score ScoreHlo(const Input& input, const ReadOptions& options) {
+  if (!input.is_text || Trim(input.head).empty() || options.type) return Score::kNo;
+  const std::string_view head = input.head;
+  const size_t first = Scanner(head).Offset(), header = FindHeader(head, 0);
+  if (header == first) return Score::kStrong;
+  // Inside a string, it may be a field of some message.
+  if (header != std::string_view::npos)
+    return Contains(head.substr(header, head.find('\n', header) - header), "\\n") ? Score::kPossible
+                                                                                  : Score::kStrong;
+  const bool has_body =
+      Contains(head, "=") && FindBody(head.substr(0, 16 * kKiB), 0) != std::string_view::npos;
+  // A long log may have its module beyond the head.
+  return has_body                          ? Score::kStrong
+         : input.text.size() > head.size() ? Score::kLastResort
+                                           : Score::kNo;
+}
+
+void NoteElidedConstants(const std::string& file, const std::vector<Module>& modules) {
+  std::vector<std::string_view> names;
+  for (const Module& module : modules) {
+    for (const std::string_view name : ElidedConstants(module)) names.push_back(name);
+  }
+  if (!names.empty())
+    Note(file, ": no data for ", Count(static_cast<int64_t>(names.size()), "constant"),
+         " written as {...}: ", Sample(names));
+}
+
+absl::StatusOr<Document> ReadHlo(const Input& input, const ReadOptions& /*options*/) {
+  const std::string& file = input.text.name();
+  ParseLog log;
+  ASSIGN_OR_RETURN(std::vector<Module> modules, ScrapeModules(input.text, log));
+  if (modules.empty())
+    return input.text.ErrorAtText(0, "there is no HLO here, nor anything else that xlatool knows");
+  if (!log.repairs.empty()) Note(file, ": ", Join(log.repairs, "; "));
+  for (const std::string& unknown : log.unknown)
+    Warn(file, ": kept as written, though unknown: ", unknown);
+  NoteElidedConstants(file, modules);
+  return Document{.modules = Lazy(std::move(modules))};
+}
+
+absl::Status WriteHlo(const Document& document, const WriteOptions& options, Sink& out) {
+  ASSIGN_OR_RETURN(const std::vector<Module>* modules, document.modules.Get());
+  if (modules->empty()) return OnlyModule(document).status();
+  if (modules->size() > 1)
+    Note(document.path, ": writing all ", modules->size(), " modules; FILE:module.N picks one");
+  const HloStyle style = options.style == "short"       ? HloStyle::kShort
+                         : options.style == "canonical" ? HloStyle::kCanonical
+                                                        : HloStyle::kDefault;
+  for (const Module& module : *modules) {
+    ASSIGN_OR_RETURN(const auto unprinted,
+                     In(document.path, PrintModule(module, {style, options.metadata}, out)));
+    if (!unprinted.empty()) Note(document.path, ": HLO text does not show ", Join(unprinted, ", "));
+  }
+  return absl::OkStatus();
+}
+
+const Registration<Format> kHlo({
+    .name = "hlo",
+    .summary = "HLO text, also within a log or a quoted string",
+    .extensions = {".hlo", ".txt"},
+    .score = ScoreHlo,
+    .read = ReadHlo,
+    .write = WriteHlo,
+});
+
+}  // namespace
+}  // namespace xlatool

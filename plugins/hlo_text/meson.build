@@ -1,0 +1,5 @@
+plugin_sources += files(
+  'foreign.cc',
+  'hlo.cc',
+  'scrape.cc',
+)

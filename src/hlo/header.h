@@ -1,0 +1,22 @@
+// The attributes on a module's first line.
+
+#pragma once
+
+#include <string>
+
+#include "core/scanner.h"
+#include "hlo/module.h"
+#include "proto/xla/hlo.pb.h"
+
+namespace xlatool {
+
+// `indent` is the module's own, in levels of two spaces.
+absl::Status AppendHeaderAttributes(std::string& out, const Module& module, int indent);
+
+// `depth` counts the modules that this one is nested in.
+void ReadHeaderAttributes(Scanner& in, Module& module, xla::HloModuleProto& header, int depth);
+
+// The shapes that the entry is called with: those of the header, else the entry's own.
+xla::ProgramShapeProto EntryLayout(const Module& module);
+
+}  // namespace xlatool

@@ -1,0 +1,58 @@
+// Small pieces of HLO text that many attributes share.
+
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "core/scanner.h"
+#include "shape/proto.h"
+
+namespace xlatool {
+
+// `{1,2,3}`
+template <class Numbers>
+void AppendBraced(std::string& out, const Numbers& numbers) {
+  out += '{';
+  AppendJoined(out, numbers, ",", [&](int64_t number) { Append(out, number); });
+  out += '}';
+}
+Index ReadBraced(Scanner& in);
+
+template <class Repeated>
+void Assign(Repeated* field, const Index& numbers) {
+  field->Clear();
+  for (const int64_t number : numbers)
+    field->Add(static_cast<typename Repeated::value_type>(number));
+}
+
+void AppendQuoted(std::string& out, std::string_view bytes);
+// In double or single quotes.
+std::string ReadQuoted(Scanner& in);
+
+// Bare if XLA's lexer would take it for a JSON object, else quoted.
+void AppendJsonOrQuoted(std::string& out, std::string_view bytes);
+std::string ReadJsonOrQuoted(Scanner& in);
+
+bool ReadBool(Scanner& in);
+int32_t ReadInt32(Scanner& in);
+double ReadDouble(Scanner& in);
+// `1x2x3`, or with `_` as the separator.
+Index ReadSeparated(Scanner& in, char separator);
+
+// The text of a number, `inf` or `nan(0x1)`.
+std::string_view ReadNumberText(Scanner& in);
+
+// The name of an instruction or a computation, without its `%`.
+std::string_view ReadName(Scanner& in);
+// `key=`
+std::string_view ReadKey(Scanner& in);
+// Reads `, key=` if that comes next.
+bool AcceptAttribute(Scanner& in, std::string_view key);
+
+// Passes over a value of unknown meaning, and returns it. It ends at a comma, a line end or an
+// unmatched bracket, and with `spaced` also at a space, outside brackets and quotes.
+std::string_view SkipValue(Scanner& in, bool spaced = false);
+
+}  // namespace xlatool
