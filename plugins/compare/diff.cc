@@ -2,6 +2,7 @@
 #include "cli/files.h"
 #include "document/comparer.h"
 #include "document/open.h"
+#include "dumps.h"
 
 namespace xlatool {
 namespace {
@@ -16,7 +17,16 @@ absl::StatusOr<CompareOptions> OptionsFrom(const Arguments& args, const Report& 
   return options;
 }
 
-absl::StatusOr<Comparison> CompareFiles(const Arguments& args, const CompareOptions& options) {
+absl::StatusOr<Comparison> CompareInputs(const Arguments& args, const CompareOptions& options,
+                                         Report& report) {
+  const bool folders = IsDumpFolder(args.Get("A"));
+  if (!args.Has("B") && !folders)
+    return Error("diff: B is missing; only a per-pass dump folder stands alone");
+  if (folders && args.IsOn("exact")) return Error("diff: --exact compares files, not folders");
+  if (folders && !args.Has("B"))
+    return ComparePasses(args.Get("A"), args.Get("module"), options, report);
+  if (folders && IsDumpFolder(args.Get("B")))
+    return CompareDumps(args.Get("A"), args.Get("B"), args.Get("module"), options, report);
   ASSIGN_OR_RETURN(const ReadOptions read_options, ReadOptionsFrom(args));
   ASSIGN_OR_RETURN(const Document a, OpenDocument(args.Get("A"), read_options));
   ASSIGN_OR_RETURN(const Document b, OpenDocument(args.Get("B"), read_options));
@@ -25,7 +35,7 @@ absl::StatusOr<Comparison> CompareFiles(const Arguments& args, const CompareOpti
 
 absl::Status RunDiff(const Arguments& args, Report& report) {
   ASSIGN_OR_RETURN(const CompareOptions options, OptionsFrom(args, report));
-  ASSIGN_OR_RETURN(Comparison result, CompareFiles(args, options));
+  ASSIGN_OR_RETURN(Comparison result, CompareInputs(args, options, report));
   const auto count = static_cast<int64_t>(result.changes.size());
   Json row = Json().Add("equal", count == 0).Add("changes", std::move(result.changes));
   for (auto& [key, value] : result.extra) row.Add(key, std::move(value));
@@ -38,15 +48,20 @@ absl::Status RunDiff(const Arguments& args, Report& report) {
 
 const Registration<Command> kDiff({
     .name = "diff",
-    .summary = "Compare two files: their programs and values, or every field",
-    .examples = {"xlatool diff --exact snapshot.pb snapshot.pbtxt"},
-    .parameters = {Positional("A", "FILE or FILE:NAME"),
-                   Positional("B", "What to compare it with: the reference"),
+    .summary = "Compare programs, values or dump folders",
+    .examples = {"xlatool diff snapshot.pb:result expected.npy --rtol 1e-5",
+                 "xlatool diff /tmp/dump-before /tmp/dump-after", "xlatool diff /tmp/per-pass-dump",
+                 "xlatool diff --exact snapshot.pb snapshot.pbtxt"},
+    .parameters = {Positional("A", "FILE, FILE:NAME or a dump folder"),
+                   OptionalPositional(
+                       "B", "The reference; without it, the passes in the folder A are compared"),
                    Flag("exact", "Compare every field, whatever the encoding"),
                    Option("atol", "X",
                           "Values match if |a - b| <= atol + rtol * |b|; by default 0"),
                    Option("rtol", "X", "See --atol; by default 0"),
-                   Option("ulps", "N", "Values also match within N steps of the coarser type")},
+                   Option("ulps", "N", "Values also match within N steps of the coarser type"),
+                   Option("module", "NAME",
+                          "In dump folders, the programs with this id or matching this pattern")},
     .reads_files = true,
     .details = "Without --exact, names, ids and source locations do not count, and NaN equals NaN. "
                "The exit status is 1 if they differ.",

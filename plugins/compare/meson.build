@@ -1,5 +1,7 @@
 plugin_sources += files(
   'arrays.cc',
   'diff.cc',
+  'dumps.cc',
   'hash.cc',
+  'programs.cc',
 )

@@ -1,4 +1,6 @@
 plugin_sources += files(
   'flags.cc',
+  'json.cc',
   'text.cc',
+  'tf2xla.cc',
 )

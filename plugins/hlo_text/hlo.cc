@@ -35,12 +35,13 @@ void NoteElidedConstants(const std::string& file, const std::vector<Module>& mod
          " written as {...}: ", Sample(names));
 }
 
-absl::StatusOr<Document> ReadHlo(const Input& input, const ReadOptions& /*options*/) {
+absl::StatusOr<Document> ReadHlo(const Input& input, const ReadOptions& options) {
   const std::string& file = input.text.name();
   ParseLog log;
   ASSIGN_OR_RETURN(std::vector<Module> modules, ScrapeModules(input.text, log));
   if (modules.empty())
     return input.text.ErrorAtText(0, "there is no HLO here, nor anything else that xlatool knows");
+  if (options.quiet) return Document{.modules = Lazy(std::move(modules))};
   if (!log.repairs.empty()) Note(file, ": ", Join(log.repairs, "; "));
   for (const std::string& unknown : log.unknown)
     Warn(file, ": kept as written, though unknown: ", unknown);

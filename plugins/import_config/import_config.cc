@@ -1,46 +1,184 @@
 // `xlatool import-config`.
-#include "cli/command.h"
+#include <algorithm>
+
+#include "cli/files.h"
+#include "core/log.h"
+#include "document/messages.h"
 #include "graph/config_parser.h"
 #include "graph/flags.h"
+#include "graph/plan.h"
+#include "graph/propose.h"
 
 namespace xlatool {
 namespace {
 
 std::vector<Parameter> Parameters() {
   std::vector<Parameter> parameters = {
-      Option("emit", "FORM", "text, flags, json or tf2xla; by default text")};
-  for (const ValueFlag& flag : ValueFlags()) {
+      Option("graph", "FILE",
+             "A GraphDef or SavedModel to check against, or to propose from if no input or output "
+             "is given"),
+      Option("signature", "NAME", "The SavedModel's signature; by default serving_default"),
+      Option("config", "FILE",
+             "Flags, this command's JSON, or a tf2xla.Config; flags given here override it"),
+      Option("emit", "FORM",
+             "text, flags, json or tf2xla; by default flags for a proposal, else text"),
+      Flag("check", "Exit with 1 if there is a warning"),
+      Option("output", "GRAPH_OUT", "Write the graph as the configuration leaves it", 'o'),
+      Option("to", "FORMAT", "Its format; by default from its extension, else pb")};
+  for (const ValueFlag& flag : ValueFlags())
     parameters.push_back(
         Option(std::string(flag.name), std::string(flag.value_name), std::string(flag.help)));
-  }
   for (const ConfigSwitch& option : ConfigSwitches())
     parameters.push_back(Flag(std::string(option.flag), std::string(option.help)));
   return parameters;
 }
 
+struct Choice {
+  const Graph* graph = nullptr;
+  const Signature* signature = nullptr;
+};
+
+// The graph with the signature asked for, preferring the one that is tagged for serving.
+absl::StatusOr<Choice> Choose(const std::vector<Graph>& graphs, const Arguments& args,
+                              bool needs_signature) {
+  if (graphs.empty()) return Error(args.Get("graph"), ": holds no graph");
+  const std::string wanted = args.Has("signature") ? args.Get("signature") : "serving_default";
+  const auto serves = [](const Graph& graph) {
+    return std::count(graph.tags.begin(), graph.tags.end(), "serve") > 0;
+  };
+  Choice choice, only;
+  std::vector<std::string> names;
+  for (const Graph& graph : graphs) {
+    for (const Signature& signature : graph.signatures) {
+      if (signature.name == wanted && (!choice.graph || !serves(*choice.graph)))
+        choice = {&graph, &signature};
+      if (signature.name.starts_with("__")) continue;
+      names.push_back(signature.name);
+      only = {&graph, &signature};
+    }
+  }
+  if (choice.graph) return choice;
+  if (!args.Has("signature") && names.size() == 1) return only;
+  if (!args.Has("signature") && (names.empty() || !needs_signature)) return Choice{graphs.data()};
+  return Error(args.Get("graph"), ": has no signature ", Quote(wanted), DidYouMean(wanted, names),
+               names.empty() ? "" : "\nit has: ", Join(names, ", "));
+}
+
+// Options that only TensorFlow's MLIR importer or exporter can act on.
+void NoteUnapplied(const GraphConfig& config) {
+  std::vector<std::string_view> names;
+  for (const ConfigSwitch& option : ConfigSwitches()) {
+    const bool applied =
+        option.member == &GraphConfig::prune_unused_nodes ||
+        option.member == &GraphConfig::convert_legacy_fed_inputs ||
+        (option.is_export() && option.member != &GraphConfig::export_entry_func_to_flib);
+    if (config.*option.member && !applied) names.push_back(option.field);
+  }
+  if (!names.empty())
+    Note("not applied, as only TensorFlow's MLIR importer or exporter can: ", Join(names, ", "));
+}
+
+absl::Status WriteGraph(const Graph& graph, const Plan& plan, const GraphConfig& config,
+                        const Arguments& args, Json::Object& extra, Report& report) {
+  ASSIGN_OR_RETURN(const Format* format, OutputFormat(args, "pb"));
+  ASSIGN_OR_RETURN(std::string wire, Apply(graph, plan, config));
+  ASSIGN_OR_RETURN(const MessageType* type, FindType("tensorflow.GraphDef"));
+  Document document = DocumentOf(Message{type, MemoryBytes(std::move(wire), args.Get("graph"))});
+  document.path = args.Get("graph");
+  RETURN_IF_ERROR(WriteDocument(document, *format, {.allow_loss = args.IsOn("allow-loss")},
+                                args.Get("output"), report));
+  NoteUnapplied(config);
+  std::vector<std::string> kept;
+  int64_t unneeded = 0;
+  for (int i = 0; i < graph.size(); ++i) {
+    if (plan.kept[i]) kept.push_back(graph.node(i).name());
+    unneeded += plan.kept[i] && !plan.needed[i];
+  }
+  if (unneeded > 0 && !config.outputs.empty())
+    Note("kept ", Count(unneeded, "node"),
+         " that the outputs do not need; --tf-prune-unused-nodes drops them");
+  Json placeholders = Json::Object();
+  for (size_t i = 0; i < plan.feeds.size(); ++i) {
+    placeholders.Add(config.inputs[i].name, plan.feeds[i].placeholder);
+    if (!plan.feeds[i].replaces_node)
+      Note(config.inputs[i].name, " is the placeholder ", plan.feeds[i].placeholder, " in ",
+           args.Get("output"));
+  }
+  std::sort(kept.begin(), kept.end());
+  extra.emplace_back("kept", kept);
+  extra.emplace_back("placeholders", std::move(placeholders));
+  return absl::OkStatus();
+}
+
+absl::Status UseGraph(const Arguments& args, const FlagValues& flags, bool proposes,
+                      GraphConfig& config, Json::Object& extra, Report& report) {
+  ASSIGN_OR_RETURN(const Document document, OpenInput(args, "graph"));
+  if (!HoldsGraph(document))
+    return Error(document.path, ": is neither a GraphDef nor a SavedModel");
+  ASSIGN_OR_RETURN(const Message* message, document.message.Get());
+  ASSIGN_OR_RETURN(const std::vector<Graph> graphs, Graph::ReadAll(*message));
+  ASSIGN_OR_RETURN(const Choice choice, Choose(graphs, args, proposes));
+  if (proposes) {
+    Proposal proposal = choice.signature ? Propose(*choice.graph, *choice.signature, config)
+                                         : Propose(*choice.graph, config);
+    for (const std::string& note : proposal.notes) Note(note);
+    config = std::move(proposal.config);
+    for (const ConfigSwitch& option : ConfigSwitches()) {
+      if (const auto given = flags.find(option.flag); given != flags.end())
+        config.*option.member = given->second == "true";
+    }
+  }
+  ASSIGN_OR_RETURN(const Plan plan, In(document.path, MakePlan(*choice.graph, config)));
+  const std::vector<std::string> warnings = Review(*choice.graph, plan, config);
+  for (const std::string& warning : warnings) Warn(warning);
+  if (!warnings.empty() && args.IsOn("check")) report.FoundDifference();
+  extra.emplace_back("warnings", warnings);
+  return args.Has("output") ? WriteGraph(*choice.graph, plan, config, args, extra, report)
+                            : absl::OkStatus();
+}
+
 absl::Status RunImportConfig(const Arguments& args, Report& report) {
   GraphConfig config;
+  if (args.Has("config")) {
+    ASSIGN_OR_RETURN(config, ReadConfigFile(args.Get("config")));
+  }
   FlagValues flags;
   for (const Parameter& parameter : Parameters()) {
     if (args.Has(parameter.name)) flags[parameter.name] = args.Get(parameter.name);
   }
   RETURN_IF_ERROR(ApplyFlags(flags, config));
-  report.Row(ConfigJson(config));
-  if (report.json()) return absl::OkStatus();
-  ASSIGN_OR_RETURN(
-      const ConfigParser* form,
-      Registry<ConfigParser>::Get(args.Has("emit") ? args.Get("emit") : "text", "form"));
-  ASSIGN_OR_RETURN(const std::string text, form->emit(config));
+  for (const ValueFlag& flag : ValueFlags()) {
+    if (!flag.used && args.Has(flag.name) && args.IsOn("check")) report.FoundDifference();
+  }
+  const bool proposes = args.Has("graph") && config.inputs.empty() && config.outputs.empty() &&
+                        config.control_outputs.empty();
+  const std::string form_name = args.Has("emit") ? args.Get("emit") : proposes ? "flags" : "text";
+  ASSIGN_OR_RETURN(const ConfigParser* form,
+                   report.json() ? nullptr : Registry<ConfigParser>::Get(form_name, "form"));
+  Json::Object extra;
+  if (args.Has("graph")) {
+    RETURN_IF_ERROR(UseGraph(args, flags, proposes, config, extra, report));
+  } else if (args.Has("output") || args.Has("signature")) {
+    return Error("import-config: -o and --signature need --graph");
+  }
+  if (args.Get("output") == "-") return absl::OkStatus();
+  Json row = ConfigJson(config);
+  for (auto& [key, value] : extra) row.Add(key, std::move(value));
+  report.Row(row);
+  ASSIGN_OR_RETURN(const std::string text, form ? form->emit(config) : "");
   report.out().Write(text);
   return absl::OkStatus();
 }
 
 const Registration<Command> kImportConfig({
     .name = "import-config",
-    .summary = "Parse the import flags of tf-mlir-translate",
+    .summary = "Propose, check and apply the import flags of tf-mlir-translate",
     .examples =
-        {"xlatool import-config --tf-input-arrays=x --tf-input-shapes=?,4 --tf-output-arrays=y"},
+        {"xlatool import-config --graph frozen.pb",
+         "xlatool import-config --graph saved_model/ --signature serving_default --emit tf2xla",
+         "xlatool import-config --graph frozen.pb --config flags.sh --check -o pruned.pb"},
     .parameters = Parameters(),
+    .reads_files = true,
     .run = RunImportConfig,
 });
 

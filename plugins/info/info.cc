@@ -4,6 +4,9 @@
 
 #include "cli/files.h"
 #include "document/open.h"
+#include "dump_summary.h"
+#include "graph_summary.h"
+#include "io/file.h"
 #include "message/equality.h"
 #include "shape/text.h"
 
@@ -77,7 +80,10 @@ absl::Status Describe(const Document& document, DuplicateFinder& duplicates, Rep
                               .Add("computations", computations));
   }
   const std::vector<Part> arrays = Arrays(*parts), constant_arrays = Arrays(constants);
-  AddArrays(arrays, report.style().terminal ? report.RowsToShow(arrays.size(), 40) : arrays.size(),
+  AddArrays(arrays,
+            HoldsGraph(document)      ? report.RowsToShow(arrays.size(), 5)
+            : report.style().terminal ? report.RowsToShow(arrays.size(), 40)
+                                      : arrays.size(),
             array_rows, array_table);
   AddArrays(constant_arrays, report.RowsToShow(constant_arrays.size(), 5), array_rows, array_table);
 
@@ -85,6 +91,10 @@ absl::Status Describe(const Document& document, DuplicateFinder& duplicates, Rep
   content.Add("message", document.type ? Json(document.type->name) : Json())
       .Add("modules", std::move(module_rows))
       .Add("arrays", std::move(array_rows));
+  if (HoldsGraph(document)) {
+    ASSIGN_OR_RETURN(Json graphs, SummarizeGraphs(document, module_table));
+    content.Add("graphs", std::move(graphs));
+  }
   const std::string original = duplicates.Add(document, content.ToString());
   Json row = Json().Add("path", document.path).Add("format", document.format);
   for (const auto& [key, value] : *content.As<Json::Object>()) row.Add(key, value);
@@ -105,9 +115,20 @@ absl::Status Describe(const Document& document, DuplicateFinder& duplicates, Rep
 absl::Status RunInfo(const Arguments& args, Report& report) {
   ASSIGN_OR_RETURN(const ReadOptions options, ReadOptionsFrom(args));
   DuplicateFinder duplicates;
-  for (const std::string& path : args.All("PATH")) {
-    const absl::StatusOr<Document> document = OpenDocument(path, options);
-    report.Continue(document.ok() ? Describe(*document, duplicates, report) : document.status());
+  for (const std::string& input : args.All("PATH")) {
+    std::vector<std::string> paths = {input};
+    if (IsDumpFolder(input)) {
+      const absl::StatusOr<std::vector<DumpProgram>> programs = ListPrograms(input);
+      // A folder that XLA did not name is just its files.
+      paths = programs.ok() ? std::vector<std::string>()
+                            : ListFiles(input).value_or(std::vector<std::string>());
+      if (programs.ok()) SummarizeDump(input, *programs, report);
+      if (paths.empty()) report.Continue(programs.status());
+    }
+    for (const std::string& path : paths) {
+      const absl::StatusOr<Document> document = OpenDocument(path, options);
+      report.Continue(document.ok() ? Describe(*document, duplicates, report) : document.status());
+    }
   }
   return absl::OkStatus();
 }

@@ -1,3 +1,5 @@
 plugin_sources += files(
+  'dump_summary.cc',
+  'graph_summary.cc',
   'info.cc',
 )

@@ -62,20 +62,14 @@ void ExplainArray(const Shape& array, Table& table) {
 
 Json ShapeJson(const Shape& shape) {
   const Padding padding = ExplainPadding(shape);
-  Json::Array dimensions;
-  for (const Padding::Dimension& padded : padding.dimensions) {
-    dimensions.push_back(Json()
-                             .Add("dimension", padded.dimension)
-                             .Add("size", padded.size)
-                             .Add("padded_size", padded.padded_size));
-  }
+
   Json row;
   row.Add("text", ShapeText(shape))
       .Add("text_with_layout", ShapeTextWithLayout(shape))
       .Add("byte_size", ByteSize(shape));
   row.Add("padded_bytes", PaddedBytes(shape)).Add("unpadded_bytes", UnpaddedBytes(shape));
   row.Add("elements", UnpaddedBytes(shape) ? Json(Product(shape.dims)) : Json())
-      .Add("padded_dimensions", std::move(dimensions));
+      .Add("padded_dimensions", PaddedDimensionsJson(padding));
   return row.Add("best_layout",
                  padding.better ? Json(ShapeTextWithLayout(*padding.better)) : Json());
 }

@@ -16,6 +16,7 @@ struct ReadOptions {
   const ElementType* dtype = nullptr;  // For input that does not state its element type,
   std::optional<Shape> shape;          // or its shape.
   bool allow_loss = false;
+  bool quiet = false;  // No notes on what the text elides or had repaired.
 };
 
 struct WriteOptions {

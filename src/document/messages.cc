@@ -1,8 +1,8 @@
 #include "document/messages.h"
 
 #include "core/number_text.h"
-#include "hlo/metadata.h"
 #include "hlo/proto.h"
+#include "hlo/source.h"
 #include "literal/proto.h"
 #include "message/view.h"
 
@@ -130,7 +130,7 @@ void LabelArguments(const Lazy<std::vector<Module>>& modules, std::vector<Part>&
     const auto number =
         at == std::string::npos ? std::nullopt : ParseInteger<size_t>(part.name.substr(at + 4));
     if (number && *number < entry.parameters.size())
-      part.label = DecodeMetadata(entry.instructions[entry.parameters[*number]].metadata).op_name;
+      part.label = OpNameOf(entry.instructions[entry.parameters[*number]]);
   }
 }
 

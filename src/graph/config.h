@@ -46,6 +46,9 @@ struct GraphConfig {
   bool export_debug_info = true;
   bool export_entry_func_to_flib = false;
 
+  // The tf2xla.Config that this came from, in binary, for what only that form can hold.
+  std::string tfcompile_config;
+
   bool operator==(const GraphConfig&) const = default;
 };
 

@@ -37,6 +37,9 @@ void AppendAliases(std::string& out, const xla::HloModuleProto& header) {
     Append(out, ", input_output_alias={ ",
            Join(aliases, ", ", [](const auto& a) { return Cat(Braced(a.first), ": ", a.second); }),
            " }");
+}
+
+void AppendDonors(std::string& out, const xla::HloModuleProto& header) {
   std::set<std::pair<int64_t, Index>> donors;
   for (const auto& donor : header.buffer_donor().entries())
     donors.emplace(donor.parameter_number(), ToIndex(donor.parameter_shape_index()));
@@ -266,6 +269,7 @@ absl::Status AppendHeaderAttributes(std::string& out, const Module& module, int 
   };
   if (module.is_scheduled) out += ", is_scheduled=true";
   AppendAliases(out, header);
+  AppendDonors(out, header);
   append_those([](std::string_view name) { return name == kPassthrough; });
   RETURN_IF_ERROR(In("host_program_shape", AppendEntryLayout(out, EntryLayout(module))));
   for (const std::string_view known : kConfigAttributes)
@@ -307,6 +311,20 @@ void ReadHeaderAttributes(Scanner& in, Module& module, xla::HloModuleProto& head
       module.header_attributes.push_back({std::string(name), std::move(value)});
     }
   }
+}
+
+absl::StatusOr<std::vector<std::string>> ProgramAttributes(const Module& module) {
+  const xla::HloModuleProto& header = *module.header;
+  std::vector<std::string> texts = {module.is_scheduled ? ", is_scheduled=true" : ""};
+  AppendAliases(texts.emplace_back(), header);
+  AppendDonors(texts.emplace_back(), header);
+  RETURN_IF_ERROR(AppendEntryLayout(texts.emplace_back(), EntryLayout(module)));
+  if (!header.frontend_attributes().map().empty())
+    AppendFrontendAttributes(texts.emplace_back(", frontend_attributes="),
+                             header.frontend_attributes());
+  std::erase(texts, "");
+  for (std::string& text : texts) text.erase(0, 2);
+  return texts;
 }
 
 }  // namespace xlatool

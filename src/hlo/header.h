@@ -19,4 +19,7 @@ void ReadHeaderAttributes(Scanner& in, Module& module, xla::HloModuleProto& head
 // The shapes that the entry is called with: those of the header, else the entry's own.
 xla::ProgramShapeProto EntryLayout(const Module& module);
 
+// The attributes that say what a program does and that a proto can hold, each as `name=value`.
+absl::StatusOr<std::vector<std::string>> ProgramAttributes(const Module& module);
+
 }  // namespace xlatool

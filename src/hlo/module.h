@@ -107,4 +107,11 @@ void AssignIds(Module& module);
 
 std::vector<std::string_view> ElidedConstants(const Module& module);
 
+// The callees that text shows. Older XLA repeats the callee on the later steps of an async
+// operation.
+inline std::span<const int32_t> CountedCallees(const Instruction& instruction) {
+  const bool repeated = instruction.opcode == "async-update" || instruction.opcode == "async-done";
+  return {instruction.callees.data(), repeated ? 0 : instruction.callees.size()};
+}
+
 }  // namespace xlatool

@@ -261,10 +261,7 @@ class Printer {
     if (!frames_ || instruction.metadata.empty()) return;
     Metadata metadata = DecodeMetadata(instruction.metadata);
     metadata.stack_frame_id = frames_->NewId(metadata.stack_frame_id);
-    if (metadata.payload_id && *metadata.payload_id >= 0 &&
-        *metadata.payload_id < module_.header->payloads_size()) {
-      metadata.payload = module_.header->payloads(static_cast<int>(*metadata.payload_id));
-    }
+    ResolvePayload(module_, metadata);
     if (metadata.is_printed()) AppendMetadata(out_ += ", metadata=", metadata);
     ForEachField(metadata.other_fields, [&](const WireField& field) {
       const auto* known =

@@ -1,4 +1,3 @@
-#include <google/protobuf/io/zero_copy_stream_impl_lite.h>
 
 #include "hlo/header.h"
 #include "hlo/metadata.h"
@@ -6,6 +5,7 @@
 #include "hlo/proto.h"
 #include "literal/proto.h"
 #include "message/fields.h"
+#include "message/generated.h"
 #include "message/wire_writer.h"
 
 namespace xlatool {
@@ -58,13 +58,7 @@ class ModuleWriter {
                 module_.entry_computation().name);
     for (size_t i = 0; i < module_.computations.size(); ++i)
       RETURN_IF_ERROR(WriteComputation(module_.computations[i], fused_[i]));
-    {
-      google::protobuf::io::StringOutputStream stream(&wire_);
-      google::protobuf::io::CodedOutputStream coded(&stream);
-      coded.SetSerializationDeterministic(true);
-      if (!header.SerializeToCodedStream(&coded))
-        return Error("the module's tables are too large for a proto");
-    }
+    RETURN_IF_ERROR(AppendSerialized(wire_, header));
     return out_.Finish();
   }
 

@@ -176,4 +176,10 @@ void ReadFrameTables(Scanner& in, xla::HloModuleProto& header) {
   });
 }
 
+void ResolvePayload(const Module& module, Metadata& metadata) {
+  const int64_t id = std::exchange(metadata.payload_id, std::nullopt).value_or(-1);
+  if (id >= 0 && id < module.header->payloads_size())
+    metadata.payload = module.header->payloads(static_cast<int>(id));
+}
+
 }  // namespace xlatool

@@ -37,4 +37,7 @@ void AppendFrameTables(std::string& out, const xla::StackFrameIndexProto& tables
 // Reads the four tables, if they come next.
 void ReadFrameTables(Scanner& in, xla::HloModuleProto& header);
 
+// Replaces a payload's id by the payload, or by nothing if the module has no such one.
+void ResolvePayload(const Module& module, Metadata& metadata);
+
 }  // namespace xlatool

@@ -65,4 +65,15 @@ absl::StatusOr<Shape> WithTile(Shape shape, const Index& tile) {
   return shape;
 }
 
+Json PaddedDimensionsJson(const Padding& padding) {
+  Json::Array dimensions;
+  for (const Padding::Dimension& padded : padding.dimensions) {
+    dimensions.push_back(Json()
+                             .Add("dimension", padded.dimension)
+                             .Add("size", padded.size)
+                             .Add("padded_size", padded.padded_size));
+  }
+  return dimensions;
+}
+
 }  // namespace xlatool

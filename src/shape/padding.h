@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "report/json.h"
 #include "shape/shape.h"
 
 namespace xlatool {
@@ -28,5 +29,7 @@ Padding ExplainPadding(const Shape& shape);
 
 // Gives `tile` to each array that has none.
 absl::StatusOr<Shape> WithTile(Shape shape, const Index& tile);
+
+Json PaddedDimensionsJson(const Padding& padding);
 
 }  // namespace xlatool

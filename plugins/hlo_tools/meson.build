@@ -1,0 +1,5 @@
+plugin_sources += files(
+  'dot.cc',
+  'extract.cc',
+  'ops.cc',
+)

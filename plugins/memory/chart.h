@@ -1,0 +1,17 @@
+// Live bytes over the schedule.
+
+#pragma once
+
+#include <string>
+
+#include "memory/profile.h"
+#include "report/report.h"
+
+namespace xlatool {
+
+void PrintChart(const MemoryProfile& profile, Report& report);
+
+std::string ChartSvg(const MemoryProfile& profile, const std::string& title,
+                     const std::string& peak_label);
+
+}  // namespace xlatool

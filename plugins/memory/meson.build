@@ -1,0 +1,5 @@
+plugin_sources += files(
+  'chart.cc',
+  'memory.cc',
+  'pasted_report.cc',
+)

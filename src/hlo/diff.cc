@@ -1,0 +1,206 @@
+#include "hlo/diff.h"
+
+#include <algorithm>
+#include <set>
+
+#include "absl/container/flat_hash_map.h"
+#include "hlo/fingerprint.h"
+#include "hlo/matching.h"
+#include "hlo/source.h"
+
+namespace xlatool {
+namespace {
+
+// A computation under comparison.
+class Side {
+ public:
+  Side(const Module& module, const Fingerprint& fingerprint, int32_t position)
+      : module_(module),
+        computation(module.computations[position]),
+        print(fingerprint.computations[position]) {}
+
+  std::string Describe(int32_t i) const {
+    return DescribeInstruction(module_, computation, computation.instructions[i]);
+  }
+
+  // Constants and broadcasts often have no source. They take that of a user.
+  std::string Source(int32_t i) {
+    if (user_.empty()) {
+      user_.assign(computation.instructions.size(), -1);
+      for (auto user = print.order.rbegin(); user != print.order.rend(); ++user) {
+        for (const int32_t operand : computation.instructions[*user].operands)
+          user_[operand] = *user;
+      }
+    }
+    std::string source;
+    for (int steps = 0; i >= 0 && source.empty() && steps < 4; ++steps, i = user_[i])
+      source = SourceOf(module_, computation.instructions[i]);
+    return source;
+  }
+
+ private:
+  const Module& module_;
+  std::vector<int32_t> user_;
+
+ public:
+  const Computation& computation;
+  const ComputationFingerprint& print;
+};
+
+class Differ {
+ public:
+  Differ(const Module& a, const Fingerprint& a_print, const Module& b, const Fingerprint& b_print)
+      : a_(a), b_(b), a_print_(a_print), b_print_(b_print) {}
+
+  std::vector<ProgramChange> Run() {
+    if (a_print_.whole == b_print_.whole) return {};
+    Enqueue(a_.entry, b_.entry);
+    PairUncalled();
+    for (size_t i = 0; i < queue_.size(); ++i) {
+      Side a(a_, a_print_, queue_[i].first), b(b_, b_print_, queue_[i].second);
+      Compare(a, b);
+    }
+    CompareHeaders();
+    // An edit anywhere moves the schedule's hash, so a schedule counts only when nothing else does.
+    if (changes_.empty()) changes_ = std::move(quiet_changes_);
+    if (changes_.empty())
+      changes_.push_back(
+          {"structure", "", "", "", "", "equal instructions are shared differently"});
+    return std::move(changes_);
+  }
+
+ private:
+  void Enqueue(int32_t x, int32_t y) {
+    if (a_print_.computations[x].whole != b_print_.computations[y].whole &&
+        seen_.emplace(x, y).second)
+      queue_.emplace_back(x, y);
+  }
+
+  void PairUncalled() {
+    std::multimap<Hash128, int32_t> others;
+    for (const int32_t y : b_print_.uncalled) others.emplace(b_print_.computations[y].whole, y);
+    std::vector<int32_t> left, right;
+    for (const int32_t x : a_print_.uncalled) {
+      const auto same = others.find(a_print_.computations[x].whole);
+      same == others.end() ? left.push_back(x) : void(others.erase(same));
+    }
+    for (const auto& [hash, y] : others) right.push_back(y);
+    std::sort(right.begin(), right.end());
+    for (size_t i = 0; i < std::max(left.size(), right.size()); ++i) {
+      if (i < left.size() && i < right.size()) {
+        Enqueue(left[i], right[i]);
+        continue;
+      }
+      const std::string name(i < left.size() ? a_.computations[left[i]].name
+                                             : b_.computations[right[i]].name);
+      changes_.push_back(
+          {"computation", name, "", "", i < left.size() ? name : "", i < left.size() ? "" : name});
+    }
+  }
+
+  void CompareHeaders() {
+    std::map<std::string, std::pair<std::string, std::string>> attributes;
+    for (const std::string& text : a_print_.header)
+      attributes[text.substr(0, text.find('='))].first = text;
+    for (const std::string& text : b_print_.header)
+      attributes[text.substr(0, text.find('='))].second = text;
+    for (const auto& [name, texts] : attributes) {
+      // The entry's layout repeats the shapes of its parameters and root.
+      if (texts.first != texts.second &&
+          (name != "entry_computation_layout" || !signature_changed_))
+        changes_.push_back({"header", "", name, "", texts.first, texts.second});
+    }
+  }
+
+  // Whether an operand or a control edge leads elsewhere, and not just to something new or gone.
+  static bool IsRewired(const Side& a, const Side& b, const Matching& matching, int32_t x,
+                        int32_t y) {
+    const Instruction &p = a.computation.instructions[x], &q = b.computation.instructions[y];
+    const auto agrees = [&](int32_t i, int32_t j) {
+      return matching.a_to_b[i] == j || matching.a_to_b[i] < 0 || matching.b_to_a[j] < 0 ||
+             a.print.upstream[i] == b.print.upstream[j];
+    };
+    if (!std::equal(p.operands.begin(), p.operands.end(), q.operands.begin(), q.operands.end(),
+                    agrees))
+      return true;
+    std::set<int32_t> before, after;
+    for (const int32_t i : p.control_predecessors) before.insert(matching.a_to_b[i]);
+    for (const int32_t j : q.control_predecessors) after.insert(matching.b_to_a[j] < 0 ? -1 : j);
+    before.erase(-1);
+    after.erase(-1);
+    return before != after;
+  }
+
+  void Compare(Side& a, Side& b) {
+    const std::string computation(b.computation.name);
+    if (a.computation.execution_thread != b.computation.execution_thread) {
+      quiet_changes_.push_back({"computation", computation, "", "",
+                                Cat("thread ", a.computation.execution_thread),
+                                Cat("thread ", b.computation.execution_thread)});
+    }
+    if (a.print.structure == b.print.structure)
+      return quiet_changes_.push_back(
+          {"schedule", computation, "", "", "", "the instructions run in another order"});
+    const Matching matching = MatchInstructions(a.computation, a.print, b.computation, b.print);
+    const auto add = [&](std::string_view kind, int32_t x, int32_t y) {
+      const Instruction& instruction =
+          y < 0 ? a.computation.instructions[x] : b.computation.instructions[y];
+      changes_.push_back({kind, computation, std::string(instruction.name),
+                          y < 0 ? a.Source(x) : b.Source(y), x < 0 ? "" : a.Describe(x),
+                          y < 0 ? "" : b.Describe(y)});
+      signature_changed_ |=
+          &b.computation == &b_.entry_computation() &&
+          (instruction.opcode == "parameter" || x == a.computation.root || y == b.computation.root);
+    };
+    for (const int32_t x : a.print.order) {
+      if (matching.a_to_b[x] < 0) add("removed", x, -1);
+    }
+    for (const int32_t y : b.print.order) {
+      const int32_t x = matching.b_to_a[y];
+      if (x < 0) {
+        add("added", -1, y);
+        continue;
+      }
+      const auto p = CountedCallees(a.computation.instructions[x]),
+                 q = CountedCallees(b.computation.instructions[y]);
+      if (a.print.own[x] != b.print.own[y] || p.size() != q.size()) {
+        add("modified", x, y);
+      } else if (IsRewired(a, b, matching, x, y)) {
+        add("rewired", x, y);
+      }
+      for (size_t i = 0; i < std::min(p.size(), q.size()); ++i) Enqueue(p[i], q[i]);
+    }
+    const int32_t old_root = matching.a_to_b[a.computation.root];
+    if (old_root >= 0 && old_root != b.computation.root && matching.b_to_a[b.computation.root] >= 0)
+      add("root", a.computation.root, b.computation.root);
+  }
+
+  const Module &a_, &b_;
+  const Fingerprint &a_print_, &b_print_;
+  std::vector<std::pair<int32_t, int32_t>> queue_;
+  std::set<std::pair<int32_t, int32_t>> seen_;
+  std::vector<ProgramChange> changes_, quiet_changes_;
+  bool signature_changed_ = false;
+};
+
+}  // namespace
+
+absl::StatusOr<ProgramDiff> DiffPrograms(const Module& a, const Module& b) {
+  ASSIGN_OR_RETURN(const Fingerprint a_print, TakeFingerprint(a));
+  ASSIGN_OR_RETURN(const Fingerprint b_print, TakeFingerprint(b));
+  ProgramDiff diff{Differ(a, a_print, b, b_print).Run()};
+  if (diff.changes.empty()) return diff;
+  absl::flat_hash_map<std::string_view, int64_t> deltas;
+  for (const Module* module : {&a, &b}) {
+    for (const Computation& computation : module->computations) {
+      for (const Instruction& instruction : computation.instructions)
+        deltas[instruction.opcode] += module == &a ? -1 : 1;
+    }
+  }
+  for (const auto& [opcode, delta] : deltas) {
+    if (delta != 0) diff.opcode_deltas.emplace(opcode, delta);
+  }
+  return diff;
+}
+
+}  // namespace xlatool

@@ -1,0 +1,26 @@
+// Helpers for libprotobuf's generated classes.
+
+#pragma once
+
+#include <google/protobuf/io/coded_stream.h>
+#include <google/protobuf/io/zero_copy_stream_impl_lite.h>
+#include <google/protobuf/message_lite.h>
+
+#include <string>
+
+#include "core/status.h"
+
+namespace xlatool {
+
+// With maps in the order of their keys, so that the same input gives the same file.
+inline absl::Status AppendSerialized(std::string& out,
+                                     const google::protobuf::MessageLite& message) {
+  google::protobuf::io::StringOutputStream stream(&out);
+  google::protobuf::io::CodedOutputStream coded(&stream);
+  coded.SetSerializationDeterministic(true);
+  return message.SerializeToCodedStream(&coded)
+             ? absl::OkStatus()
+             : Error("the ", std::string(message.GetTypeName()), " is too large for protobuf");
+}
+
+}  // namespace xlatool
