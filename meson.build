@@ -15,8 +15,8 @@ add_project_arguments(
   '-fdata-sections',
   '-Wno-missing-field-initializers',
   cpp.get_supported_arguments('-Wno-psabi'),
-  # GCC 12 reports these falsely inside std::string and std::optional.
-  cpp.get_id() == 'gcc' ? ['-Wno-restrict', '-Wno-maybe-uninitialized'] : [],
+  # These are reported from within libstdc++ 12: std::string, std::optional and std::stable_sort.
+  cpp.get_id() == 'gcc' ? ['-Wno-restrict', '-Wno-maybe-uninitialized'] : '-Wno-deprecated-declarations',
   language: 'cpp',
 )
 
@@ -64,6 +64,22 @@ xlatool = executable(
   install: true,
 )
 
+if meson.can_run_host_binaries()
+  data = get_option('datadir')
+  foreach file : [
+    ['xlatool.1', ['help', '--format', 'man'], get_option('mandir') / 'man1'],
+    ['xlatool.bash', ['completions', 'bash'], data / 'bash-completion/completions'],
+    ['_xlatool', ['completions', 'zsh'], data / 'zsh/site-functions'],
+    ['xlatool.fish', ['completions', 'fish'], data / 'fish/vendor_completions.d'],
+  ]
+    custom_target(output: file[0], command: [xlatool, file[1]], capture: true, install: true, install_dir: file[2])
+  endforeach
+endif
+install_data('LICENSE', install_dir: get_option('datadir') / 'doc/xlatool')
+
+if get_option('fuzzers')
+  subdir('tests/fuzz')
+endif
 if get_option('tests').allowed()
   subdir('tests')
 endif

@@ -25,6 +25,7 @@ build libfast-float-dev h fast_float/fast_float.h
 build libxxhash-dev h xxhash.h
 build nlohmann-json3-dev h nlohmann/json.hpp
 test gzip bin gzip
+bench time bin /usr/bin/time
 lint git bin git
 lint clang-format-19 bin clang-format
 lint clang-tidy-19 bin clang-tidy

@@ -27,7 +27,9 @@ def check(tidy: str, build: Path, path: Path) -> bool:
     stamp = build / "tidy" / hashlib.sha256(b"\0".join(inputs)).hexdigest()
     if stamp.exists():
         return True
-    command = [tidy, "--quiet", "-p", str(build), "--extra-arg=-Wno-unknown-warning-option"]
+    # The build is GCC's, and its std::stable_sort calls a function that clang finds deprecated.
+    quiet = ["unknown-warning-option", "deprecated-declarations"]
+    command = [tidy, "--quiet", "-p", str(build), *(f"--extra-arg=-Wno-{name}" for name in quiet)]
     done = subprocess.run([*command, str(path)], capture_output=True, text=True, check=False)
     if done.returncode != 0:
         print(done.stdout or done.stderr, end="", flush=True)

@@ -4,6 +4,7 @@ test('include rules', python, args: [files('include_rules.py'), meson.project_so
 if plugin_sources.length() == 0
   test('without plugins', python, args: [files('cli/run.py'), xlatool, files('without_plugins.md')])
 elif all_plugins
-  subdir('unit')
+    subdir('unit')
+  test('live ranges', python, args: [files('live_ranges.py'), xlatool, meson.current_source_dir() / 'data'])
   test('command line and docs', python, args: [files('cli/run.py'), xlatool], timeout: 120)
 endif

@@ -60,17 +60,19 @@ void Describe(const std::string& title, const ArrayComparison& found,
           {Cat("  ", what, " at ", IndexText(worst->index), ": ", worst->a, " vs ", worst->b)});
   };
   add(Cat(Grouped(found.non_finite), " with NaN or infinity, the first"), found.first_non_finite);
-  if (!found.absolute || !found.ulps) return;
+  if (!found.absolute) return;
   add("largest absolute error " + DigitsText(found.absolute->error, 4), found.absolute);
   if (found.relative)
     add("largest relative error " + DigitsText(found.relative->error, 4), found.relative);
-  add("largest ULP error " + DigitsText(found.ulps->error, 20), found.ulps);
+  // Values that are the same in the coarser type have no ULP error.
+  if (found.ulps) add("largest ULP error " + DigitsText(found.ulps->error, 20), found.ulps);
   std::vector<std::string> options;
   if (std::isfinite(found.absolute->error))
     options.push_back("--atol " + RoundedUp(found.absolute->error));
   if (found.relative && std::isfinite(found.relative->error))
     options.push_back("--rtol " + RoundedUp(found.relative->error));
-  if (found.ulps->error < 0x1p53) options.push_back("--ulps " + DigitsText(found.ulps->error, 20));
+  if (found.ulps && found.ulps->error < 0x1p53)
+    options.push_back("--ulps " + DigitsText(found.ulps->error, 20));
   if (!options.empty())
     lines.push_back(
         {Cat(found.non_finite > 0 ? "  the finite values would pass with " : "  would pass with ",

@@ -2,12 +2,41 @@
 
 #include <algorithm>
 
+#include "core/escape.h"
 #include "document/open.h"
 #include "io/file.h"
 #include "io/gzip.h"
 #include "shape/text.h"
 
 namespace xlatool {
+namespace {
+
+// Keeps a file's own bytes from acting as commands to a terminal.
+class TerminalSink final : public Sink {
+ public:
+  explicit TerminalSink(Sink& out) : out_(out) {}
+
+ private:
+  absl::Status Drain(std::string_view data) override {
+    for (size_t end; (end = data.find('\n')) != std::string_view::npos;
+         data.remove_prefix(end + 1)) {
+      line_ += data.substr(0, end);
+      out_.Write(Printable(std::exchange(line_, {})) + "\n");
+    }
+    line_ += data;
+    return out_.status();
+  }
+
+  absl::Status Close() override {
+    out_.Write(Printable(line_));
+    return out_.status();
+  }
+
+  Sink& out_;
+  std::string line_;
+};
+
+}  // namespace
 
 absl::StatusOr<ReadOptions> ReadOptionsFrom(const Arguments& args) {
   ReadOptions options{.format = args.Get("from"), .allow_loss = args.IsOn("allow-loss")};
@@ -61,7 +90,10 @@ absl::Status WriteDocument(const Document& document, const Format& format,
     if (format.binary && report.style().terminal)
       return Error(format.name,
                    " is binary, and stdout is a terminal\ngive -o PATH, or redirect it");
-    return format.write(document, options, report.out());
+    if (!report.style().terminal) return format.write(document, options, report.out());
+    TerminalSink terminal(report.out());
+    RETURN_IF_ERROR(format.write(document, options, terminal));
+    return terminal.Finish();
   }
   ASSIGN_OR_RETURN(std::unique_ptr<Sink> out, CreateFile(path));
   if (path.ends_with(".gz")) out = GzipSink(std::move(out));

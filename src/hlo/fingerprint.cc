@@ -12,6 +12,7 @@
 #include "literal/printer.h"
 #include "literal/proto.h"
 #include "report/json.h"
+#include "shape/text.h"
 
 namespace xlatool {
 namespace {
@@ -159,6 +160,14 @@ class Fingerprinter {
     return absl::OkStatus();
   }
 
+  // A constant loses its packing, as in s4[7]{0:E(4)}, when XLA or this tool reads it from text.
+  static std::string ComparedShape(const Instruction& instruction) {
+    if (instruction.opcode != "constant") return std::string(instruction.shape->text);
+    Shape shape = instruction.shape->shape;
+    if (shape.layout) shape.layout->element_bits = 0;
+    return ShapeTextWithLayout(shape);
+  }
+
   // Few instructions differ in their attributes or values, so both are hashed once.
   absl::StatusOr<Hash128> OwnHash(const Site& site) {
     const Instruction& instruction = site.instruction;
@@ -171,7 +180,7 @@ class Fingerprinter {
     if (is_new) {
       ASSIGN_OR_RETURN(const std::string attributes, AttributeText(site));
       kind->second =
-          mixer_.Add(instruction.opcode).Add(instruction.shape->text).Add(attributes).Take();
+          mixer_.Add(instruction.opcode).Add(ComparedShape(instruction)).Add(attributes).Take();
     }
     ASSIGN_OR_RETURN(const Hash128 value, ValueHash(instruction.literal));
     return mixer_.Add(kind->second)

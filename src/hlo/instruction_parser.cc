@@ -9,8 +9,8 @@
 #include "hlo/sharding.h"
 #include "hlo/syntax.h"
 #include "literal/proto.h"
-#include "shape/text.h"
 #include "message/fields.h"
+#include "shape/text.h"
 
 namespace xlatool {
 namespace {
@@ -53,10 +53,15 @@ std::vector<std::string> NamesIn(const Table& table) {
 // An element taken straight from a tuple instruction has the origin of what went into it.
 void InheritOrigin(const Site& site, xla::HloInstructionProto& proto) {
   const Instruction& tuple = site.computation.instructions[site.instruction.operands[0]];
-  if (proto.has_original_value() || tuple.opcode != "tuple" || static_cast<uint64_t>(proto.tuple_index()) >= tuple.operands.size()) return;
-  ForEachField(site.computation.instructions[tuple.operands[proto.tuple_index()]].attributes, [&](const WireField& field) {
-    if (field.number == xla::HloInstructionProto::kOriginalValueFieldNumber) std::ignore = proto.mutable_original_value()->ParseFromString(std::string(field.payload));
-  });
+  if (proto.has_original_value() || tuple.opcode != "tuple" ||
+      static_cast<uint64_t>(proto.tuple_index()) >= tuple.operands.size())
+    return;
+  ForEachField(site.computation.instructions[tuple.operands[proto.tuple_index()]].attributes,
+               [&](const WireField& field) {
+                 if (field.number == xla::HloInstructionProto::kOriginalValueFieldNumber)
+                   std::ignore =
+                       proto.mutable_original_value()->ParseFromString(std::string(field.payload));
+               });
 }
 
 // Before 2018 a dot always contracted the left's last dimension with the right's first.
@@ -228,7 +233,10 @@ void InstructionParser::ReadArguments(Scope& scope, Draft& draft) {
   } else if (instruction.opcode == "constant") {
     const ConstantText constant = ReadConstant(in_, instruction.shape->shape);
     if (constant.repeats_shape) log_.repairs.insert("dropped the shape repeated inside a constant");
-    if (constant.zero_filled) log_.repairs.insert("took a lone number in an array constant as its first element, followed by zeros, as XLA does");
+    if (constant.zero_filled)
+      log_.repairs.insert(
+          "took a lone number in an array constant as its first element, followed by zeros, as XLA "
+          "does");
     if (constant.value) SetLiteral(*constant.value, draft);
     if (constant.value && constant.value->shape != instruction.shape->shape)
       instruction.shape = module_.storage->Share(constant.value->shape);
@@ -476,7 +484,8 @@ int32_t InstructionParser::Finish(Scope& scope, Draft& draft, size_t offset) {
   if (!in_.ok()) return 0;
 
   const Site site{module_, scope.computation, instruction};
-  if (from_2017 && opcode.name == "dot" && !draft.Proto().has_dot_dimension_numbers() && IsImplicitDot(site)) {
+  if (from_2017 && opcode.name == "dot" && !draft.Proto().has_dot_dimension_numbers() &&
+      IsImplicitDot(site)) {
     log_.repairs.insert("gave a dot its contracting dimensions");
     draft.proto->mutable_dot_dimension_numbers()->add_lhs_contracting_dimensions(
         site.operand_shape(0).rank() - 1);

@@ -53,7 +53,8 @@ class ValueReader {
     // As in XLA, a constant is static, whatever its instruction's shape says.
     Shape fixed = shape;
     fixed.dynamic.assign(shape.dims.size(), false);
-    const Literal row_major{ArrayShape(*shape.type, shape.dims), shape.dims, zeros.empty() ? given : Concatenate({given, zeros}, "")};
+    const Literal row_major{ArrayShape(*shape.type, shape.dims), shape.dims,
+                            zeros.empty() ? given : Concatenate({given, zeros}, "")};
     return Embed(row_major, fixed).value_or(Literal());
   }
 

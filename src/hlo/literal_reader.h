@@ -12,7 +12,7 @@ namespace xlatool {
 struct ConstantText {
   std::optional<Literal> value;  // Nothing if the text elides it as `{...}`.
   bool repeats_shape = false;    // As text did until 2019.
-  bool zero_filled = false;  // An array was given as one bare number.
+  bool zero_filled = false;      // An array was given as one bare number.
 };
 
 // What stands inside `constant(...)` of an instruction with this shape.

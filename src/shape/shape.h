@@ -32,7 +32,7 @@ struct Layout {
   int64_t element_bits = 0;
   int64_t memory_space = 0;
   std::vector<Split> splits = {};
-  std::vector<Shape> physical_shape = {};  // At most one.
+  std::vector<Shape> physical_shape;  // At most one.
   int64_t metadata_prefix_bytes = 0;
 
   bool operator==(const Layout&) const;

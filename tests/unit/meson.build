@@ -1,4 +1,9 @@
 unit_sources = files(
+  'input_lists_test.cc',
+  'message_test.cc',
+  'number_text_test.cc',
+  'registry_test.cc',
+  'stats_test.cc',
 )
 
 unit_tests = executable(

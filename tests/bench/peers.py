@@ -1,0 +1,45 @@
+"""What a user would write in place of xlatool: peers.py stats|diff|print|parse FILE..."""
+
+import json
+import sys
+from pathlib import Path
+
+
+def stats(path: str) -> None:
+    import numpy as np
+
+    values = np.load(path)
+    if values.dtype.kind == "V":
+        import ml_dtypes
+
+        values = values.view(ml_dtypes.bfloat16).astype(np.float32)
+    found = {"min": values.min(), "max": values.max(), "mean": values.mean(), "std": values.std()}
+    found["nan"] = np.isnan(values).sum()
+    print(json.dumps({key: float(value) for key, value in found.items()}))
+
+
+def diff(a: str, b: str) -> None:
+    import numpy as np
+
+    sys.exit(0 if np.allclose(np.load(a), np.load(b), rtol=1e-5, atol=0) else 1)
+
+
+def hlo(action: str, path: str) -> None:
+    from jaxlib import _hlo
+
+    if action == "print":
+        module = _hlo.HloModule.from_serialized_hlo_module_proto(Path(path).read_bytes())
+        sys.stdout.write(module.to_string())
+    else:
+        module = _hlo.hlo_module_from_text(Path(path).read_text())
+        sys.stdout.buffer.write(module.as_serialized_hlo_module_proto())
+
+
+if __name__ == "__main__":
+    action, *files = sys.argv[1:]
+    if action == "stats":
+        stats(*files)
+    elif action == "diff":
+        diff(*files)
+    else:
+        hlo(action, *files)
