@@ -132,6 +132,9 @@ void AppendJsonEscaped(std::string& out, std::string_view text) {
 }
 
 std::string Printable(std::string_view text) {
+  uint8_t unusual = 0;  // Without an early exit, so that the loop is vectorized.
+  for (const char c : text) unusual |= static_cast<uint8_t>(c - ' ') > '~' - ' ';
+  if (!unusual) return std::string(text);
   std::string out;
   for (size_t length; !text.empty(); text.remove_prefix(length)) {
     length = Utf8Length(text);

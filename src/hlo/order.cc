@@ -52,11 +52,25 @@ std::string FirstMissing(const Items& items, const std::vector<int32_t>& order) 
   return missing < items.size() ? Quote(items[missing].name) : "";
 }
 
+// The usual case, which rules out a cycle without a walk.
+bool RefersOnlyBackwards(const Computation& computation) {
+  int32_t position = 0;
+  const auto is_later = [&](int32_t other) { return other >= position; };
+  for (const Instruction& instruction : computation.instructions) {
+    if (std::ranges::any_of(instruction.operands, is_later) ||
+        std::ranges::any_of(instruction.control_predecessors, is_later))
+      return false;
+    ++position;
+  }
+  return true;
+}
+
 absl::Status CheckComputation(Computation& computation) {
   const std::vector<Instruction>& instructions = computation.instructions;
-  if (const std::vector<int32_t> order = PostOrder(computation);
-      order.size() != instructions.size()) {
-    return Error("the operands form a cycle at or near ", FirstMissing(instructions, order));
+  if (!RefersOnlyBackwards(computation)) {
+    const std::vector<int32_t> order = PostOrder(computation);
+    if (order.size() != instructions.size())
+      return Error("the operands form a cycle at or near ", FirstMissing(instructions, order));
   }
   if (computation.schedule) {
     const std::string missing = FirstMissing(instructions, *computation.schedule);

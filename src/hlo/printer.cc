@@ -1,7 +1,9 @@
 #include "hlo/printer.h"
 
 #include <algorithm>
+#include <array>
 
+#include "core/parallel.h"
 #include "hlo/async.h"
 #include "hlo/attributes.h"
 #include "hlo/header.h"
@@ -41,12 +43,12 @@ class Printer {
         options_(options),
         sink_(out),
         out_(out.buffer()),
-        wrappers_(module),
+        wrappers_(std::make_shared<AsyncWrappers>(module)),
         canonical_(options.style == HloStyle::kCanonical),
         verbose_(options.style == HloStyle::kDefault) {
     options_.metadata &= verbose_;
     options_.large_constants &= !canonical_;
-    if (options_.metadata) frames_.emplace(module);
+    if (options_.metadata) frames_ = std::make_shared<UsedFrames>(module);
   }
 
   absl::StatusOr<std::set<std::string>> Print() {
@@ -57,7 +59,7 @@ class Printer {
       AppendFrameTables(out_, frames_->tables());
     out_ += "\n\n";
     for (const int32_t position : PostOrder(module_)) {
-      if (wrappers_.IsHidden(position)) continue;
+      if (wrappers_->IsHidden(position)) continue;
       PrintComputation(position, options_.indent, false);
       out_ += "\n\n";
     }
@@ -74,6 +76,8 @@ class Printer {
   }
 
  private:
+  static constexpr size_t kPieces = 16, kPieceSize = 256;
+
   // A computation that is being printed.
   struct Scope {
     int32_t position;
@@ -81,6 +85,17 @@ class Printer {
     int indent;
     std::vector<int32_t> numbers;  // For canonical names.
   };
+
+  // For printing a part of the parent's module on another thread.
+  Printer(const Printer& parent, Sink& out)
+      : module_(parent.module_),
+        options_(parent.options_),
+        sink_(out),
+        out_(out.buffer()),
+        wrappers_(parent.wrappers_),
+        canonical_(parent.canonical_),
+        verbose_(parent.verbose_),
+        frames_(parent.frames_) {}
 
   void Indent(int levels) { out_.append(2 * static_cast<size_t>(levels), ' '); }
 
@@ -123,19 +138,51 @@ class Printer {
     // Printing a callee in place must not disturb the caller's attributes.
     std::optional<Proto> own;
     Proto& proto = nested ? own.emplace() : proto_;
-    for (size_t i = 0; i < order.size() && sink_.status().ok(); ++i)
-      PrintInstruction(scope, order[i], proto);
+    for (std::span<const int32_t> rest = order; !rest.empty() && sink_.status().ok();) {
+      const std::span<const int32_t> batch =
+          rest.first(std::min(rest.size(), kPieces * kPieceSize));
+      rest = rest.subspan(batch.size());
+      if (batch.size() > kPieceSize && FitsInMemory(computation, batch)) {
+        PrintInParallel(scope, batch);
+        continue;
+      }
+      for (size_t i = 0; i < batch.size() && sink_.status().ok(); ++i)
+        PrintInstruction(scope, batch[i], proto);
+    }
     Indent(indent);
     out_ += '}';
     if (!computation.execution_thread.empty())
       AppendQuoted(out_ += ", execution_thread=", computation.execution_thread);
   }
 
+  // Large constants, and callees that are printed in place, have to stream.
+  bool FitsInMemory(const Computation& computation, std::span<const int32_t> batch) const {
+    uint64_t bytes = 0;
+    for (const int32_t position : batch) bytes += computation.instructions[position].literal.size();
+    return !canonical_ && bytes < kMiB;
+  }
+
+  void PrintInParallel(const Scope& scope, std::span<const int32_t> batch) {
+    std::array<StringSink, kPieces> texts;
+    std::array<std::set<std::string>, kPieces> unprinted;
+    sink_.Fail(ParallelFor(kPieces, [&](size_t piece) {
+      Printer printer(*this, texts[piece]);
+      for (size_t i = piece * kPieceSize; i < std::min(batch.size(), (piece + 1) * kPieceSize); ++i)
+        printer.PrintInstruction(scope, batch[i], printer.proto_);
+      unprinted[piece] = std::move(printer.unprinted_);
+      return texts[piece].status();
+    }));
+    for (size_t piece = 0; piece < kPieces; ++piece) {
+      sink_.Write(texts[piece].Take());
+      unprinted_.merge(unprinted[piece]);
+    }
+  }
+
   void PrintInstruction(const Scope& scope, int32_t position, Proto& proto) {
     const Instruction& instruction = scope.computation.instructions[position];
     const Site site{module_, scope.computation, instruction};
     const Opcode& opcode = OpcodeNamed(instruction.opcode);
-    const Computation* wrapper = wrappers_.Of(scope.position, position);
+    const Computation* wrapper = wrappers_->Of(scope.position, position);
     Indent(scope.indent);
     if (position == scope.computation.root) out_ += "ROOT ";
     PrintName(scope, position);
@@ -276,9 +323,9 @@ class Printer {
   PrintOptions options_;
   Sink& sink_;
   std::string& out_;
-  AsyncWrappers wrappers_;
+  std::shared_ptr<const AsyncWrappers> wrappers_;
   bool canonical_, verbose_;
-  std::optional<UsedFrames> frames_;
+  std::shared_ptr<const UsedFrames> frames_;
   Proto proto_;
   bool proto_is_empty_ = true;
   std::set<std::string> unprinted_;

@@ -93,6 +93,10 @@ class ModuleReader {
 
   void ReadComputation(Range range) {
     Computation& computation = module_.computations.emplace_back();
+    // Counting first is quicker than letting a long list grow. Empty records reserve little.
+    uint64_t records = 0;
+    Walk(range, [&](const Record&, Range) { ++records; });
+    computation.instructions.reserve(std::min(records, range.size() / 32));
     Walk(range, [&](const Record& record, Range) {
       switch (record.number) {
         case ComputationProto::kNameFieldNumber: computation.name = KeepName(record); break;

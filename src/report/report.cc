@@ -49,13 +49,14 @@ void Report::Write(const Table& table, std::string_view indent) {
     titles.push_back(title.substr(title.starts_with('>') ? 1 : 0));
     widths.push_back(width == 0 ? 0 : std::max(std::min(width, kWidest), Width(titles.back())));
   }
+  std::string line;
   const auto write = [&](const std::vector<std::string>& cells, Color color) {
-    std::string line(indent);
+    line = indent;
     for (size_t i = 0; i < cells.size(); ++i) {
       if (widths[i] == 0) continue;
-      const std::string padding(widths[i] - std::min(widths[i], Width(cells[i])), ' ');
-      Append(line, table.titles_[i].starts_with('>') ? padding + cells[i] : cells[i] + padding,
-             "  ");
+      const size_t padding = widths[i] - std::min(widths[i], Width(cells[i]));
+      const size_t left = table.titles_[i].starts_with('>') ? padding : 0;
+      line.append(left, ' ').append(cells[i]).append(padding - left + 2, ' ');
     }
     Line(line.substr(0, line.find_last_not_of(' ') + 1), color);
   };

@@ -5,6 +5,8 @@ import contextlib
 import filecmp
 import json
 import math
+import os
+import shlex
 import shutil
 import subprocess
 import tempfile
@@ -125,13 +127,35 @@ def rows(xlatool: str, peers: Path | None) -> list[Row]:
     ]
 
 
-def run(command: str, output: str) -> tuple[float, float]:
-    """Seconds and peak MiB. GNU time measures memory, as a child of Python would count Python's."""
-    if "in-place" in command:
+def seconds(command: str, output: str = os.devnull) -> float:
+    words, _, source = command.partition(" <")
+    if "in-place" in words:
         shutil.copy("snapshot.pbtxt", "in-place")
-    start = time.perf_counter()
-    subprocess.run(f"exec /usr/bin/time -f %M -o peak {command} >{output}", shell=True, check=True)
-    return time.perf_counter() - start, int(Path("peak").read_text()) / 1024
+    with open(source or os.devnull, "rb") as stdin, open(output, "wb") as stdout:
+        start = time.perf_counter()
+        subprocess.run(shlex.split(words), stdin=stdin, stdout=stdout, check=True)
+        return time.perf_counter() - start
+
+
+def peak_mib(command: str, output: str) -> float:
+    """Through GNU time, because the peak of Python's own child would include Python's."""
+    seconds(f"/usr/bin/time -f %M -o peak {command}", output)
+    return int(Path("peak").read_text()) / 1024
+
+
+def measure(row: Row, xlatool: str, alone: bool) -> str:
+    ours = f"{xlatool} -q {row.ours}"
+    memory = peak_mib(ours, os.devnull if alone else "ours")
+    if not alone:
+        large = peak_mib(row.peer, os.devnull if row.peer_name == "cat" else "theirs")
+        if row.agree and not row.agree():
+            raise SystemExit(f"{row.work}: xlatool and {row.peer_name} disagree")
+    fast = min(seconds(ours) for _ in range(2 if alone else 5))
+    line = f"| {row.work} | {fast:.3g} s | {memory:.0f} MiB |"
+    if alone:
+        return line
+    slow = min(seconds(row.peer) for _ in range(2))
+    return f"{line} {row.peer_name} | {slow:.3g} s | {large:.0f} MiB | {slow / fast:.1f}x |"
 
 
 def main() -> None:
@@ -148,20 +172,7 @@ def main() -> None:
         print("| Work | xlatool | Memory | Peer | Its time | Its memory | Ratio |")
         print("|---|--:|--:|---|--:|--:|--:|")
         for row in table:
-            ours = f"{xlatool} -q {row.ours}"
-            if not args.alone:
-                run(ours, "ours")
-                run(row.peer, "/dev/null" if row.peer_name == "cat" else "theirs")
-                if row.agree and not row.agree():
-                    raise SystemExit(f"{row.work}: xlatool and {row.peer_name} disagree")
-            seconds, memory = min(run(ours, "/dev/null") for _ in range(5))
-            line = f"| {row.work} | {seconds:.3f} s | {memory:.0f} MiB |"
-            if not args.alone:
-                slow, large = min(run(row.peer, "/dev/null") for _ in range(2))
-                line += (
-                    f" {row.peer_name} | {slow:.2f} s | {large:.0f} MiB | {slow / seconds:.1f}x |"
-                )
-            print(line, flush=True)
+            print(measure(row, xlatool, args.alone), flush=True)
 
 
 if __name__ == "__main__":
