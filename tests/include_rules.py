@@ -4,7 +4,19 @@ import re
 import sys
 from pathlib import Path
 
-LAYERS = "core io report message shape literal hlo memory graph document cli".split()
+LAYERS = [
+    "core",
+    "io",
+    "report",
+    "message",
+    "shape",
+    "literal",
+    "hlo",
+    "memory",
+    "graph",
+    "document",
+    "cli",
+]
 GENERATED = ["proto", "absl", "version.h"]
 # Slow to compile, so each stays in one file.
 HEAVY = ["cxxopts.hpp", "spdlog/", "nlohmann/"]

@@ -35,7 +35,10 @@ absl::StatusOr<GraphConfig> ReadConfigFile(const std::string& path) {
         0, Cat("not an import configuration\nthe known forms are: ", Join(names, ", ")));
   }
   if (best_start > 0) Note(bytes.name(), ": skipped the text above the content");
-  return best->parse(bytes.Slice(best_start));
+  if (Trim(text).empty())
+    Warn(bytes.name(), ": the file is empty, so all settings have their defaults");
+  const size_t fence = best_start > 0 ? text.find("\n```", best_start) : std::string::npos;
+  return best->parse(bytes.Slice(0, fence).Slice(best_start));
 }
 
 }  // namespace xlatool

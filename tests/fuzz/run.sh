@@ -19,7 +19,7 @@ seed() {
     config)
       for form in flags json tf2xla; do
         "${tool[@]}" import-config --tf-input-arrays=a,b --tf-input-data-types=DT_FLOAT,DT_INT32 \
-          --tf-input-shapes=1,2: --tf-output-arrays=y:1 --emit $form >$form
+          --tf-input-shapes=1,2: --tf-output-arrays=y:1 --emit $form >"seed.$form"
       done ;;
     shape) echo '(bf16[<=4,?]{1,0:T(8,128)(2,1)E(16)S(1)}, token[], (s4[]))' >s ;;
     report) cp "$data/tpu-oom.log" . ;;

@@ -1,4 +1,5 @@
 unit_sources = files(
+  'damage_test.cc',
   'input_lists_test.cc',
   'message_test.cc',
   'number_text_test.cc',
