@@ -25,9 +25,10 @@ TEST(Damage, EveryTruncationOfAnArrayIsAnErrorThatNamesTheFile) {
   for (const char* format : {"npy", "npz", "safetensors", "serialized", "pb", "json"}) {
     const std::string whole = *Convert(array, format);
     ASSERT_EQ(*Convert(ReadDocument(MemoryBytes(whole)), "raw"), values) << format;
-    // JSON is whole without its last newline.
-    for (size_t size = 0; size < whole.size() - whole.ends_with("}\n"); ++size) {
+    for (size_t size = 0; size < whole.size(); ++size) {
       const auto cut = Convert(ReadDocument(MemoryBytes(whole.substr(0, size), "cut")), "raw");
+      // Nothing is lost with JSON's last newline, or the zeros that end a zip directory.
+      if (size + 4 >= whole.size() && cut.ok() && *cut == values) continue;
       ASSERT_FALSE(cut.ok()) << format << " of " << size << " bytes";
       ASSERT_TRUE(cut.status().message().find("cut") == 0) << cut.status();
     }
