@@ -6,6 +6,7 @@
 
 #include "core/log.h"
 #include "core/parallel.h"
+#include "core/registry.h"
 #include "document/open.h"
 #include "graph/config_parser.h"
 #include "hlo/printer.h"
