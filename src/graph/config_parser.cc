@@ -12,9 +12,9 @@ absl::StatusOr<GraphConfig> ReadConfigFile(const std::string& path) {
   constexpr int kMostTitleLines = 20;
   const ConfigParser* best = nullptr;
   int best_score = 0;
-  size_t start = 0, best_start = 0;
+  size_t start = 0;
   std::vector<std::string_view> names;
-  for (int line = 0; line <= kMostTitleLines && !best; ++line) {
+  for (int line = 0; line <= kMostTitleLines; ++line) {
     for (const ConfigParser& parser : Registry<ConfigParser>::All()) {
       if (!parser.score) continue;
       if (line == 0) names.push_back(parser.name);
@@ -22,9 +22,9 @@ absl::StatusOr<GraphConfig> ReadConfigFile(const std::string& path) {
           score > best_score) {
         best = &parser;
         best_score = score;
-        best_start = start;
       }
     }
+    if (best) break;
     // What follows a brace is the inside of something else, and not the content below a title.
     const size_t end = text.find_first_of("{\n", start);
     if (end == std::string::npos || text[end] == '{') break;
@@ -34,11 +34,11 @@ absl::StatusOr<GraphConfig> ReadConfigFile(const std::string& path) {
     return bytes.ErrorAtText(
         0, Cat("not an import configuration\nthe known forms are: ", Join(names, ", ")));
   }
-  if (best_start > 0) Note(bytes.name(), ": skipped the text above the content");
+  if (start > 0) Note(bytes.name(), ": skipped the text above the content");
   if (Trim(text).empty())
     Warn(bytes.name(), ": the file is empty, so all settings have their defaults");
-  const size_t fence = best_start > 0 ? text.find("\n```", best_start) : std::string::npos;
-  return best->parse(bytes.Slice(0, fence).Slice(best_start));
+  const size_t fence = start > 0 ? text.find("\n```", start) : std::string::npos;
+  return best->parse(bytes.Slice(0, fence).Slice(start));
 }
 
 }  // namespace xlatool
