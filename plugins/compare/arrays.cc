@@ -82,7 +82,7 @@ void Describe(const std::string& title, const ArrayComparison& found,
 
 absl::Status DiffPair(const Part& a, const Part& b, const CompareOptions& options,
                       Comparison& result) {
-  const std::string title = Cat(a.name, a.label.empty() ? "" : Cat(" (", a.label, ")"));
+  const std::string title = a.Title();
   Json change;
   if (a.value.sizes != b.value.sizes) {
     const std::string left = ShapeText(ArrayShape(a.value.type(), a.value.sizes)),

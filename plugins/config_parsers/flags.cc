@@ -41,7 +41,7 @@ absl::StatusOr<std::vector<Word>> SplitWords(const Bytes& file, std::string_view
   for (size_t i = first_flag == std::string_view::npos ? 0 : text.rfind('\n', first_flag) + 1;
        i < text.size();) {
     const char c = text[i];
-    const size_t line_end = std::min(text.find('\n', i), text.size());
+    const size_t line_end = LineEnd(text, i);
     if (c == '\\' && Trim(text.substr(i + 1, line_end - i - 1)).empty()) {
       i = line_end + 1;
     } else if (IsSpace(c) || (c == '#' && !in_word)) {

@@ -3,6 +3,7 @@
 #include "core/registry.h"
 #include "graph/config_parser.h"
 #include "graph/graph.h"
+#include "io/text.h"
 #include "message/text_format.h"
 #include "proto/tensorflow/tf2xla.pb.h"
 
@@ -75,8 +76,7 @@ absl::StatusOr<std::string> Emit(const GraphConfig& config) {
 }
 
 int Score(std::string_view text) {
-  text = Trim(text);
-  while (text.starts_with('#')) text = Trim(text.substr(std::min(text.find('\n'), text.size())));
+  text = SkipComments(text);
   if (!ConsumePrefix(text, "feed") && !ConsumePrefix(text, "fetch") &&
       !ConsumePrefix(text, "variable"))
     return 0;

@@ -10,9 +10,6 @@ constexpr size_t kNone = std::string_view::npos;
 size_t LineStart(std::string_view text, size_t offset) {
   return offset == 0 ? 0 : text.rfind('\n', offset - 1) + 1;
 }
-size_t LineEnd(std::string_view text, size_t offset) {
-  return std::min(text.find('\n', offset), text.size());
-}
 
 // How much of a known prefix and of a line are alike. Words with digits stand for each other,
 // since times, ids and line numbers vary, and so does the space that pads them.

@@ -13,6 +13,7 @@ absl::Status Draw(const Viewer& viewer, const Literal& array, const std::string&
     return Error("the view ", viewer.name,
                  " is not a picture\ngive --view heatmap or histogram, or write values with "
                  "`xlatool convert`");
+  if (IsTerminal(path)) return Error("a PNG is binary, and ", path, " is a terminal");
   ASSIGN_OR_RETURN(const Picture picture, viewer.draw(array));
   ASSIGN_OR_RETURN(const std::string png, picture.ToPng());
   return WriteFile(path, png);
@@ -35,9 +36,7 @@ absl::Status RunShow(const Arguments& args, Report& report) {
   if (args.Has("output")) return Draw(*viewer, values[0].value, args.Get("output"));
   for (const Part& part : values) {
     if (&part != values.data()) report.Line();
-    if (values.size() > 1)
-      report.Line(Cat(part.name, part.label.empty() ? "" : Cat(" (", part.label, ")"), ":"),
-                  Color::kBold);
+    if (values.size() > 1) report.Line(part.Title() + ":", Color::kBold);
     Json row;
     row.Add("path", document.path)
         .Add("name", part.name)

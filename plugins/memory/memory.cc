@@ -31,8 +31,7 @@ absl::StatusOr<Subject> Analyze(Document document, const std::string& assignment
 }
 
 std::string NameOf(const LiveValue& value) {
-  return Cat(value.instruction->name,
-             value.index.empty() ? "" : Cat("{", Join(value.index, ","), "}"));
+  return Cat(value.instruction->name, value.index.empty() ? "" : PathText(value.index));
 }
 
 struct Group {
@@ -159,13 +158,12 @@ absl::StatusOr<std::vector<Subject>> AnalyzeDump(const Arguments& args, Report& 
 absl::StatusOr<std::vector<Subject>> AnalyzeFile(const Arguments& args, Report& report) {
   ASSIGN_OR_RETURN(const ReadOptions options, ReadOptionsFrom(args));
   const FileAndPart input = SplitPart(args.Get("INPUT"));
-  ASSIGN_OR_RETURN(Bytes bytes, OpenFile(input.file));
-  if (IsGzip(bytes)) {
-    ASSIGN_OR_RETURN(bytes, Gunzip(bytes));
-  }
-  ASSIGN_OR_RETURN(const std::optional<Bytes> text, DecodeText(bytes));
-  ASSIGN_OR_RETURN(const std::string all,
-                   text && !input.part && text->size() < kGiB ? text->ReadAll(kGiB) : "");
+  ASSIGN_OR_RETURN(const Bytes file, OpenFile(input.file));
+  ASSIGN_OR_RETURN(const Bytes bytes, GunzipIfCompressed(file));
+  ASSIGN_OR_RETURN(const std::optional<DecodedText> text, DecodeText(bytes));
+  ASSIGN_OR_RETURN(const std::string all, text && !input.part && text->bytes.size() < kGiB
+                                              ? text->bytes.ReadAll(kGiB)
+                                              : "");
   std::vector<Subject> subjects;
   if (const OomReport pasted = ReadOomReport(all); !pasted.buffers.empty()) {
     if (args.Has("output")) return Error(bytes.name(), ": a report has no schedule to chart");

@@ -29,7 +29,7 @@ absl::StatusOr<Document> ReadBinary(const Input& input, const ReadOptions& optio
       return input.bytes.ErrorAtByte(0,
                                      "not a message that xlatool knows\nname its type with --type");
   }
-  NoteMissingFields(message);
+  NoteMissingFields(message, true);
   return DocumentOf(message);
 }
 

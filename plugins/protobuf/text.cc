@@ -1,4 +1,6 @@
 // The `pbtxt` and `json` formats.
+#include "io/text.h"
+
 #include <algorithm>
 
 #include "core/log.h"
@@ -20,7 +22,7 @@ Document Accept(const ParsedMessage& parsed) {
   if (!parsed.retired.empty())
     Note(name, ": skipped fields that no longer exist: ", Join(parsed.retired, ", "));
   if (!parsed.unknown.empty()) Warn(name, ": dropped unknown fields: ", Join(parsed.unknown, ", "));
-  NoteMissingFields(parsed.message);
+  NoteMissingFields(parsed.message, false);
   return DocumentOf(parsed.message);
 }
 
@@ -77,8 +79,7 @@ bool IsOuterField(std::string_view name, const ReadOptions& options) {
 }
 
 Score ScoreText(const Input& input, const ReadOptions& options) {
-  std::string_view text = Trim(input.head);
-  while (text.starts_with('#')) text = Trim(text.substr(std::min(text.find('\n'), text.size())));
+  const std::string_view text = SkipComments(input.head);
   if (!input.is_text || text.empty())
     return input.is_text && options.type && !input.head.empty() ? Score::kPossible : Score::kNo;
   const std::string_view name(text.begin(), std::find_if_not(text.begin(), text.end(), IsWordChar));

@@ -70,6 +70,8 @@ absl::Status WriteSafetensors(const Document& document, const WriteOptions& /*op
   for (const Part& part : arrays) {
     const Literal array = RowMajor(part.value);
     const ElementType& type = array.type();
+    if (part.name == "__metadata__")
+      return Error(document.path, ": safetensors reserves the name __metadata__");
     if (type.safetensors.empty() || (type.bits == 4 && array.count() % 2 != 0)) {
       return Error(document.path, ": safetensors cannot hold ", Printable(part.name), ", which is ",
                    ShapeText(array.shape), "\nuse --cast, or --to npz");

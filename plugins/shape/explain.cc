@@ -83,7 +83,7 @@ absl::Status RunShape(const Arguments& args, Report& report) {
   report.Row(ShapeJson(shape));
   report.Line(ShapeTextWithLayout(shape), Color::kBold);
   ForEachLeaf(shape, [&](const Shape& leaf, const Index& path) {
-    if (!path.empty()) report.Line(Cat("{", Join(path, ","), "} ", ShapeTextWithLayout(leaf)));
+    if (!path.empty()) report.Line(Cat(PathText(path), " ", ShapeTextWithLayout(leaf)));
     Table table({"", ""});
     if (leaf.is_array() || !leaf.children.empty()) {
       ExplainArray(leaf.is_array() ? leaf : leaf.children[0], table);

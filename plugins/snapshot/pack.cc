@@ -58,7 +58,7 @@ absl::StatusOr<Literal> LoadValue(
     absl::FunctionRef<absl::StatusOr<Literal>(const std::string&, const Shape&)> load) {
   std::vector<std::string> names;
   ForEachLeaf(shape, [&](const Shape& leaf, const Index& path) {
-    if (leaf.is_array()) names.push_back(Cat(name, path.empty() ? "" : ".", Join(path, ".")));
+    if (leaf.is_array()) names.push_back(ElementName(name, path));
   });
   size_t next = 0;
   return BuildLiteral(shape, [&](const Shape& leaf) { return load(names[next++], leaf); });

@@ -11,15 +11,9 @@
 namespace xlatool {
 namespace {
 
-absl::Status WriteBytes(const std::string& path, const Bytes& bytes) {
-  ASSIGN_OR_RETURN(const std::unique_ptr<Sink> out, CreateFile(path));
-  out->Copy(bytes);
-  return out->Finish();
-}
-
 absl::Status UnpackModule(const Document& snapshot, const Bytes& module, const std::string& folder,
                           Manifest& manifest, Report& report) {
-  RETURN_IF_ERROR(WriteBytes(JoinPath(folder, kModuleFile), module));
+  RETURN_IF_ERROR(WriteFile(JoinPath(folder, kModuleFile), module));
   ASSIGN_OR_RETURN(manifest.module_hash, HashOf(module));
   const Format* text = Registry<Format>::Find("hlo");
   if (!text) return absl::OkStatus();
@@ -71,7 +65,7 @@ absl::Status RunUnpack(const Arguments& args, Report& report) {
                    .Add("shape", ShapeText(part.value.shape))
                    .Add("label", NullIfEmpty(part.label)));
   }
-  RETURN_IF_ERROR(WriteBytes(JoinPath(folder.path(), kSkeletonFile), skeleton));
+  RETURN_IF_ERROR(WriteFile(JoinPath(folder.path(), kSkeletonFile), skeleton));
   report.Write(table);
   return WriteFile(JoinPath(folder.path(), kManifestFile), ManifestText(manifest));
 }

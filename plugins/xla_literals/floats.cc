@@ -6,6 +6,7 @@
 #include "document/format.h"
 #include "io/lines.h"
 #include "io/spool.h"
+#include "io/text.h"
 #include "literal/element_text.h"
 #include "literal/reorder.h"
 #include "shape/text.h"
@@ -72,8 +73,7 @@ absl::Status WriteFloats(const Document& document, const WriteOptions& /*options
 }
 
 Score ScoreFloats(const Input& input, const ReadOptions& /*options*/) {
-  std::string_view text = Trim(input.head);
-  while (text.starts_with('#')) text = Trim(text.substr(std::min(text.find('\n'), text.size())));
+  const std::string_view text = SkipComments(input.head);
   const std::string_view line = Trim(text.substr(0, text.find('\n')));
   if (!input.is_text || line.empty()) return Score::kNo;
   std::array<char, 16> value{};

@@ -18,58 +18,137 @@
 namespace xlatool {
 namespace {
 
-// The cells of some lines: their row-major positions, and their values back to back.
+// The cells of some lines: runs of row-major positions, and their values back to back.
 struct Cells {
-  Index positions;
-  std::string values;
+  struct Run {
+    int64_t first, count;
+  };
+  std::vector<Run> runs;
+  std::string values;  // With room to spare.
+};
+
+// How the next line starts if the cells go on in order. Comparing with that is quicker than
+// reading an index.
+class NextIndex {
+ public:
+  // `text` is a line up to its colon, and its row has `more` cells after it.
+  void Remember(std::string_view text, int64_t more) {
+    text_ = text;
+    last_digit_ = text.find_last_of("0123456789");
+    more_ = more;
+    Step();
+  }
+
+  // If `line` starts with the index, returns its length and steps to the next. Otherwise 0.
+  size_t Match(std::string_view line) {
+    if (more_ < 0 || !line.starts_with(text_)) return 0;
+    Step();
+    return text_.size();
+  }
+
+ private:
+  void Step() {
+    if (--more_ < 0) return;
+    size_t at = last_digit_;
+    for (; text_[at] == '9'; --at) text_[at] = '0';
+    if (!IsDigit(text_[at]++)) more_ = -1;
+  }
+
+  std::string text_;
+  size_t last_digit_ = 0;
+  int64_t more_ = -1;
 };
 
 class LineParser {
  public:
-  LineParser(const Shape& shape, const Bytes& text) : shape_(shape), text_(text) {}
-
   // `lines` is at `offset` in the text.
-  absl::Status Parse(std::string_view lines, uint64_t offset, Cells& cells) const {
-    const int width = shape_.type->bytes();
-    std::array<char, 16> value{};
-    const char* const end = lines.data() + lines.size();
-    const auto error = [&](const char* at, std::string_view cause) {
-      return text_.ErrorAtText(offset + (at - lines.data()), cause);
-    };
-    for (const char* next = lines.data(); (next = std::find_if_not(next, end, IsSpace)) != end;) {
-      const auto accept = [&](char c) {
-        while (next != end && (*next == ' ' || *next == '\t')) ++next;
-        return next != end && *next == c && ++next;
-      };
-      if (!accept('(')) return error(next, "expected '(' and an index, as in (0, 1): 2.5");
-      int64_t position = 0;
-      for (size_t dim = 0; dim < shape_.dims.size(); ++dim) {
-        if (dim > 0 && !accept(',')) return error(next, RankAdvice());
-        accept('+');
-        int64_t index = 0;
-        const auto [after, failure] = std::from_chars(next, end, index);
-        if (failure != std::errc()) return error(next, RankAdvice());
-        if (index < 0 || index >= shape_.dims[dim]) {
-          return error(next, Cat("index ", index, " is outside dimension ", dim, ", whose size is ",
-                                 shape_.dims[dim]));
-        }
-        position = position * shape_.dims[dim] + index;
-        next = after;
+  LineParser(const Shape& shape, const Bytes& text, std::string_view lines, uint64_t offset)
+      : shape_(shape),
+        text_(text),
+        lines_(lines),
+        offset_(offset),
+        next_(lines.data()),
+        end_(next_ + lines.size()) {}
+
+  absl::Status Parse(Cells& cells) {
+    const size_t width = shape_.type->bytes();
+    const bool is_f32 = shape_.type->name == "f32";
+    cells.runs.clear();
+    cells.values.resize(std::max(cells.values.size(), (lines_.size() / kShortestLine + 1) * width));
+    char* out = cells.values.data();
+    while ((next_ = std::find_if_not(next_, end_, [](char c) { return IsSpace(c); })) != end_) {
+      if (const size_t length = expected_.Match({next_, end_})) {
+        next_ += length;
+        ++cells.runs.back().count;
+      } else {
+        ASSIGN_OR_RETURN(const int64_t position, ReadIndex());
+        cells.runs.push_back({position, 1});
       }
-      if (!accept(')')) return error(next, RankAdvice());
-      if (!accept(':')) return error(next, "expected ':' and a value");
-      const std::string_view rest(next, end), line = rest.substr(0, rest.find('\n')),
-                                              text = Trim(line);
-      if (!ParseElement(*shape_.type, text, value.data()))
-        return error(text.data(), ExplainBadElement(*shape_.type, text));
-      cells.positions.push_back(position);
-      cells.values.append(value.data(), width);
-      next += line.size();
+      if (!is_f32 || !ReadPlainFloat(out)) RETURN_IF_ERROR(ReadValue(out));
+      out += width;
     }
+
     return absl::OkStatus();
   }
 
  private:
+  static constexpr size_t kShortestLine = std::string_view("():0").size();
+
+  absl::Status ErrorAt(const char* at, std::string_view cause) const {
+    return text_.ErrorAtText(offset_ + (at - lines_.data()), cause);
+  }
+
+  bool Accept(char c) {
+    while (next_ != end_ && (*next_ == ' ' || *next_ == '\t')) ++next_;
+    return next_ != end_ && *next_ == c && ++next_;
+  }
+
+  // Reads `(i, j):`, and returns that cell's row-major position.
+  absl::StatusOr<int64_t> ReadIndex() {
+    const char* const start = next_;
+    if (!Accept('(')) return ErrorAt(next_, "expected '(' and an index, as in (0, 1): 2.5");
+    int64_t position = 0, index = 0;
+    for (size_t dim = 0; dim < shape_.dims.size(); ++dim) {
+      if (dim > 0 && !Accept(',')) return ErrorAt(next_, RankAdvice());
+      Accept('+');
+      const auto [after, failure] = std::from_chars(next_, end_, index);
+      if (failure != std::errc()) return ErrorAt(next_, RankAdvice());
+      if (index < 0 || index >= shape_.dims[dim]) {
+        return ErrorAt(next_, Cat("index ", index, " is outside dimension ", dim,
+                                  ", whose size is ", shape_.dims[dim]));
+      }
+      position = position * shape_.dims[dim] + index;
+      next_ = after;
+    }
+    if (!Accept(')')) return ErrorAt(next_, RankAdvice());
+    if (!Accept(':')) return ErrorAt(next_, "expected ':' and a value");
+    const std::string_view text(start, next_);
+    // `-0` is an index too, but counting on from it would give `-1`.
+    expected_.Remember(
+        text, shape_.dims.empty() || Contains(text, "-") ? 0 : shape_.dims.back() - 1 - index);
+    return position;
+  }
+
+  // The usual case, which needs no search for the line's end.
+  bool ReadPlainFloat(char* out) {
+    float value = 0;
+    const char* const after =
+        next_ != end_ && *next_ == ' ' ? ScanFloat(next_ + 1, end_, value) : nullptr;
+    if (!after || after == end_ || *after != '\n' || std::isnan(value)) return false;
+    Store(out, value);
+    next_ = after + 1;
+    return true;
+  }
+
+  absl::Status ReadValue(char* out) {
+    const std::string_view rest(next_, end_), line = rest.substr(0, rest.find('\n')),
+                                              text = Trim(line);
+    if (!ParseElement(*shape_.type, text, out))
+      return ErrorAt(text.data(), ExplainBadElement(*shape_.type, text));
+    next_ += line.size();
+    return absl::OkStatus();
+  }
+
   std::string RankAdvice() const {
     return Cat("an index into ", ShapeText(shape_), " is ", Count(shape_.rank(), "integer"),
                " in parentheses");
@@ -77,6 +156,10 @@ class LineParser {
 
   const Shape& shape_;
   const Bytes& text_;
+  std::string_view lines_;
+  uint64_t offset_;
+  const char *next_, *end_;
+  NextIndex expected_;
 };
 
 // Cells that come in row-major order are streamed. From the first that does not, they are held
@@ -87,27 +170,25 @@ class CellStore {
       : shape_(shape), width_(shape.type->bytes()), name_(name), in_order_(name) {}
 
   void Add(const Cells& cells) {
-    size_t run = 0;
-    for (; others_->positions.empty() && run < cells.positions.size() &&
-           cells.positions[run] == streamed_;
-         ++run)
-      ++streamed_;
-    in_order_.Write(std::string_view(cells.values).substr(0, run * width_));
-    others_->positions.insert(others_->positions.end(),
-                              cells.positions.begin() + static_cast<ptrdiff_t>(run),
-                              cells.positions.end());
-    others_->values.append(cells.values, run * width_);
+    const int64_t before = streamed_;
+    const size_t held_before = order_->size();
+    for (const Cells::Run& run : cells.runs) {
+      if (order_->empty() && run.first == streamed_) {
+        streamed_ += run.count;
+        continue;
+      }
+      for (int64_t i = 0; i < run.count; ++i) order_->emplace_back(run.first + i, order_->size());
+    }
+    const size_t streamed_bytes = (streamed_ - before) * width_;
+    in_order_.Write(std::string_view(cells.values).substr(0, streamed_bytes));
+    others_->append(cells.values, streamed_bytes, (order_->size() - held_before) * width_);
   }
 
-  absl::StatusOr<Bytes> Finish() {
-    // Each position with its place in `others_`. The last value for a cell is laid down last.
-    auto order = std::make_shared<std::vector<std::pair<int64_t, size_t>>>();
-    for (const int64_t position : std::exchange(others_->positions, {}))
-      order->emplace_back(position, order->size());
-    std::sort(order->begin(), order->end());
+  absl::StatusOr<Bytes> Finish(bool allow_loss) {
+    std::sort(order_->begin(), order_->end());
     const int64_t total = Product(shape_.dims);
     int64_t missing = total - streamed_, previous = -1;
-    for (const auto& [position, place] : *order)
+    for (const auto& [position, place] : *order_)
       missing -= std::exchange(previous, position) != position && position >= streamed_;
 
     const ElementType& type = *shape_.type;
@@ -118,34 +199,44 @@ class CellStore {
       if (!type.is_float() || !ParseElement(type, "nan", nan.data()))
         return Error(name_, ": ", cause, ", and ", type.name, " has no NaN to fill in");
       RETURN_IF_ERROR(CheckTempBytes(total * width_, name_));
+      if (missing * width_ > kMostFilledBytes && !allow_loss)
+        return Error(name_, ": ", cause,
+                     ": the file is cut short, or its shape is wrong\ngive --allow-loss to fill "
+                     "them with NaN");
       Warn(name_, ": ", cause, "; as in XLA, they are NaN");
     }
     ASSIGN_OR_RETURN(const Bytes start, in_order_.Take());
     const Bytes base = Concatenate({start, Repeat(nan, (total - streamed_) * width_)}, name_);
-    if (order->empty()) return base;
+    if (order_->empty()) return base;
     return Generate(
         name_, base.size(), width_,
-        [base, order, others = others_, width = width_](uint64_t first, size_t count, char* out) {
+        [base, order = order_, others = others_, width = width_](uint64_t first, size_t count,
+                                                                 char* out) {
           RETURN_IF_ERROR(base.Read(first * width, count * width, out));
           auto cell =
               std::lower_bound(order->begin(), order->end(), std::pair<int64_t, size_t>(first, 0));
           for (; cell != order->end() && cell->first - first < count; ++cell) {
-            others->values.copy(out + (cell->first - first) * width, width, cell->second * width);
+            others->copy(out + (cell->first - first) * width, width, cell->second * width);
           }
           return absl::OkStatus();
         });
   }
 
  private:
+  static constexpr uint64_t kMostFilledBytes = kGiB;
+
   const Shape& shape_;
   size_t width_;
   std::string name_;
   Spool in_order_;
   int64_t streamed_ = 0;
-  std::shared_ptr<Cells> others_ = std::make_shared<Cells>();
+  // Each later cell's position, with its place in `others_`. The last value for a cell wins.
+  using Order = std::vector<std::pair<int64_t, size_t>>;
+  std::shared_ptr<Order> order_ = std::make_shared<Order>();
+  std::shared_ptr<std::string> others_ = std::make_shared<std::string>();
 };
 
-absl::StatusOr<Document> ReadLiteralText(const Input& input, const ReadOptions& /*options*/) {
+absl::StatusOr<Document> ReadLiteralText(const Input& input, const ReadOptions& options) {
   const size_t start = Trim(input.head).data() - input.head.data();
   const std::string_view first_line =
       std::string_view(input.head).substr(0, input.head.find('\n', start));
@@ -156,21 +247,18 @@ absl::StatusOr<Document> ReadLiteralText(const Input& input, const ReadOptions& 
   if (!in.AtEnd()) in.Expected("the end of the line");
   if (!in.ok()) return input.text.ErrorAtText(in.failure_offset(), in.cause());
 
-  const LineParser parser(shape, input.text);
   CellStore store(shape, input.text.name());
   std::vector<Cells> pieces(kLinePieces);
   RETURN_IF_ERROR(ForEachLineBlock(
       input.text, first_line.size(),
       [&](size_t piece, std::string_view lines, uint64_t offset) {
         Cells cells = std::move(pieces[piece]);  // Neighbours would share a cache line.
-        cells.positions.clear();
-        cells.values.clear();
-        absl::Status status = parser.Parse(lines, offset, cells);
+        absl::Status status = LineParser(shape, input.text, lines, offset).Parse(cells);
         pieces[piece] = std::move(cells);
         return status;
       },
       [&](size_t piece) { store.Add(pieces[piece]); }));
-  ASSIGN_OR_RETURN(const Bytes data, store.Finish());
+  ASSIGN_OR_RETURN(const Bytes data, store.Finish(options.allow_loss));
   ASSIGN_OR_RETURN(const Literal row_major, MakeArray(ArrayShape(*shape.type, shape.dims), data));
   ASSIGN_OR_RETURN(Literal array, Embed(row_major, shape));
   return DocumentOf(std::move(array));

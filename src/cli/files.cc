@@ -86,18 +86,22 @@ absl::StatusOr<const Format*> OutputFormat(const Arguments& args, std::string_vi
 
 absl::Status WriteDocument(const Document& document, const Format& format,
                            const WriteOptions& options, const std::string& path, Report& report) {
-  if (path.empty() || path == "-") {
-    if (format.binary && report.style().terminal)
-      return Error(format.name,
-                   " is binary, and stdout is a terminal\ngive -o PATH, or redirect it");
-    if (!report.style().terminal) return format.write(document, options, report.out());
-    TerminalSink terminal(report.out());
-    RETURN_IF_ERROR(format.write(document, options, terminal));
-    return terminal.Finish();
+  const bool to_stdout = path.empty() || path == "-";
+  const bool terminal = to_stdout ? report.style().terminal : IsTerminal(path);
+  if (terminal && format.binary) {
+    return Error(format.name, " is binary, and ", to_stdout ? "stdout" : path,
+                 " is a terminal\ngive -o PATH, or redirect it");
   }
+  const auto write = [&](Sink& out) {
+    if (!terminal) return format.write(document, options, out);
+    TerminalSink escaped(out);
+    RETURN_IF_ERROR(format.write(document, options, escaped));
+    return escaped.Finish();
+  };
+  if (to_stdout) return write(report.out());
   ASSIGN_OR_RETURN(std::unique_ptr<Sink> out, CreateFile(path));
   if (path.ends_with(".gz")) out = GzipSink(std::move(out));
-  RETURN_IF_ERROR(format.write(document, options, *out));
+  RETURN_IF_ERROR(write(*out));
   return out->Finish();
 }
 

@@ -1,3 +1,4 @@
+#include <malloc.h>
 #include <sys/resource.h>
 
 #include <csignal>
@@ -14,6 +15,11 @@ int main(int argc, char** argv) {
     files.rlim_cur = files.rlim_max;
     setrlimit(RLIMIT_NOFILE, &files);
   }
+#if defined(M_ARENA_MAX)
+  // Each thread's own heap would take 64 MiB of a limited address space.
+  if (rlimit space{}; getrlimit(RLIMIT_AS, &space) == 0 && space.rlim_cur != RLIM_INFINITY)
+    mallopt(M_ARENA_MAX, 1);
+#endif
   xlatool::SilenceProtobuf();
   return xlatool::RunCommandLine({argv + 1, argv + argc});
 }

@@ -9,6 +9,7 @@
 #include "cli/help.h"
 #include "cli/parse.h"
 #include "core/log.h"
+#include "core/memory.h"
 #include "core/number_text.h"
 #include "core/parallel.h"
 #include "io/spool.h"
@@ -85,14 +86,8 @@ absl::StatusOr<int> Dispatch(std::vector<std::string> words, Sink& out) {
 
 int RunCommandLine(std::vector<std::string> words) {
   DescriptorSink out(STDOUT_FILENO, "<stdout>");
-  absl::StatusOr<int> result;
-  try {
-    result = Dispatch(std::move(words), out);
-  } catch (const std::bad_alloc&) {
-    result = Error("out of memory");
-  } catch (const std::length_error&) {
-    result = Error("out of memory");
-  }
+  absl::StatusOr<int> result =
+      CatchOutOfMemory("", [&] { return Dispatch(std::move(words), out); });
   ClearProgress();
   // After an error, what is still buffered is an unfinished result.
   if (result.ok() && !out.Finish().ok()) result = out.status();

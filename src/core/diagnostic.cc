@@ -21,12 +21,11 @@ absl::Status ErrorAt(const TextPlace& place, std::string_view cause) {
   const bool cut = before.size() > kContext;
   if (cut) before.remove_prefix(before.size() - kContext);
   const std::string left = Cat(cut ? "..." : "", Excerpt(before));
-  const size_t width =
-      std::count_if(left.begin(), left.end(), [](char c) { return (c & 0xc0) != 0x80; });
-  const size_t advice = std::min(cause.find('\n'), cause.size());
+
+  const size_t advice = LineEnd(cause, 0);
   return Error(place.name, ":", place.line, ":", place.column, ": ", cause.substr(0, advice),
                "\n  ", left, Excerpt(after.substr(0, kContext)),
-               after.size() > kContext ? "..." : "", "\n  ", std::string(width, ' '), "^",
+               after.size() > kContext ? "..." : "", "\n  ", std::string(Width(left), ' '), "^",
                cause.substr(advice));
 }
 

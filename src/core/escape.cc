@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <charconv>
 
+#include "absl/strings/str_replace.h"
 #include "core/strings.h"
 
 namespace xlatool {
@@ -165,7 +166,9 @@ std::string ShellQuote(std::string_view word) {
 
 std::string XmlEscaped(std::string_view text) {
   std::string out;
-  for (const char c : Printable(text)) {
+  // U+FFFE and U+FFFF are UTF-8, but not XML.
+  for (const char c : absl::StrReplaceAll(
+           Printable(text), {{"\xef\xbf\xbe", "\\ufffe"}, {"\xef\xbf\xbf", "\\uffff"}})) {
     if (Contains("<>&\"'", {&c, 1})) {
       Append(out, "&#", static_cast<int>(c), ";");
     } else {

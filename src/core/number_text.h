@@ -2,6 +2,7 @@
 
 #pragma once
 
+#include <algorithm>
 #include <bit>
 #include <charconv>
 #include <cstdint>
@@ -34,6 +35,10 @@ char* FormatDigits(double value, int digits, char* out);
 template <class Integer>
 char* FormatInteger(Integer value, char* out) {
   return std::to_chars(out, out + kNumberRoom, value).ptr;
+}
+
+inline char* Put(std::string_view text, char* out) {
+  return std::copy(text.begin(), text.end(), out);
 }
 
 std::string DigitsText(double value, int digits);

@@ -11,6 +11,8 @@
 #include <thread>
 #include <vector>
 
+#include "core/memory.h"
+
 namespace xlatool {
 namespace {
 
@@ -31,7 +33,7 @@ class Batch {
   void Work() {
     const bool was_inside = std::exchange(inside_task, true);
     for (size_t i; (i = next_++) < end_;) {
-      absl::Status status = Run(i);
+      absl::Status status = CatchOutOfMemory("", [&] { return task_(i); });
       if (status.ok()) continue;
       const std::lock_guard lock(mutex_);
       if (i < end_) {
@@ -45,14 +47,6 @@ class Batch {
   const absl::Status& status() const { return status_; }
 
  private:
-  absl::Status Run(size_t i) {
-    try {
-      return task_(i);
-    } catch (const std::bad_alloc&) {
-      return Error("out of memory");
-    }
-  }
-
   absl::FunctionRef<absl::Status(size_t)> task_;
   std::atomic<size_t> next_ = 0, end_;
   std::mutex mutex_;

@@ -1,6 +1,7 @@
 #include "core/scanner.h"
 
 #include <algorithm>
+#include <array>
 #include <charconv>
 
 #include "core/diagnostic.h"
@@ -15,7 +16,7 @@ void Scanner::SkipBlank() {
     } else if (text_[position_] != '/') {
       return;
     } else if (text_.substr(position_, 2) == "//") {
-      position_ = std::min(text_.find('\n', position_), text_.size());
+      position_ = LineEnd(text_, position_);
     } else if (text_.substr(position_, 2) == "/*") {
       const size_t end = text_.find("*/", position_ + 2);
       if (end == std::string_view::npos) return FailAt(position_, "this comment never ends");
@@ -41,11 +42,15 @@ void Scanner::Expect(std::string_view symbols) {
 }
 
 std::string_view Scanner::PeekWord() {
+  static constexpr auto kInWord = [] {
+    std::array<bool, 256> table{};
+    for (char c = 0; c < INT8_MAX; ++c) table[c] = IsWordChar(c) || c == '.' || c == '-';
+    return table;
+  }();
   const std::string_view rest = Rest();
   if (rest.empty() || !IsLetter(rest[0])) return {};
   size_t end = 1;
-  while (end < rest.size() && (IsWordChar(rest[end]) || rest[end] == '.' || rest[end] == '-'))
-    ++end;
+  while (end < rest.size() && kInWord[static_cast<uint8_t>(rest[end])]) ++end;
   return rest.substr(0, end);
 }
 
@@ -75,11 +80,15 @@ std::string Scanner::String() {
   std::string value;
   if (!Accept('"')) Expected("a string in double quotes");
   while (ok()) {
-    size_t stop = position_;
-    while (stop < text_.size() && text_[stop] != '"' && text_[stop] != '\\') ++stop;
+    // A stretch at a time, so that many escapes do not each search to the end.
+    const std::string_view stretch = text_.substr(position_, 256),
+                           unquoted = stretch.substr(0, stretch.find('"'));
+    const size_t stop = position_ + unquoted.substr(0, unquoted.find('\\')).size();
     value += text_.substr(position_, stop - position_);
     if (stop == text_.size()) {
       FailAt(start, "this string never ends");
+    } else if (text_[stop] != '"' && text_[stop] != '\\') {
+      position_ = stop;
     } else if (text_[stop] == '"') {
       position_ = stop + 1;
       break;

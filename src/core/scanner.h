@@ -18,6 +18,7 @@ class Scanner {
 
   // The offset of the next token.
   size_t Offset() {
+    if (position_ < text_.size() && text_[position_] == ' ') ++position_;
     if (position_ < text_.size() && (text_[position_] <= ' ' || text_[position_] == '/'))
       SkipBlank();
     return position_;

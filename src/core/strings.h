@@ -2,6 +2,7 @@
 
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <span>
 #include <string>
@@ -61,6 +62,14 @@ std::string Join(const Items& items, std::string_view separator) {
   return out;
 }
 
+// The first few names, for a message.
+template <class Names>
+std::string Sample(const Names& names) {
+  constexpr size_t kShown = 8;
+  return Cat(Join(std::span(names).first(std::min(names.size(), kShown)), ", "),
+             names.size() > kShown ? ", ..." : "");
+}
+
 constexpr bool IsDigit(char c) { return c >= '0' && c <= '9'; }
 constexpr bool IsLetter(char c) { return ((c | 32) >= 'a' && (c | 32) <= 'z') || c == '_'; }
 constexpr bool IsWordChar(char c) { return IsLetter(c) || IsDigit(c); }
@@ -73,6 +82,15 @@ inline bool Contains(std::string_view text, std::string_view part) {
 // Empty entries are kept, so the result is never empty. The views point into `text`.
 std::vector<std::string_view> Split(std::string_view text, char separator);
 std::string_view Trim(std::string_view text);
+
+// Where the line that holds `offset` ends: at its `\n`, or at the end of the text.
+inline size_t LineEnd(std::string_view text, size_t offset) {
+  return std::min(text.find('\n', offset), text.size());
+}
+
+// How many characters UTF-8 text has.
+size_t Width(std::string_view text);
+
 bool ConsumePrefix(std::string_view& text, std::string_view prefix);
 bool ConsumeSuffix(std::string_view& text, std::string_view suffix);
 std::string Lower(std::string_view text);

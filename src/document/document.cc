@@ -82,6 +82,10 @@ absl::StatusOr<Document> SelectValues(const Document& document, std::string_view
 
 }  // namespace
 
+std::string ElementName(std::string_view name, const Index& path) {
+  return Cat(name, path.empty() ? "" : ".", Join(path, "."));
+}
+
 Document DocumentOf(Literal value) {
   return DocumentOf(std::vector<Part>{{"value", "", std::move(value)}});
 }
@@ -117,8 +121,7 @@ std::vector<Part> Arrays(const std::vector<Part>& parts) {
   std::vector<Part> arrays;
   for (const Part& part : parts) {
     ForEachArray(part.value, [&](const Literal& array, const Index& path) {
-      arrays.push_back(
-          {Cat(part.name, path.empty() ? "" : ".", Join(path, ".")), part.label, array});
+      arrays.push_back({ElementName(part.name, path), part.label, array});
     });
   }
   return arrays;

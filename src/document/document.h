@@ -16,7 +16,13 @@ struct Part {
   std::string name;
   std::string label;  // The framework's name for it, if it has one.
   Literal value;
+
+  // "arg.0 (params['w'])"
+  std::string Title() const { return label.empty() ? name : Cat(name, " (", label, ")"); }
 };
+
+// The name of the part at `path` within the tuples of the part `name`.
+std::string ElementName(std::string_view name, const Index& path);
 
 // What a file holds: at most one message, any modules, and named values. Every format reads
 // into it and writes from it. Each aspect is made only when a command asks for it, so a fault in
@@ -54,13 +60,5 @@ absl::StatusOr<const Module*> OnlyModule(const Document& document);
 
 // The part with that name or label, or all parts under a name such as `arg` or `const`.
 absl::StatusOr<Document> Select(const Document& document, std::string_view name);
-
-// The first few names, for a message.
-template <class Names>
-std::string Sample(const Names& names) {
-  constexpr size_t kShown = 8;
-  return Cat(Join(std::span(names).first(std::min(names.size(), kShown)), ", "),
-             names.size() > kShown ? ", ..." : "");
-}
 
 }  // namespace xlatool

@@ -91,6 +91,44 @@ int64_t Faults(const Census& census) {
   return census.unknown.count + census.misfits.count + census.bad_strings.count;
 }
 
+const Candidate* FindCandidate(const MessageType& type) {
+  for (const Candidate& candidate : kCandidates) {
+    if (candidate.name == type.name) return &candidate;
+  }
+  return nullptr;
+}
+
+constexpr const char* kMaybeCut = "; the file may be cut short";
+
+std::string MissingFromSnapshot(const MessageView& snapshot) {
+  if (snapshot.Has("result")) return "";
+  const size_t given = snapshot.Payloads("arguments").size();
+  if (given == 0) return "no arguments and no result recorded";
+  const size_t wanted = snapshot.Child("hlo")
+                            .Child("hlo_module")
+                            .Child("host_program_shape")
+                            .Payloads("parameters")
+                            .size();
+  return given >= wanted
+             ? "no result recorded"
+             : Cat("only ", given, " of ", wanted, " arguments and no result recorded", kMaybeCut);
+}
+
+std::string MissingFields(const MessageView& view, bool binary) {
+  const std::string& type = view.type().name;
+  if (type == "xla.HloSnapshot") return MissingFromSnapshot(view);
+  if (type == "xla.HloModuleProto" && !view.Has("host_program_shape"))
+    return Cat("the module has no ",
+               view.Has("computations") ? "host_program_shape" : "computations", kMaybeCut);
+  // Text graphs are often written by hand, without either.
+  if (type == "tensorflow.GraphDef" && binary && !view.Has("library") && !view.Has("versions"))
+    return Cat("the graph has neither a library nor versions", kMaybeCut);
+  if (type == "tensorflow.TensorProto" && view.fields().size() <= 2 && view.Has("tensor_shape") &&
+      std::ranges::none_of(view.Child("tensor_shape").Payloads("dim"), &Bytes::empty))
+    return "no values recorded, which TensorFlow reads as zeros";
+  return "";
+}
+
 }  // namespace
 
 std::vector<const MessageType*> CandidateTypes() {
@@ -102,12 +140,9 @@ std::vector<const MessageType*> CandidateTypes() {
 }
 
 bool IsPlausible(const Message& message) {
-  for (const Candidate& candidate : kCandidates) {
-    if (candidate.name != message.type->name) continue;
-    Window window(message.bytes);
-    return candidate.is_plausible(MessageView(window, BuiltinType(candidate.name)));
-  }
-  return false;
+  const Candidate* candidate = FindCandidate(*message.type);
+  Window window(message.bytes);
+  return candidate && candidate->is_plausible(MessageView(window, BuiltinType(candidate->name)));
 }
 
 absl::StatusOr<const MessageType*> DetectType(const Bytes& bytes) {
@@ -144,20 +179,12 @@ absl::StatusOr<const MessageType*> DetectType(const Bytes& bytes) {
                "\nsay which with --type");
 }
 
-void NoteMissingFields(const Message& message) {
-  const std::string& name = message.type->name;
-  const char* const field = name == "xla.HloSnapshot"      ? "result"
-                            : name == "xla.HloModuleProto" ? "computations"
-                                                           : nullptr;
-  if (!field) return;
+void NoteMissingFields(const Message& message, bool binary) {
+  if (!FindCandidate(*message.type)) return;
   Window window(message.bytes);
-  const MessageView view(window, BuiltinType(name));
-  if (view.Has(field)) return;
-  if (name == "xla.HloModuleProto")
-    return Note(message.bytes.name(),
-                ": the module has no computations; the file may be cut short");
-  Note(message.bytes.name(),
-       view.Has("arguments") ? ": no result recorded" : ": no arguments and no result recorded");
+  const std::string missing =
+      MissingFields(MessageView(window, BuiltinType(message.type->name)), binary);
+  if (!missing.empty()) Note(message.bytes.name(), ": ", missing);
 }
 
 }  // namespace xlatool

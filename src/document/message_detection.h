@@ -20,6 +20,6 @@ bool IsPlausible(const Message& message);
 absl::StatusOr<const MessageType*> DetectType(const Bytes& bytes);
 
 // Tells the user if a message lacks what XLA always writes, as when a file ends between fields.
-void NoteMissingFields(const Message& message);
+void NoteMissingFields(const Message& message, bool binary);
 
 }  // namespace xlatool

@@ -1,5 +1,6 @@
 #include "document/messages.h"
 
+#include "core/memory.h"
 #include "core/number_text.h"
 #include "hlo/proto.h"
 #include "hlo/source.h"
@@ -142,7 +143,9 @@ Document DocumentOf(const Message& message) {
           ASSIGN_OR_RETURN(const Message module, ModuleMessage(message));
           std::vector<Module> modules;
           if (module.bytes.empty()) return modules;
-          ASSIGN_OR_RETURN(modules.emplace_back(), ReadModuleProto(module.bytes));
+          ASSIGN_OR_RETURN(modules.emplace_back(), CatchOutOfMemory(module.bytes.name(), [&] {
+                             return ReadModuleProto(module.bytes);
+                           }));
           return modules;
         });
   }

@@ -1,6 +1,7 @@
 #include "document/open.h"
 
 #include "core/log.h"
+#include "core/memory.h"
 #include "core/registry.h"
 #include "io/file.h"
 #include "io/gzip.h"
@@ -27,27 +28,32 @@ Choice Choose(const Input& input, const ReadOptions& options) {
   return choice;
 }
 
-// Looks below a title, a shell prompt or a Markdown fence for content that some format knows.
+// Moves `input` past a title, if some format knows what is below it.
 Choice ChooseBelowTitle(Input& input, const ReadOptions& options) {
-  constexpr int kMostLines = 20;
   Input rest = input;
-  for (int lines = 1; lines <= kMostLines && Contains(rest.head, "\n"); ++lines) {
-    const size_t length = rest.head.find('\n') + 1;
-    const bool fence = rest.head.starts_with("```");
-    rest.head.erase(0, length);
-    rest.text = rest.text.Slice(length);
-    if (fence) {
-      const uint64_t tail = rest.text.size() - std::min(rest.text.size(), 4 * kKiB);
-      const size_t close = rest.text.Slice(tail).ReadAll().value_or("").rfind("\n```");
-      if (close != std::string::npos) rest.text = rest.text.Slice(0, tail + close + 1);
-    }
-    Choice choice = Choose(rest, options);
-    if (choice.score < Score::kLikely) continue;
-    Note(input.bytes.name(), ": skipped ", Count(lines, "line"), " above the content");
-    input = std::move(rest);
-    return choice;
-  }
-  return {};
+  Choice choice;
+  const auto knows = [&](const Bytes& text, std::string_view head) {
+    rest.text = text;
+    rest.head = head;
+    choice = Choose(rest, options);
+    return choice.score >= Score::kLikely;
+  };
+  if (!FindBelowTitle(input.text, input.head, knows)) return {};
+  input = std::move(rest);
+  return choice;
+}
+
+absl::StatusOr<Input> MakeInput(const Bytes& bytes, const ReadOptions& options) {
+  ASSIGN_OR_RETURN(const std::optional<DecodedText> text, DecodeText(bytes));
+  Input input{bytes, false, bytes};
+  ASSIGN_OR_RETURN(input.head, bytes.Slice(0, kKiB).ReadAll());
+  if (!text) return input;
+  const Format* named = Registry<Format>::Find(options.format);
+  if (text->could_be_binary &&
+      (named ? named->binary : Choose(input, options).score >= Score::kPossible))
+    return input;
+  ASSIGN_OR_RETURN(std::string head, text->bytes.Slice(0, kHeadBytes).ReadAll());
+  return Input{bytes, true, text->bytes, std::move(head)};
 }
 
 absl::StatusOr<const Format*> FindFormat(Input& input, const ReadOptions& options) {
@@ -98,16 +104,11 @@ FileAndPart SplitPart(const std::string& argument) {
 bool IsDumpFolder(const std::string& path) { return IsDirectory(path) && !SavedModelFile(path); }
 
 absl::StatusOr<Document> ReadDocument(const Bytes& bytes, const ReadOptions& options) {
-  Input input{bytes};
-  if (IsGzip(bytes)) {
-    ASSIGN_OR_RETURN(input.bytes, Gunzip(bytes));
-  }
-  ASSIGN_OR_RETURN(const std::optional<Bytes> text, DecodeText(input.bytes));
-  input.is_text = text.has_value();
-  input.text = text.value_or(input.bytes);
-  ASSIGN_OR_RETURN(input.head, input.text.Slice(0, input.is_text ? kHeadBytes : kKiB).ReadAll());
+  ASSIGN_OR_RETURN(const Bytes content, GunzipIfCompressed(bytes));
+  ASSIGN_OR_RETURN(Input input, MakeInput(content, options));
   ASSIGN_OR_RETURN(const Format* format, FindFormat(input, options));
-  ASSIGN_OR_RETURN(Document document, format->read(input, options));
+  ASSIGN_OR_RETURN(Document document,
+                   CatchOutOfMemory(bytes.name(), [&] { return format->read(input, options); }));
   document.path = bytes.name();
   document.format = format->name;
   Detail(document.path, ": read as ", format->name,

@@ -103,6 +103,9 @@ absl::StatusOr<Bytes> EncodeModule(const Document& document, const WriteOptions&
 absl::StatusOr<Message> NaturalMessage(const Document& document, const WriteOptions& options) {
   if (document.type) {
     ASSIGN_OR_RETURN(const Message* message, document.message.Get());
+    // A literal that ends between two fields is still a message.
+    if (document.type->name == "xla.LiteralProto" && !document.parts.Get().ok())
+      Warn(document.parts.Get().status().message());
     return *message;
   }
   Message message;

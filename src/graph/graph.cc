@@ -4,6 +4,7 @@
 #include <array>
 
 #include "core/number_text.h"
+#include "message/generated.h"
 #include "message/view.h"
 #include "proto/tensorflow/saved_model.pb.h"
 
@@ -21,7 +22,7 @@ bool IsAmong(std::string_view word, std::string_view words) {
 template <class Proto>
 absl::Status Parse(const Bytes& bytes, Proto& proto) {
   ASSIGN_OR_RETURN(const std::string wire, bytes.ReadAll(kMaxProtoBytes));
-  return proto.ParseFromString(wire)
+  return ParseMessage(wire, proto)
              ? absl::OkStatus()
              : bytes.ErrorAtByte(0, Cat("not a valid ", std::string(Proto::descriptor()->name())));
 }

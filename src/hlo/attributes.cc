@@ -9,6 +9,7 @@
 #include "hlo/sharding.h"
 #include "hlo/syntax.h"
 #include "message/fields.h"
+#include "message/generated.h"
 #include "shape/proto.h"
 #include "shape/text.h"
 
@@ -248,9 +249,7 @@ absl::Status LoadAttributes(const Site& site, Proto& proto) {
   const auto error = [&](const auto& cause) {
     return Error("the instruction ", Quote(instruction.name), ": ", cause);
   };
-  if (!proto.ParseFromArray(instruction.attributes.data(),
-                            static_cast<int>(instruction.attributes.size())))
-    return error("its attributes are damaged");
+  if (!ParseMessage(instruction.attributes, proto)) return error("its attributes are damaged");
   if (site.module.from_text || instruction.attributes.empty()) return absl::OkStatus();
   if (proto.all_reduce_id() > 0) proto.set_channel_id(proto.all_reduce_id());
   if (proto.is_cross_program_prefetch() && !proto.has_cross_program_prefetch_index())

@@ -104,13 +104,11 @@ class Fingerprinter {
   absl::StatusOr<Fingerprint> Run() {
     const size_t count = module_.computations.size();
     result_.computations.resize(count);
-    std::vector<bool> called(count), fused(count);
+    const std::vector<bool> fused = FusedComputations(module_);
+    std::vector<bool> called(count);
     for (const Computation& computation : module_.computations) {
       for (const Instruction& instruction : computation.instructions) {
-        for (const int32_t callee : instruction.callees) {
-          called[callee] = true;
-          fused[callee] = fused[callee] || instruction.opcode == "fusion";
-        }
+        for (const int32_t callee : instruction.callees) called[callee] = true;
       }
     }
     Hash128 uncalled;

@@ -22,21 +22,20 @@ constexpr std::array<std::string_view, 4> kConfigAttributes = {
     "replica_count", "num_partitions"};
 constexpr std::string_view kPassthrough = "alias_passthrough_params";
 
-std::string Braced(const Index& index) { return Cat("{", Join(index, ","), "}"); }
-
 std::string Indent(int levels) { return std::string(2 * static_cast<size_t>(levels), ' '); }
 
 void AppendAliases(std::string& out, const xla::HloModuleProto& header) {
   std::map<Index, std::string> aliases;
   for (const auto& alias : header.input_output_alias().entries()) {
     aliases[ToIndex(alias.output_shape_index())] =
-        Cat("(", alias.parameter_number(), ", ", Braced(ToIndex(alias.parameter_shape_index())),
+        Cat("(", alias.parameter_number(), ", ", PathText(ToIndex(alias.parameter_shape_index())),
             alias.kind() == xla::MUST_ALIAS ? ", must-alias)" : ", may-alias)");
   }
   if (!aliases.empty())
-    Append(out, ", input_output_alias={ ",
-           Join(aliases, ", ", [](const auto& a) { return Cat(Braced(a.first), ": ", a.second); }),
-           " }");
+    Append(
+        out, ", input_output_alias={ ",
+        Join(aliases, ", ", [](const auto& a) { return Cat(PathText(a.first), ": ", a.second); }),
+        " }");
 }
 
 void AppendDonors(std::string& out, const xla::HloModuleProto& header) {
@@ -46,7 +45,7 @@ void AppendDonors(std::string& out, const xla::HloModuleProto& header) {
   if (!donors.empty())
     Append(out, ", buffer_donor={ ",
            Join(donors, ", ",
-                [](const auto& d) { return Cat("(", d.first, ", ", Braced(d.second), ")"); }),
+                [](const auto& d) { return Cat("(", d.first, ", ", PathText(d.second), ")"); }),
            " }");
 }
 

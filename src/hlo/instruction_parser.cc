@@ -3,13 +3,14 @@
 #include <algorithm>
 #include <array>
 
+#include "core/memory.h"
 #include "hlo/infer.h"
 #include "hlo/literal_reader.h"
 #include "hlo/metadata.h"
 #include "hlo/sharding.h"
 #include "hlo/syntax.h"
 #include "literal/proto.h"
-#include "message/fields.h"
+#include "message/generated.h"
 #include "shape/text.h"
 
 namespace xlatool {
@@ -50,18 +51,16 @@ std::vector<std::string> NamesIn(const Table& table) {
   return names;
 }
 
-// An element taken straight from a tuple instruction has the origin of what went into it.
-void InheritOrigin(const Site& site, xla::HloInstructionProto& proto) {
-  const Instruction& tuple = site.computation.instructions[site.instruction.operands[0]];
-  if (proto.has_original_value() || tuple.opcode != "tuple" ||
-      static_cast<uint64_t>(proto.tuple_index()) >= tuple.operands.size())
-    return;
-  ForEachField(site.computation.instructions[tuple.operands[proto.tuple_index()]].attributes,
-               [&](const WireField& field) {
-                 if (field.number == xla::HloInstructionProto::kOriginalValueFieldNumber)
-                   std::ignore =
-                       proto.mutable_original_value()->ParseFromString(std::string(field.payload));
-               });
+// How many instructions a body probably has from the start of `text` on: one to a line.
+size_t GuessInstructionCount(std::string_view text) {
+  size_t count = 0;
+  for (size_t at = 0, end; at < text.size(); at = end + 1) {
+    end = LineEnd(text, at);
+    const std::string_view line = Trim(text.substr(at, end - at));
+    if (line.starts_with('}')) break;
+    count += line.size() > 8;
+  }
+  return count;
 }
 
 // Before 2018 a dot always contracted the left's last dimension with the right's first.
@@ -123,6 +122,13 @@ void InstructionParser::ReadLooseInstructions() {
 void InstructionParser::ReadInstructions(Scope& scope, bool braced) {
   std::optional<int32_t> root;
   do {
+    // Counting the lines of a long body is quicker than letting its lists grow.
+    if (scope.names.size() == 256) {
+      const size_t count =
+          scope.computation.instructions.size() + GuessInstructionCount(in_.Rest());
+      ReserveLarge(scope.computation.instructions, count);
+      scope.names.reserve(count);
+    }
     const size_t start = in_.Offset();
     const bool is_root = in_.AcceptWord("ROOT");
     if (is_root && root) in_.FailAt(start, "this is a second ROOT");
@@ -136,7 +142,7 @@ void InstructionParser::ReadInstructions(Scope& scope, bool braced) {
       in_.FailAt(start, Cat("there is already an instruction named ", Quote(name)));
     if (is_root) root = position;
     if (in_.Peek() == '#') {
-      in_.Seek(std::min(in_.text().find('\n', in_.position()), in_.text().size()));
+      in_.Seek(LineEnd(in_.text(), in_.position()));
       log_.repairs.insert("dropped # comments");
     }
   } while (in_.ok() && (braced ? !in_.Accept('}') : AtInstruction(in_)));
@@ -158,8 +164,9 @@ int32_t InstructionParser::ReadDefinition(Scope& scope, std::string_view name) {
   if (AtShape(in_)) draft.instruction.shape = ReadSharedShape();
   const size_t offset = in_.Offset();
   wrapped.opcode = ReadOpcode(draft);
-  draft.instruction.name =
-      module_.storage->Keep(name.empty() ? Cat(draft.instruction.opcode, ".anon") : name);
+  draft.instruction.name = name.empty()
+                               ? module_.storage->Keep(Cat(draft.instruction.opcode, ".anon"))
+                               : module_.storage->Keep(name);
   if (!draft.instruction.shape && draft.opcode->infer == Infer::kNever)
     in_.FailAt(offset, Cat(draft.instruction.opcode, " needs a result shape before it"));
   ReadArguments(scope, draft);
@@ -221,6 +228,30 @@ void InstructionParser::SetLiteral(const Literal& value, Draft& draft) {
   draft.instruction.literal = proto.value_or(Bytes());
 }
 
+void InstructionParser::ReadConstantValue(Draft& draft) {
+  Instruction& instruction = draft.instruction;
+  // A module repeats a few scalars many times.
+  const std::string_view start = in_.Rest().substr(0, 32),
+                         text = start.substr(0, start.find(')') + 1);
+  const std::pair key(instruction.shape, ToAbsl(text));
+  if (const auto known = scalars_.find(key); known != scalars_.end()) {
+    instruction.literal = known->second;
+    return in_.Seek(in_.position() + text.size() - 1);
+  }
+  const size_t end = in_.position() + text.size();
+  const ConstantText constant = ReadConstant(in_, instruction.shape->shape);
+  if (constant.repeats_shape) log_.repairs.insert("dropped the shape repeated inside a constant");
+  if (constant.zero_filled)
+    log_.repairs.insert(
+        "took a lone number in an array constant as its first element, followed by zeros, as XLA "
+        "does");
+  if (constant.value) SetLiteral(*constant.value, draft);
+  if (constant.value && constant.value->shape != instruction.shape->shape)
+    instruction.shape = module_.storage->Share(constant.value->shape);
+  if (in_.ok() && !text.empty() && in_.position() + 1 == end && instruction.shape == key.first)
+    scalars_[key] = instruction.literal;
+}
+
 void InstructionParser::ReadArguments(Scope& scope, Draft& draft) {
   Instruction& instruction = draft.instruction;
   in_.Expect('(');
@@ -231,15 +262,7 @@ void InstructionParser::ReadArguments(Scope& scope, Draft& draft) {
     scope.invented =
         std::max(scope.invented, std::min<int64_t>(instruction.parameter_number, INT32_MAX) + 1);
   } else if (instruction.opcode == "constant") {
-    const ConstantText constant = ReadConstant(in_, instruction.shape->shape);
-    if (constant.repeats_shape) log_.repairs.insert("dropped the shape repeated inside a constant");
-    if (constant.zero_filled)
-      log_.repairs.insert(
-          "took a lone number in an array constant as its first element, followed by zeros, as XLA "
-          "does");
-    if (constant.value) SetLiteral(*constant.value, draft);
-    if (constant.value && constant.value->shape != instruction.shape->shape)
-      instruction.shape = module_.storage->Share(constant.value->shape);
+    ReadConstantValue(draft);
   } else {
     return in_.ListUntil(')', [&] { instruction.operands.push_back(ReadOperand(scope)); });
   }
@@ -458,7 +481,7 @@ void InstructionParser::ShareWithWrapped(const Scope& scope, Draft& draft, const
                       Cat("this continues an async ", root.opcode, ", not ", wrapped->name));
   if (!step.metadata.empty()) root.metadata = step.metadata;
   xla::HloInstructionProto inner;
-  if (!draft.uses_proto || !inner.ParseFromString(std::string(root.attributes))) return;
+  if (!draft.uses_proto || !ParseMessage(root.attributes, inner)) return;
   const xla::HloInstructionProto& outer = *draft.proto;
   if (outer.has_original_value()) *inner.mutable_original_value() = outer.original_value();
   if (outer.has_frontend_attributes())
@@ -507,7 +530,7 @@ int32_t InstructionParser::Finish(Scope& scope, Draft& draft, size_t offset) {
     in_.FailAt(offset, Cat("the shape has ", instruction.shape->shape.children.size(),
                            " elements, but the tuple has ", instruction.operands.size()));
   }
-  if (opcode.name == "get-tuple-element") InheritOrigin(site, draft.Proto());
+
   if (draft.uses_proto) {
     if (draft.proto->has_sharding())
       SpreadOverTuple(*draft.proto->mutable_sharding(), instruction.shape->shape);

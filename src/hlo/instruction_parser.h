@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "absl/container/flat_hash_map.h"
+#include "core/name_map.h"
 #include "core/scanner.h"
 #include "hlo/attributes.h"
 #include "hlo/parser.h"
@@ -12,7 +12,7 @@
 
 namespace xlatool {
 
-using NameTable = absl::flat_hash_map<std::string_view, int32_t>;
+using NameTable = NameMap<int32_t>;
 
 // The same types and sizes, whatever the layouts and whichever sizes are dynamic.
 bool AreCompatible(const Shape& a, const Shape& b);
@@ -65,6 +65,7 @@ class InstructionParser {
   int32_t ReadDefinition(Scope& scope, std::string_view name);
   // Returns the wrapped opcode if this is an async instruction's short form.
   const Opcode* ReadOpcode(Draft& draft);
+  void ReadConstantValue(Draft& draft);
   void ReadArguments(Scope& scope, Draft& draft);
   int32_t ReadOperand(Scope& scope);
   int32_t FindOperand(Scope& scope, const SharedShape* shape);
@@ -81,7 +82,8 @@ class InstructionParser {
   ParseLog& log_;
   Module& module_;
   const NameTable& computations_;
-  absl::flat_hash_map<std::string_view, const SharedShape*> shapes_by_text_;
+  NameMap<const SharedShape*> shapes_by_text_;
+  absl::flat_hash_map<std::pair<const SharedShape*, absl::string_view>, Bytes> scalars_;
   // Reused, since making one costs more than reading most instructions. One for each depth.
   std::deque<xla::HloInstructionProto> protos_;
   size_t protos_in_use_ = 0;

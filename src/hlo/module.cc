@@ -2,7 +2,9 @@
 
 #include <deque>
 
-#include "absl/container/flat_hash_map.h"
+#include "core/name_map.h"
+#include "message/fields.h"
+#include "proto/xla/hlo.pb.h"
 #include "shape/proto.h"
 #include "shape/text.h"
 
@@ -11,7 +13,7 @@ namespace xlatool {
 struct ModuleStorage::State {
   std::deque<std::string> blocks;
   std::deque<SharedShape> shapes;
-  absl::flat_hash_map<std::string_view, const SharedShape*> by_wire;
+  NameMap<const SharedShape*> by_wire;
 };
 
 ModuleStorage::ModuleStorage() : state_(std::make_unique<State>()) {}
@@ -67,6 +69,21 @@ std::vector<std::string_view> ElidedConstants(const Module& module) {
     }
   }
   return names;
+}
+
+std::vector<bool> FusedComputations(const Module& module) {
+  std::vector<bool> fused(module.computations.size());
+  for (const Computation& computation : module.computations) {
+    for (const Instruction& instruction : computation.instructions) {
+      if (instruction.opcode == "fusion") fused[instruction.callees[0]] = true;
+    }
+  }
+  return fused;
+}
+
+int64_t TupleIndex(const Instruction& instruction) {
+  return static_cast<int64_t>(
+      FindField(instruction.attributes, xla::HloInstructionProto::kTupleIndexFieldNumber).value);
 }
 
 }  // namespace xlatool

@@ -107,6 +107,12 @@ void AssignIds(Module& module);
 
 std::vector<std::string_view> ElidedConstants(const Module& module);
 
+// For each computation, whether a fusion calls it.
+std::vector<bool> FusedComputations(const Module& module);
+
+// Of a get-tuple-element.
+int64_t TupleIndex(const Instruction& instruction);
+
 // The callees that text shows. Older XLA repeats the callee on the later steps of an async
 // operation.
 inline std::span<const int32_t> CountedCallees(const Instruction& instruction) {

@@ -2,9 +2,10 @@
 
 #include <algorithm>
 
-#include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
+#include "core/name_map.h"
 #include "core/number_text.h"
+#include "core/scanner.h"
 
 namespace xlatool {
 namespace {
@@ -21,11 +22,11 @@ class Uniquer {
         dot == std::string_view::npos ? std::nullopt : ParseInteger(name.substr(dot + 1));
     const std::string_view root = suffix ? name.substr(0, dot) : name;
     int64_t number = suffix.value_or(0);
-    const bool is_free = taken_.emplace(root, number).second;
+    const bool is_free = taken_.emplace(ToAbsl(root), number).second;
     if (is_free && !(suffix && name[dot + 1] == '0' && name.size() > dot + 2)) return;
     if (!is_free) {
       int64_t& next = next_free_[root];
-      while (!taken_.emplace(root, next).second) ++next;
+      while (!taken_.emplace(ToAbsl(root), next).second) ++next;
       number = next;
     }
     name = number == 0 && !suffix ? root : storage_.Keep(Cat(root, ".", number));
@@ -33,8 +34,8 @@ class Uniquer {
 
  private:
   ModuleStorage& storage_;
-  absl::flat_hash_set<std::pair<std::string_view, int64_t>> taken_;
-  absl::flat_hash_map<std::string_view, int64_t> next_free_;
+  absl::flat_hash_set<std::pair<absl::string_view, int64_t>> taken_;
+  NameMap<int64_t> next_free_;
 };
 
 bool IsAllowed(char c) { return IsWordChar(c) || c == '.' || c == '-'; }
@@ -51,7 +52,7 @@ bool IsReserved(std::string_view name) {
 }  // namespace
 
 std::string_view SanitizeName(std::string_view name, ModuleStorage& storage) {
-  if (!name.empty() && IsLetter(name[0]) && std::all_of(name.begin(), name.end(), IsAllowed) &&
+  if (!name.empty() && IsLetter(name[0]) && Scanner(name).PeekWord().size() == name.size() &&
       !IsTypeName(name) && !IsReserved(name))
     return name;
   std::string safe(name.empty() ? "_" : name);

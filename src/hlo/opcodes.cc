@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "absl/container/flat_hash_map.h"
+#include "core/name_map.h"
 
 namespace xlatool {
 namespace {
@@ -270,7 +270,7 @@ std::span<const Opcode> AllOpcodes() {
 const Opcode& OpcodeNamed(std::string_view name) {
   static const Opcode kUnknown = MakeOpcode("", {"", kAny, Infer::kNever, "called_computations"});
   static const auto kByName = [] {
-    absl::flat_hash_map<std::string_view, const Opcode*> by_name;
+    NameMap<const Opcode*> by_name;
     for (const Opcode& opcode : AllOpcodes()) by_name[opcode.name] = &opcode;
     return by_name;
   }();

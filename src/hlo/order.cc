@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "hlo/async.h"
+#include "hlo/origin.h"
 
 namespace xlatool {
 namespace {
@@ -162,6 +163,7 @@ absl::Status CompleteModule(Module& module) {
                  FirstMissing(module.computations, order));
   }
   PropagateThreads(module);
+  InheritOrigins(module);
   return absl::OkStatus();
 }
 

@@ -22,7 +22,7 @@ std::vector<int32_t> CalleesFirst(const Module& module);
 std::vector<int32_t> ExecutionOrder(const Computation& computation);
 
 // The last step in making a module. Checks for cycles, for gaps among parameter numbers and for
-// schedules that miss instructions; fills in Computation::parameters and the execution threads.
+// schedules that miss instructions; fills in Computation::parameters, threads and origins.
 absl::Status CompleteModule(Module& module);
 
 }  // namespace xlatool

@@ -43,9 +43,11 @@ class ModuleParser {
     }
     if (!in_.ok()) return {};
     if (!has_entry_) module_.entry = static_cast<int32_t>(module_.computations.size() - 1);
-    if (!has_entry_ && computations_.size() > 1)
+    if (!has_entry_ && (has_header || computations_.size() > 1)) {
       log_.repairs.insert(
-          Cat("took the last computation, ", module_.entry_computation().name, ", as the entry"));
+          Cat("took the last computation, ", module_.entry_computation().name, ", as the entry",
+              has_header ? ": none is marked ENTRY, so the text may be cut short" : ""));
+    }
     if (!has_header) module_.name = Cat("module_", module_.entry_computation().name);
     if (const absl::Status status = Finish(); !status.ok()) in_.FailAt(start, MessageOf(status));
     return std::move(module_);
@@ -82,13 +84,9 @@ class ModuleParser {
   }
 
   absl::Status Finish() {
-    std::vector<bool> fused(module_.computations.size());
-    for (const Computation& computation : module_.computations) {
-      for (const Instruction& instruction : computation.instructions) {
-        if (instruction.opcode == "fusion") fused[instruction.callees[0]] = true;
-      }
-    }
-    for (size_t i = 0; module_.is_scheduled && i < fused.size(); ++i) {
+    const std::vector<bool> fused =
+        module_.is_scheduled ? FusedComputations(module_) : std::vector<bool>();
+    for (size_t i = 0; i < fused.size(); ++i) {
       if (fused[i]) continue;
       std::vector<int32_t>& schedule =
           module_.computations[i].schedule.emplace(module_.computations[i].instructions.size());

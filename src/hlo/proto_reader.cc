@@ -1,11 +1,14 @@
 #include <algorithm>
 
 #include "absl/container/flat_hash_map.h"
+#include "core/log.h"
+#include "core/memory.h"
 #include "hlo/names.h"
 #include "hlo/opcodes.h"
 #include "hlo/order.h"
 #include "hlo/proto.h"
 #include "message/fields.h"
+#include "message/generated.h"
 #include "message/wire.h"
 #include "proto/xla/hlo.pb.h"
 
@@ -25,7 +28,7 @@ std::string UpgradeOrigin(std::string_view wire) {
   bool old = false;
   ForEachField(wire, [&](const WireField& element) {
     xla::OriginalLeafProto leaf;
-    if (!leaf.ParseFromString(std::string(element.payload))) return;
+    if (!ParseMessage(element.payload, leaf)) return;
     old |= !leaf.instruction_name().empty() && leaf.instruction_name()[0] >= ' ';
     xla::OriginalValueElementProto& upgraded = *origin.add_elements();
     *upgraded.mutable_shape_index() = leaf.leaf_shape_index();
@@ -50,7 +53,7 @@ class ModuleReader {
       }
     });
     auto header = std::make_shared<xla::HloModuleProto>();
-    if (!header->ParseFromString(rest)) Fail(0, "the module's own fields are damaged");
+    if (!ParseMessage(rest, *header)) Fail(0, "the module's own fields are damaged");
     RETURN_IF_ERROR(window_.status());
     module_.name = SanitizeName(header->name(), *module_.storage);
     module_.is_scheduled = header->has_schedule();
@@ -96,7 +99,7 @@ class ModuleReader {
     // Counting first is quicker than letting a long list grow. Empty records reserve little.
     uint64_t records = 0;
     Walk(range, [&](const Record&, Range) { ++records; });
-    computation.instructions.reserve(std::min(records, range.size() / 32));
+    ReserveLarge(computation.instructions, std::min(records, range.size() / 32));
     Walk(range, [&](const Record& record, Range) {
       switch (record.number) {
         case ComputationProto::kNameFieldNumber: computation.name = KeepName(record); break;
@@ -201,9 +204,18 @@ class ModuleReader {
       }
     }
     const auto entry = positions.find(header.entry_computation_id());
+    // The entry's name comes before the computations on the wire, and its id after them.
+    const char* const doubt =
+        header.entry_computation_id() == 0 ? "; the file may be cut short" : "";
     if (entry == positions.end())
-      return Error("no computation has the entry's id, ", header.entry_computation_id());
+      return Error("no computation has the entry's id, ", header.entry_computation_id(), doubt);
     module_.entry = entry->second;
+    if (const std::string_view named = header.entry_computation_name();
+        *doubt && !named.empty() &&
+        SanitizeName(named, *module_.storage) != module_.entry_computation().name) {
+      Warn(window_.bytes().name(), ": the entry should be ", Quote(named), ", but its id leads to ",
+           Quote(module_.entry_computation().name), doubt);
+    }
     for (Computation& computation : module_.computations) {
       const auto sequence = header.schedule().sequences().find(computation.id);
       if (sequence != header.schedule().sequences().end()) {

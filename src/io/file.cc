@@ -5,7 +5,9 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <atomic>
 #include <cerrno>
+#include <csignal>
 #include <filesystem>
 
 #include "io/spool.h"
@@ -43,14 +45,30 @@ class StreamFile : public DescriptorSink {
   }
 };
 
+// The named temporary file that is being written, if any. Outputs are written one at a time.
+std::atomic<const char*> unfinished_file = nullptr;
+
+void RemoveOnInterrupt(const char* path) {
+  unfinished_file = path;
+  for (const int number : {SIGINT, SIGTERM, SIGHUP}) {
+    const auto handler = [](int received) {
+      if (const char* unfinished = unfinished_file) unlink(unfinished);
+      std::signal(received, SIG_DFL);
+      std::raise(received);
+    };
+    if (std::signal(number, handler) == SIG_IGN) std::signal(number, SIG_IGN);  // As under nohup.
+  }
+}
+
 // The data goes to a file without a name where the file system has those, so that not even a
-// kill leaves anything behind; elsewhere to a hidden file beside the target.
+// kill leaves anything behind; elsewhere, as on NFS, to a hidden file beside the target.
 class AtomicFile final : public StreamFile {
  public:
   AtomicFile(std::string name, fs::path target)
       : StreamFile(-1, std::move(name)), target_(std::move(target)) {}
   ~AtomicFile() override {
     if (!temporary_.empty()) unlink(temporary_.c_str());
+    unfinished_file = nullptr;
   }
 
   absl::Status Open(const struct stat* old) {
@@ -79,6 +97,7 @@ class AtomicFile final : public StreamFile {
       const fs::path path = target_.parent_path() / Cat(".xlatool-", getpid(), "-", attempt);
       if (create(path.c_str())) {
         temporary_ = path;
+        RemoveOnInterrupt(temporary_.c_str());
         return true;
       }
       if (errno != EEXIST) return false;
@@ -97,6 +116,7 @@ class AtomicFile final : public StreamFile {
         rename(temporary_.c_str(), target_.c_str()) != 0) {
       return SystemError(name_, "cannot write");
     }
+    unfinished_file = nullptr;
     temporary_.clear();
     return absl::OkStatus();
   }
@@ -148,9 +168,13 @@ absl::StatusOr<std::unique_ptr<Sink>> CreateFile(const std::string& path) {
   return file;
 }
 
-absl::Status WriteFile(const std::string& path, std::string_view data) {
+absl::Status WriteFile(const std::string& path, std::string data) {
+  return WriteFile(path, MemoryBytes(std::move(data)));
+}
+
+absl::Status WriteFile(const std::string& path, const Bytes& data) {
   ASSIGN_OR_RETURN(const std::unique_ptr<Sink> sink, CreateFile(path));
-  sink->Write(data);
+  sink->Copy(data);
   return sink->Finish();
 }
 
@@ -159,6 +183,16 @@ bool Exists(const std::string& path) { return access(path.c_str(), F_OK) == 0; }
 bool IsDirectory(const std::string& path) {
   std::error_code error;
   return fs::is_directory(path, error);
+}
+
+bool IsTerminal(const std::string& path) {
+  std::error_code error;
+  if (!fs::is_character_file(path, error)) return false;
+  const int descriptor = open(path.c_str(), O_WRONLY | O_NOCTTY | O_NONBLOCK | O_CLOEXEC);
+  if (descriptor < 0) return false;
+  const bool terminal = isatty(descriptor) != 0;
+  close(descriptor);
+  return terminal;
 }
 
 bool IsSameFile(const std::string& a, const std::string& b) {

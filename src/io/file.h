@@ -20,10 +20,12 @@ absl::StatusOr<Bytes> OpenFile(const std::string& path);
 // A device or a pipe is written directly.
 absl::StatusOr<std::unique_ptr<Sink>> CreateFile(const std::string& path);
 
-absl::Status WriteFile(const std::string& path, std::string_view data);
+absl::Status WriteFile(const std::string& path, const Bytes& data);
+absl::Status WriteFile(const std::string& path, std::string data);
 
 bool Exists(const std::string& path);
 bool IsDirectory(const std::string& path);
+bool IsTerminal(const std::string& path);
 bool IsSameFile(const std::string& a, const std::string& b);
 absl::Status CreateDirectories(const std::string& path);
 

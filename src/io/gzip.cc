@@ -60,11 +60,8 @@ class Compressor final : public Sink {
 
 }  // namespace
 
-bool IsGzip(const Bytes& bytes) {
-  return bytes.Slice(0, 3).ReadAll().value_or("") == "\x1f\x8b\x08";
-}
-
-absl::StatusOr<Bytes> Gunzip(const Bytes& bytes) {
+absl::StatusOr<Bytes> GunzipIfCompressed(const Bytes& bytes) {
+  if (bytes.Slice(0, 3).ReadAll().value_or("") != "\x1f\x8b\x08") return bytes;
   Spool all(bytes.name());
   RETURN_IF_ERROR(Inflate(bytes, Deflated::kGzip, all));
   return all.Take();

@@ -12,10 +12,8 @@ enum class Deflated : uint8_t {
   kRaw,   // A bare stream, as in a zip entry.
 };
 
-bool IsGzip(const Bytes& bytes);
-
-// Decompresses into a spool.
-absl::StatusOr<Bytes> Gunzip(const Bytes& bytes);
+// Decompresses gzip into a spool. Other bytes are returned as they are.
+absl::StatusOr<Bytes> GunzipIfCompressed(const Bytes& bytes);
 
 absl::Status Inflate(const Bytes& bytes, Deflated kind, Sink& out);
 

@@ -22,7 +22,7 @@ absl::Status ForEachLineBlock(
       thread_local std::string buffer;
       buffer.resize(part.size());
       RETURN_IF_ERROR(part.Read(0, buffer.size(), buffer.data()));
-      const size_t end = std::min(buffer.find('\n', kPiece), buffer.size());
+      const size_t end = LineEnd(buffer, kPiece);
       if (end == buffer.size() && offset + end < body.size()) {
         return body.ErrorAtText(offset + kPiece,
                                 Cat("this line is longer than ", kLongestLine, " bytes"));

@@ -9,6 +9,7 @@
 
 #include "core/diagnostic.h"
 #include "core/log.h"
+#include "core/memory.h"
 #include "io/window.h"
 
 namespace xlatool {
@@ -39,6 +40,19 @@ class FileSource final : public Source {
   absl::Status Read(uint64_t offset, size_t size, char* out) const override {
     // Long work is a pass over a large file, so the position in it is the progress.
     if (this->size() > 64 * kMiB) ShowProgress(name(), offset, this->size());
+    // On AMD's Zen the kernel copies five times slower if the target lies just past the source,
+    // counted within a page. Reading a little further on and moving the bytes back avoids that.
+    constexpr size_t kShift = 32, kPage = 4 * kKiB;
+    const size_t lead = (reinterpret_cast<uintptr_t>(out) - offset) % kPage;
+    if (lead == 0 || lead >= kShift || size < 4 * kPage) return ReadFully(offset, size, out);
+    const size_t most = size - kShift;
+    RETURN_IF_ERROR(ReadFully(offset, most, out + kShift));
+    std::memmove(out, out + kShift, most);
+    return ReadFully(offset + most, kShift, out + most);
+  }
+
+ private:
+  absl::Status ReadFully(uint64_t offset, size_t size, char* out) const {
     while (size > 0) {
       const ssize_t got = pread(descriptor_, out, size, static_cast<off_t>(offset));
       if (got < 0 && errno == EINTR) continue;
@@ -52,7 +66,6 @@ class FileSource final : public Source {
     return absl::OkStatus();
   }
 
- private:
   int descriptor_;
 };
 
@@ -118,9 +131,13 @@ absl::StatusOr<std::string> Bytes::ReadAll(uint64_t limit) const {
   if (size_ > limit) {
     return ErrorAtByte(0, Cat("this piece takes ", size_, " bytes, and the limit is ", limit));
   }
-  std::string all(size_, '\0');
-  RETURN_IF_ERROR(Read(0, size_, all.data()));
-  return all;
+  return CatchOutOfMemory(name(), [&]() -> absl::StatusOr<std::string> {
+    std::string all;
+    ReserveLarge(all, size_);
+    all.resize(size_);
+    RETURN_IF_ERROR(Read(0, size_, all.data()));
+    return all;
+  });
 }
 
 absl::Status Bytes::ErrorAtByte(uint64_t offset, std::string_view cause) const {

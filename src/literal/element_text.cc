@@ -9,8 +9,6 @@
 namespace xlatool {
 namespace {
 
-char* Put(std::string_view text, char* out) { return std::copy(text.begin(), text.end(), out); }
-
 uint64_t MantissaMask(const FloatFormat& format) {
   return (uint64_t{1} << format.mantissa_bits) - 1;
 }

@@ -6,7 +6,6 @@
 #include "absl/container/flat_hash_map.h"
 #include "hlo/order.h"
 #include "hlo/syntax.h"
-#include "message/fields.h"
 #include "proto/xla/hlo.pb.h"
 #include "shape/size.h"
 
@@ -33,15 +32,6 @@ struct Outline {
     if (index.empty()) children.push_back(parts.size());
   }
 };
-
-int64_t TupleIndex(const Instruction& instruction) {
-  int64_t index = 0;
-  ForEachField(instruction.attributes, [&](const WireField& field) {
-    if (field.number == xla::HloInstructionProto::kTupleIndexFieldNumber)
-      index = static_cast<int64_t>(field.value);
-  });
-  return index;
-}
 
 bool RunsInPlace(std::string_view opcode) {
   return opcode == "while" || opcode == "call" || opcode == "conditional" ||

@@ -101,8 +101,17 @@ OomReport ReadOomReport(std::string_view text) {
   OomReport report;
   if (!Contains(text, "Size:")) return report;
   // An exception's repr has the whole report on one line.
-  const std::string plain =
-      absl::StrReplaceAll(ToAbsl(text), {{"\\n", "\n"}, {"\\t", "\t"}, {"\\\"", "\""}});
+  const bool escaped = std::ranges::any_of(Split(text, '\n'), [](std::string_view line) {
+    return Contains(After(line, "Size:").value_or(""), "\\n");
+  });
+  std::string plain =
+      escaped ? absl::StrReplaceAll(ToAbsl(text), {{"\\n", "\n"}, {"\\t", "\t"}, {"\\\"", "\""}})
+              : std::string(text);
+  bool quoted = false;
+  for (char& c : plain) {
+    quoted = c != '\n' && quoted != (c == '"');
+    if (c == '\t' && !quoted) c = ' ';
+  }
   bool after_title = false, in_entry = false;
   for (const std::string_view line : Split(plain, '\n')) {
     const size_t key = line.find("Size:");

@@ -53,4 +53,13 @@ inline void AppendNumberField(std::string& out, uint32_t number, int64_t value) 
   AppendVarint(out, value);
 }
 
+// The last field with that number. If there is none, its value is 0 and its record empty.
+inline WireField FindField(std::string_view wire, uint32_t number) {
+  WireField found{};
+  ForEachField(wire, [&](const WireField& field) {
+    if (field.number == number) found = field;
+  });
+  return found;
+}
+
 }  // namespace xlatool

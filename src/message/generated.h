@@ -8,9 +8,20 @@
 
 #include <string>
 
+#include "core/limits.h"
 #include "core/status.h"
 
 namespace xlatool {
+
+// Like ParseFromString, but as deep as our own limit. A schema adds a few levels around a tuple.
+[[nodiscard]] inline bool ParseMessage(std::string_view wire,
+                                       google::protobuf::MessageLite& message) {
+  if (wire.size() > kMaxProtoBytes) return false;
+  google::protobuf::io::CodedInputStream in(reinterpret_cast<const uint8_t*>(wire.data()),
+                                            static_cast<int>(wire.size()));
+  in.SetRecursionLimit(kMaxNesting + 10);
+  return message.ParseFromCodedStream(&in) && in.ConsumedEntireMessage();
+}
 
 // With maps in the order of their keys, so that the same input gives the same file.
 inline absl::Status AppendSerialized(std::string& out,

@@ -14,8 +14,6 @@ namespace {
 
 constexpr size_t kTaskValues = 8192, kBlockValues = 16 * kTaskValues;
 
-char* Put(std::string_view text, char* out) { return std::copy(text.begin(), text.end(), out); }
-
 bool IsUnusualNan(Kind kind, uint64_t bits) {
   if (kind == Kind::kFloat) return (bits & 0x7fffffff) > 0x7f800000 && bits != 0x7fc00000;
   return kind == Kind::kDouble && bits << 1 > 0xffe0000000000000 && bits != 0x7ff8000000000000;

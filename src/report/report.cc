@@ -6,13 +6,6 @@
 #include "core/log.h"
 
 namespace xlatool {
-namespace {
-
-size_t Width(std::string_view text) {
-  return std::count_if(text.begin(), text.end(), [](char c) { return (c & 0xc0) != 0x80; });
-}
-
-}  // namespace
 
 Table::Table(std::vector<std::string> titles) : titles_(std::move(titles)) {}
 

@@ -57,7 +57,8 @@ std::span<const ElementType> AllElementTypes() { return kTypes; }
 
 const ElementType* FindElementType(std::string_view name) {
   for (const ElementType& type : kTypes) {
-    if (type.name == name) return &type;
+    if (type.name.size() == name.size() && type.name[0] == name[0] && type.name == name)
+      return &type;
   }
   return nullptr;
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "message/generated.h"
 #include "proto/xla/shape.pb.h"
 
 namespace xlatool {
@@ -89,8 +90,7 @@ void ShapeToProto(const Shape& shape, xla::ShapeProto& proto) {
 
 absl::StatusOr<Shape> DecodeShape(std::string_view wire) {
   xla::ShapeProto proto;
-  if (!proto.ParseFromArray(wire.data(), static_cast<int>(wire.size())))
-    return Error("invalid shape: not a ShapeProto");
+  if (!ParseMessage(wire, proto)) return Error("invalid shape: not a ShapeProto");
   return ShapeFromProto(proto);
 }
 

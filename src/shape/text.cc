@@ -189,6 +189,8 @@ std::string ShapeTextWithLayout(const Shape& shape) {
 
 std::string IndexText(std::span<const int64_t> index) { return Cat("[", Join(index, ","), "]"); }
 
+std::string PathText(std::span<const int64_t> path) { return Cat("{", Join(path, ","), "}"); }
+
 absl::StatusOr<Shape> ParseShape(std::string_view text, MissingLayout missing) {
   Scanner in(text);
   Shape shape = ReadShape(in, missing);

@@ -22,6 +22,9 @@ void AppendListSeparator(std::string& out, size_t i);
 // "[1,7,3]"
 std::string IndexText(std::span<const int64_t> index);
 
+// "{1,0}": a place within nested tuples.
+std::string PathText(std::span<const int64_t> path);
+
 enum class MissingLayout : uint8_t { kRowMajor, kLeaveOut };
 
 // All of `text` as a valid shape.
