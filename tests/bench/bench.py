@@ -7,7 +7,6 @@ import json
 import math
 import os
 import shlex
-import shutil
 import subprocess
 import tempfile
 import time
@@ -22,11 +21,6 @@ HERE = Path(__file__).resolve().parent
 
 def same_bytes() -> bool:
     return filecmp.cmp("ours", "theirs", shallow=False)
-
-
-def same_first_line() -> bool:
-    with open("ours", "rb") as ours, open("theirs", "rb") as theirs:
-        return ours.readline().strip() == theirs.readline().strip()
 
 
 def same_stats() -> bool:
@@ -71,28 +65,28 @@ def rows(xlatool: str, peers: Path | None) -> list[Row]:
             ),
             cat,
         ]
-    xla, python = f"{peers}/bin/tf_ref", f"{peers}/jax/bin/python {HERE}/peers.py"
+    xla, python = f"{peers}/bin/xla_peer", f"{peers}/jax/bin/python {HERE}/peers.py"
     return [
         Row(
             "Snapshot to text",
             "convert bin2txt snapshot.pb",
             "XLA",
-            f"{xla} bin2txt snapshot.pb",
+            f"{xla} text snapshot.pb",
             same_bytes,
         ),
         Row(
             "Snapshot to binary",
             "convert snapshot.pbtxt --to pb",
             "XLA",
-            f"{xla} txt2bin in-place",
-            same_output("diff --exact", "ours", "in-place"),
+            f"{xla} binary snapshot.pbtxt",
+            same_output("diff --exact", "ours", "theirs"),
         ),
         Row(
             "`literal show`",
             "literal show literal.pb",
             "XLA",
-            f"{xla} literal literal.pb",
-            same_first_line,
+            f"{xla} show literal.pb",
+            same_bytes,
         ),
         Row("`literal stats`, f32", stats, "NumPy", f"{python} stats a.npy", same_stats),
         cat,
@@ -123,14 +117,12 @@ def rows(xlatool: str, peers: Path | None) -> list[Row]:
             f"{python} parse module.hlo",
             same_output("diff", "ours", "theirs"),
         ),
-        Row("Start-up", "shape 'f32[2,3]'", "XLA", f"{xla} shape parse 'f32[2,3]'"),
+        Row("Start-up", "shape 'f32[2,3]'", "XLA", f"{xla} shape 'f32[2,3]'"),
     ]
 
 
 def seconds(command: str, output: str = os.devnull) -> float:
     words, _, source = command.partition(" <")
-    if "in-place" in words:
-        shutil.copy("snapshot.pbtxt", "in-place")
     with open(source or os.devnull, "rb") as stdin, open(output, "wb") as stdout:
         start = time.perf_counter()
         subprocess.run(shlex.split(words), stdin=stdin, stdout=stdout, check=True)
@@ -161,12 +153,17 @@ def measure(row: Row, xlatool: str, alone: bool) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("xlatool", type=Path)
-    parser.add_argument("peers", type=Path, nargs="?", help="has bin/tf_ref and jax/bin/python")
+    parser.add_argument(
+        "peers", type=Path, nargs="?", help="where XLA and NumPy are, or will be installed"
+    )
     parser.add_argument("--scale", type=int, default=1, help="multiplies the inputs' sizes")
     parser.add_argument("--alone", action="store_true", help="time xlatool without its peers")
     args = parser.parse_args()
+    if args.peers and not args.alone:
+        subprocess.run([HERE / "peers.sh", args.peers], check=True)
     xlatool = str(args.xlatool.resolve())
-    table = rows(xlatool, args.peers and args.peers.resolve())
+    peers = args.peers.resolve() if args.peers else Path() if args.alone else None
+    table = [row for row in rows(xlatool, peers) if not (args.alone and row.peer_name == "cat")]
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
         inputs.make(xlatool, Path(folder), args.scale)
         print("| Work | xlatool | Memory | Peer | Its time | Its memory | Ratio |")
