@@ -4,7 +4,15 @@ test('include rules', python, args: [files('include_rules.py'), meson.project_so
 if plugin_sources.length() == 0
   test('without plugins', python, args: [files('cli/run.py'), xlatool, files('without_plugins.md')])
 elif all_plugins
-    subdir('unit')
+  subdir('unit')
   test('live ranges', python, args: [files('live_ranges.py'), xlatool, meson.current_source_dir() / 'data'])
   test('command line and docs', python, args: [files('cli/run.py'), xlatool], timeout: 120)
+  test(
+    'system',
+    python,
+    args: ['-B', '-m', 'unittest', 'discover', '-s', meson.current_source_dir() / 'system'],
+    env: {'XLATOOL': xlatool.full_path(), 'SANITIZED': get_option('b_sanitize') == 'none' ? '' : 'yes'},
+    depends: xlatool,
+    timeout: 120,
+  )
 endif

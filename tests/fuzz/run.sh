@@ -6,7 +6,8 @@ set -euo pipefail
 root=$(cd "$(dirname "$0")/../.." && pwd)
 build=$(cd "$1" && pwd) seconds=$2
 shift 2
-[ $# -gt 0 ] || set -- hlo pb pbtxt json literal-text serialized framed floats npy npz safetensors config shape report
+[ $# -gt 0 ] || set -- hlo pb pbtxt json literal-text serialized framed floats npy npz safetensors \
+  config notation report assignment dump
 data=$root/tests/data snapshot=$root/docs/examples/snapshot.pb
 
 seed() {
@@ -14,14 +15,17 @@ seed() {
   case $1 in
     hlo) cp "$data"/*.hlo "$data"/log-prefixed.log "$data"/python-repr.txt . && "${tool[@]}" convert "$snapshot" -o s.hlo ;;
     pb | pbtxt | json)
-      "${tool[@]}" convert "$snapshot" "$snapshot:result" "$data/wide-ids.pb" "$root/docs/examples/three-inputs.pbtxt" --to "$1" --output-dir . ;;
+      "${tool[@]}" convert "$snapshot" "$snapshot:result" "$data"/{wide-ids.pb,rerun-a.hlo,snapshot-2018.pbtxt} \
+        "$root/docs/examples/three-inputs.pbtxt" --to "$1" --output-dir . ;;
     framed) "${tool[@]}" convert "$snapshot" --as HloUnoptimizedSnapshot --allow-loss --to framed -o s ;;
     config)
       for form in flags json tf2xla; do
         "${tool[@]}" import-config --tf-input-arrays=a,b --tf-input-data-types=DT_FLOAT,DT_INT32 \
           --tf-input-shapes=1,2: --tf-output-arrays=y:1 --emit $form >"seed.$form"
       done ;;
-    shape) echo '(bf16[<=4,?]{1,0:T(8,128)(2,1)E(16)S(1)}, token[], (s4[]))' >s ;;
+    notation) echo '(bf16[<=4,?]{1,0:T(8,128)(2,1)E(16)S(1)}, token[], (s4[]))' >s && echo '-1,...,4:0:-2' >t ;;
+    assignment) printf '%s\n' 'allocation 0: size 8, parameter 0, maybe-live-out:' ' value: <0 t{0} @0> (size=8,offset=0): f32[2]' >s ;;
+    dump) ls "$data/donation" "$root/docs/examples/dump" >s ;;
     report) cp "$data/tpu-oom.log" . ;;
     floats) seq 6 >s ;;
     *) "${tool[@]}" convert "$snapshot:arg.1" --to "$1" -o s ;;
@@ -34,7 +38,7 @@ for target; do
   mkdir -p "$folder"
   (cd "$folder" && seed "$target" >/dev/null)
   if XLATOOL_FUZZ=$target UBSAN_OPTIONS=halt_on_error=1:print_stacktrace=1 "$build/tests/fuzz/fuzz" "$folder" \
-    -max_total_time="$seconds" -timeout=20 -artifact_prefix="$folder-" 2>"$folder.log"; then
+    -max_total_time="$seconds" -max_len=16384 -timeout=20 -artifact_prefix="$folder-" 2>"$folder.log"; then
     echo "$target: $(tail -n 1 "$folder.log")"
   else
     echo "$target: a finding; see $folder.log"

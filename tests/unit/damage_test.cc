@@ -1,38 +1,124 @@
+#include <gmock/gmock.h>
 #include <gtest/gtest.h>
 #include <unistd.h>
 
 #include "core/log.h"
-#include "core/registry.h"
-#include "document/open.h"
 #include "io/file.h"
+#include "io/gzip.h"
+#include "tests/unit/convert.h"
 
 namespace xlatool {
 namespace {
 
-absl::StatusOr<std::string> Convert(const absl::StatusOr<Document>& document,
-                                    std::string_view format) {
+using testing::AnyOf;
+using testing::HasSubstr;
+using testing::StartsWith;
+
+// What commands take from a file: its modules and its values, as text.
+absl::StatusOr<std::string> Content(const absl::StatusOr<Document>& document) {
   RETURN_IF_ERROR(document.status());
-  StringSink out;
-  RETURN_IF_ERROR(Registry<Format>::Find(format)->write(*document, {}, out));
-  RETURN_IF_ERROR(out.Finish());
-  return out.Take();
+  ASSIGN_OR_RETURN(const std::vector<Module>* modules, document->modules.Get());
+  ASSIGN_OR_RETURN(std::string text, modules->empty() ? "" : Convert(document, "hlo"));
+  ASSIGN_OR_RETURN(const std::vector<Part> arrays, Arrays(*document));
+  for (const Part& array : arrays) {
+    ASSIGN_OR_RETURN(const std::string values, Convert(DocumentOf(array.value), "literal-text"));
+    text += values;
+  }
+  return text;
 }
 
-TEST(Damage, EveryTruncationOfAnArrayIsAnErrorThatNamesTheFile) {
+// Each prefix has to be refused, to have all the content, or to get a word on what it lacks.
+void CheckPrefixes(const std::string& whole, const ReadOptions& options = {},
+                   size_t spared_end = 0) {
   ConfigureLog(LogLevel::kError, false);
-  const auto array = OpenDocument("data/unpacked-v1/arg.1.npy");
-  const std::string values = *Convert(array, "raw");
-  for (const char* format : {"npy", "npz", "safetensors", "serialized", "pb", "json"}) {
-    const std::string whole = *Convert(array, format);
-    ASSERT_EQ(*Convert(ReadDocument(MemoryBytes(whole)), "raw"), values) << format;
-    for (size_t size = 0; size < whole.size(); ++size) {
-      const auto cut = Convert(ReadDocument(MemoryBytes(whole.substr(0, size), "cut")), "raw");
-      // Nothing is lost with JSON's last newline, or the zeros that end a zip directory.
-      if (size + 4 >= whole.size() && cut.ok() && *cut == values) continue;
-      ASSERT_FALSE(cut.ok()) << format << " of " << size << " bytes";
-      ASSERT_TRUE(cut.status().message().find("cut") == 0) << cut.status();
+  const absl::StatusOr<std::string> content = Content(Read(whole, options));
+  ASSERT_EQ(content.status(), absl::OkStatus());
+  for (size_t size = 0; size + spared_end < whole.size(); ++size) {
+    const absl::StatusOr<std::string> cut = Content(Read(whole.substr(0, size), options));
+    if (!cut.ok()) {
+      ASSERT_THAT(MessageOf(cut.status()), StartsWith("input:")) << size << " bytes";
+      continue;
     }
+    if (*cut == *content) continue;
+    ConfigureLog(LogLevel::kNote, false);
+    testing::internal::CaptureStderr();
+    std::ignore = Content(Read(whole.substr(0, size), options));
+    const std::string log = testing::internal::GetCapturedStderr();
+    ConfigureLog(LogLevel::kError, false);
+    EXPECT_THAT(log, AnyOf(HasSubstr("cut short"), HasSubstr(" recorded"), HasSubstr("never set")))
+        << size << " of " << whole.size() << " bytes";
   }
+}
+
+Document OpenSample(const char* file) { return *OpenDocument(Cat("data/", file), {.quiet = true}); }
+
+constexpr const char* kModule = R"(HloModule m
+plus {
+  a = f32[] parameter(0)
+  ROOT b = f32[] add(a, a)
+}
+ENTRY main {
+  x = f32[] parameter(0)
+  y = s32[2] parameter(1)
+  ROOT z = f32[] call(x), to_apply=plus
+})";
+
+constexpr const char* kArguments = R"(
+arguments { shape { element_type: F32 layout {} } f32s: 1.5 }
+arguments { shape { element_type: S32 dimensions: 2 layout { minor_to_major: 0 } } s32s: [7, 300] }
+)";
+
+class Truncation : public testing::TestWithParam<const char*> {};
+
+TEST_P(Truncation, OfAnArrayIsNoticed) {
+  const std::string_view format = GetParam();
+  const Document array = OpenSample("unpacked-v1/arg.1.npy");
+  const bool bare = format == "raw" || format == "floats";
+  // Text may lack its last newline, so nothing shows a cut within its last number.
+  CheckPrefixes(*Convert(array, format),
+                {.shape = bare ? std::optional(OnlyArray(array)->shape) : std::nullopt},
+                format == "floats" || format == "literal-text" || format == "pbtxt" ? 12 : 0);
+}
+
+INSTANTIATE_TEST_SUITE_P(Formats, Truncation,
+                         testing::Values("npy", "npz", "safetensors", "serialized", "pb", "pbtxt",
+                                         "json", "raw", "floats", "literal-text"));
+
+TEST(Damage, EveryTruncationOfAModuleIsNoticed) {
+  for (const char* format : {"hlo", "pb", "pbtxt", "json"}) {
+    SCOPED_TRACE(format);
+    CheckPrefixes(*Convert(Read(kModule), format));
+  }
+}
+
+TEST(Damage, EveryTruncationOfASnapshotIsNoticed) {
+  const std::string module = *Convert(Read(kModule), "pbtxt");
+  const auto snapshot = Read(Cat("hlo { hlo_module {", module, "} }", kArguments,
+                                 "result { shape { element_type: F32 layout {} } f32s: 3 }"));
+  for (const char* format : {"pb", "pbtxt", "json"}) {
+    SCOPED_TRACE(format);
+    CheckPrefixes(*Convert(snapshot, format), {.type = *FindType("HloSnapshot")});
+  }
+  CheckPrefixes(*Convert(snapshot, "framed", {.allow_loss = true}));
+}
+
+TEST(Damage, EveryTruncationOfAGraphOrTensorIsNoticed) {
+  const std::string tensor = "dtype: DT_FLOAT tensor_shape { dim { size: 2 } } float_val: [1, 2]";
+  const auto node = [&](const char* name) {
+    return Cat("node { name: '", name, "' op: 'Const' attr { key: 'value' value { tensor {", tensor,
+               "} } } }");
+  };
+  CheckPrefixes(*Convert(Read(tensor), "pb"));
+  CheckPrefixes(*Convert(Read(node("a") + node("b") + "versions { producer: 27 }"), "pb"));
+}
+
+TEST(Damage, EveryTruncationOfGzipIsAnError) {
+  const std::string path = testing::TempDir() + Cat("compressed-", getpid());
+  const std::unique_ptr<Sink> out = GzipSink(*CreateFile(path));
+  out->Write(kModule);
+  ASSERT_EQ(out->Finish(), absl::OkStatus());
+  CheckPrefixes(*OpenFile(path)->ReadAll());
+  unlink(path.c_str());
 }
 
 TEST(Damage, AFileThatShrinksIsAnError) {
@@ -40,7 +126,7 @@ TEST(Damage, AFileThatShrinksIsAnError) {
   ASSERT_EQ(WriteFile(path, std::string(kMiB, 'x')), absl::OkStatus());
   const Bytes bytes = *OpenFile(path);
   ASSERT_EQ(truncate(path.c_str(), 10), 0);
-  EXPECT_FALSE(bytes.ReadAll().ok());
+  EXPECT_THAT(MessageOf(bytes.ReadAll().status()), HasSubstr("shrank"));
   unlink(path.c_str());
 }
 

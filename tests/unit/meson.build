@@ -3,7 +3,10 @@ unit_sources = files(
   'input_lists_test.cc',
   'message_test.cc',
   'number_text_test.cc',
+  'parallel_test.cc',
   'registry_test.cc',
+  'round_trip_test.cc',
+  'source_test.cc',
   'stats_test.cc',
 )
 

@@ -1,0 +1,57 @@
+"""Runs the binary that $XLATOOL names, each test in a scratch folder of its own."""
+
+import os
+import resource
+import subprocess
+import tempfile
+import unittest
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent.parent
+DATA = ROOT / "tests/data"
+SNAPSHOT = ROOT / "docs/examples/snapshot.pb"
+XLATOOL = str(Path(os.environ.get("XLATOOL", ROOT / "build/xlatool")).resolve())
+
+
+def limit(kind, value):
+    """A `preexec_fn` that sets a resource limit."""
+    return lambda: resource.setrlimit(kind, (value, value))
+
+
+def varint(number):
+    return bytes([number]) if number < 128 else bytes([number & 127 | 128]) + varint(number >> 7)
+
+
+def field(number, payload):
+    return varint(number << 3 | 2) + varint(len(payload)) + payload
+
+
+def npy(shape, data=b"", descr="<f4"):
+    header = f"{{'descr': '{descr}', 'fortran_order': False, 'shape': {shape}}}\n".encode()
+    return b"\x93NUMPY\1\0" + len(header).to_bytes(2, "little") + header + data
+
+
+class ToolTest(unittest.TestCase):
+    def setUp(self):
+        scratch = tempfile.TemporaryDirectory()
+        self.addCleanup(scratch.cleanup)
+        self.folder = Path(scratch.name).resolve()
+
+    def write(self, name, content):
+        path = self.folder / name
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return path
+
+    def run_tool(self, *words, **options):
+        options = {"stdout": subprocess.PIPE, "timeout": 120, "cwd": self.folder, **options}
+        return subprocess.run([XLATOOL, *words], stderr=subprocess.PIPE, check=False, **options)
+
+    def output(self, *words, **options):
+        done = self.run_tool(*words, **options)
+        self.assertEqual(done.returncode, 0, done.stderr)
+        return done.stdout
+
+    def assert_refused(self, cause, *words, **options):
+        done = self.run_tool(*words, **options)
+        self.assertEqual(done.returncode, 2, done.stderr)
+        self.assertRegex(done.stderr.decode(), f"xlatool: error: .*{cause}")

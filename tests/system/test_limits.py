@@ -1,0 +1,93 @@
+"""Input past the limits of docs/formats.md is refused quickly, in 1 GiB of address space."""
+
+import gzip
+import json
+import os
+import resource
+import zipfile
+
+from harness import ToolTest, field, limit, npy, varint
+
+HUGE = 10**10
+# A sanitizer reserves terabytes.
+SMALL = {} if os.environ.get("SANITIZED") else {"preexec_fn": limit(resource.RLIMIT_AS, 1 << 30)}
+
+
+def module(line):
+    return f"HloModule m\nENTRY e {{\nROOT r = {line}\n}}\n"
+
+
+def nested_literal(levels):
+    wire = b""
+    for _ in range(levels):
+        wire = field(10, wire)
+    return field(1, b"\x10\x0d") + wire
+
+
+def safetensors(header):
+    text = json.dumps(header).encode()
+    return len(text).to_bytes(8, "little") + text
+
+
+def tuples(levels):
+    return "(" * levels + "f32[]" + ")" * levels
+
+
+SHAPE = b"\x10\x0b" + field(3, varint(HUGE))
+NESTED, CUT = "nested more than 200", "cut short"
+REFUSALS = {
+    "deep text": (NESTED, "shape {" + "tuple_shapes {" * 100000),
+    "deep JSON": (NESTED, '{"shape":' + '{"tupleShapes":[' * 100000),
+    "deep binary": (NESTED, nested_literal(3000)),
+    "deep shape": (NESTED, module(tuples(100000) + " parameter(0)")),
+    "deep operands": (NESTED, module("f32[] negate(" * 100000)),
+    "deep header": (NESTED, (100007).to_bytes(8, "little") + b'{"a":' + b"[" * 100002),
+    "rank in HLO": ("limit is 256", module(f"f32[{'1,' * 100000}1] parameter(0)")),
+    "rank in npy": ("limit is 256", npy((1,) * 1000)),
+    "overflow": ("64 bits", npy((HUGE, HUGE))),
+    "npy": (CUT, npy((HUGE,))),
+    "npy header": (CUT, b"\x93NUMPY\2\0\xff\xff\xff\xff{}"),
+    "safetensors": (
+        CUT,
+        safetensors({"a": {"dtype": "U8", "shape": [HUGE], "data_offsets": [0, HUGE]}}),
+    ),
+    "serialized": (CUT, len(SHAPE).to_bytes(8, "little") + SHAPE),
+    "literal": (CUT, field(1, SHAPE) + field(8, bytes(4))),
+    "field length": (CUT, field(1, SHAPE) + b"\x42" + varint(4 * HUGE)),
+    "text literal": (CUT, f"f32[{HUGE}]\n(0): 1\n"),
+    "constant": ("but this has 1", module(f"f32[{HUGE}] constant({{1}})")),
+    "tensor": ("--max-temp", f"dtype: DT_FLOAT tensor_shape {{ dim {{ size: {100 * HUGE} }} }}"),
+}
+
+
+class Limits(ToolTest):
+    def test_refusals(self):
+        for name, (cause, content) in REFUSALS.items():
+            with self.subTest(name):
+                self.write("file", content)
+                target = "pbtxt" if cause == NESTED else "npy"
+                words = ["convert", "file", "--to", target, "-o", "out"]
+                self.assert_refused(f"file:(?s:.*){cause}", *words, timeout=20, **SMALL)
+                self.assertFalse((self.folder / "out").exists())
+
+    def test_nesting_below_the_limit_survives_every_form(self):
+        self.write("m.hlo", module(tuples(190) + " parameter(0)"))
+        for form in "pb", "pbtxt", "json":
+            self.output("convert", "m.hlo", "-o", f"m.{form}", **SMALL)
+            self.output("diff", "m.hlo", f"m.{form}", **SMALL)
+
+    def test_decompression_is_bounded_by_size_and_not_by_ratio(self):
+        zeros = npy((1 << 24,), bytes(1 << 26))
+        self.write("a.gz", gzip.compress(zeros, 1))
+        with zipfile.ZipFile(self.folder / "a.npz", "w", zipfile.ZIP_DEFLATED) as archive:
+            archive.writestr("a.npy", zeros)
+        for name in "a.gz", "a.npz":
+            words = ["literal", "stats", name, "--json", "--jobs", "16"]
+            self.assertEqual(json.loads(self.output(*words, **SMALL))["zeros"], 1 << 24)
+            self.assert_refused(f"{name}: needs more than 8.00 MiB", *words, "--max-temp", "8M")
+
+    def test_running_out_of_memory_names_the_file(self):
+        if not SMALL:
+            self.skipTest("a sanitizer ends the process instead")
+        os.truncate(self.write("big.hlo", module("f32[] constant(1)") + " " * 5000), 2 << 30)
+        self.assert_refused("big.hlo: out of memory", "info", "big.hlo", **SMALL)

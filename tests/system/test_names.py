@@ -1,0 +1,113 @@
+"""Names from a file are only ever text, wherever they go."""
+
+import contextlib
+import json
+import os
+import pty
+import re
+import subprocess
+import zipfile
+from xml.etree import ElementTree
+
+from harness import XLATOOL, ToolTest, npy
+
+NAME = "../../x\033[2J\u009b\a\r\"'\\]; <b>&amp;$(touch run)`touch run`\uffff\n"
+ESCAPED = "".join(f"\\{byte:03o}" for byte in NAME.encode())
+MODULE = f"""HloModule m
+ENTRY e {{
+  p = f32[1] parameter(0), metadata={{op_name="{ESCAPED}" source_file="{ESCAPED}" source_line=1}}
+  ROOT r = f32[1] custom-call(p), custom_call_target="{ESCAPED}", backend_config={{"a":"\033[2J"}},
+    metadata={{op_name="{ESCAPED}" source_file="{ESCAPED}" source_line=2}}
+}}"""
+GRAPH = f"""node {{ name: "{ESCAPED}" op: "Placeholder"
+  attr {{ key: "dtype" value {{ type: DT_FLOAT }} }} }}
+node {{ name: "y" op: "Relu" input: "{ESCAPED}" }}"""
+
+
+class Names(ToolTest):
+    def setUp(self):
+        super().setUp()
+        self.write("m.hlo", MODULE)
+        self.write("graph", GRAPH)
+        self.write("x.npy", npy((1,), b"\0\0\xc0\x7f"))
+        with zipfile.ZipFile(self.folder / "a.npz", "w") as archive:
+            archive.write(self.folder / "x.npy", "x.npy")
+            archive.writestr(NAME + ".npy", npy((1,), bytes(4)))
+        self.output("snapshot", "pack", "m.hlo", "x.npy", "-o", "s.pb")
+
+    def on_terminal(self, *words):
+        screen, terminal = pty.openpty()
+        command, shown = [XLATOOL, *words, "--color", "never"], b""
+        with subprocess.Popen(command, cwd=self.folder, stdout=terminal, stderr=terminal):
+            os.close(terminal)
+            with contextlib.suppress(OSError):
+                while more := os.read(screen, 4096):
+                    shown += more
+        os.close(screen)
+        return shown.decode().replace("\r\n", "\n")
+
+    def test_a_terminal(self):
+        for line in [
+            "info s.pb a.npz graph",
+            "info a.npz:missing",
+            "literal stats s.pb a.npz",
+            "literal show a.npz",
+            "hlo ops s.pb",
+            "memory s.pb --by op",
+            "diff s.pb a.npz",
+            "convert s.pb --to hlo",
+            "convert s.pb --to hlo -o /dev/stdout",
+            "snapshot unpack s.pb -o parts",
+            "import-config --graph graph --emit text",
+        ]:
+            with self.subTest(line):
+                shown = self.on_terminal(*line.split())
+                self.assertIn("[2J", shown)
+                self.assertNotRegex(shown, "[\0-\b\v-\x1f\x7f-\x9f]")
+
+    def test_binary_never_reaches_a_terminal(self):
+        for line in [
+            "convert s.pb --to pb",
+            "convert s.pb --to pb -o /dev/stdout",
+            "literal show x.npy --view heatmap -o /dev/stdout",
+        ]:
+            self.assertIn("is a terminal", self.on_terminal(*line.split()))
+
+    def test_json(self):
+        self.assertEqual(
+            json.loads(self.output("info", "s.pb", "--json"))["arrays"][0]["label"], NAME
+        )
+        self.assertEqual(
+            json.loads(self.output("info", "a.npz", "--json"))["arrays"][1]["name"], NAME
+        )
+
+    def test_svg(self):
+        self.output("memory", "s.pb", "-o", "chart.svg")
+        chart = ElementTree.parse(self.folder / "chart.svg").getroot()
+        self.assertEqual(
+            {node.tag.split("}")[1] for node in chart.iter()}, {"svg", "rect", "path", "text"}
+        )
+        self.assertIn("<b>&amp;", "".join(chart.itertext()))
+
+    def test_dot(self):
+        graph = self.output("convert", "s.pb", "--to", "dot").decode()
+        self.assertIn("<b>&amp;amp;", graph)
+        self.assertNotRegex(re.sub(r'"(\\.|[^"\\])*"', "", graph), 'touch|"|<')
+
+    def test_a_shell(self):
+        flags = self.output("import-config", "--graph", "graph", "--emit", "flags")
+        words = subprocess.check_output(["bash", "-c", b"printf '%s\\0' " + flags], cwd=self.folder)
+        self.assertIn(f"--tf-input-arrays={NAME}", words.decode().split("\0"))
+        self.assertFalse((self.folder / "run").exists())
+
+    def test_files_stay_in_their_folder(self):
+        inner = self.folder / "a/b/c"
+        inner.mkdir(parents=True)
+        before = set(self.folder.rglob("*"))
+        self.output("snapshot", "unpack", "s.pb", "-o", inner)
+        self.output("convert", f"a.npz:{NAME}", "--to", "npy", "--output-dir", inner)
+        self.assertEqual({path.parent for path in set(self.folder.rglob("*")) - before}, {inner})
+
+        manifest = inner / "manifest.json"
+        manifest.write_text(manifest.read_text().replace("arg.0.npy", "../../../x.npy"))
+        self.assert_refused("within the folder", "snapshot", "pack", inner, "-o", "t.pb")

@@ -1,0 +1,96 @@
+// Each threaded or vector path gives what the plain one does. These also run under TSan.
+
+#include "core/parallel.h"
+
+#include <gtest/gtest.h>
+
+#include <cmath>
+#include <random>
+
+#include "core/simd.h"
+#include "literal/cast.h"
+#include "literal/compare.h"
+#include "literal/printer.h"
+#include "shape/text.h"
+#include "tests/unit/convert.h"
+
+namespace xlatool {
+namespace {
+
+Literal Noise(const std::string& shape_text, float scale = 1) {
+  const Shape shape = *ParseShape(shape_text);
+  std::mt19937 random(1);
+  std::normal_distribution<float> normal(0, 1000);
+  std::vector<float> values(Product(shape.dims));
+  for (float& value : values) value = normal(random) * scale;
+  return *MakeArray(shape, MemoryBytes({reinterpret_cast<const char*>(values.data()),
+                                        values.size() * sizeof(float)}));
+}
+
+// Returns what `work` gives.
+template <class Work>
+auto ExpectSameOnAnyMachine(Work work) {
+  const bool has_wide_vectors = std::exchange(UseWideVectors(), false);
+  SetJobs(1);
+  auto plain = work();
+  UseWideVectors() = has_wide_vectors;
+  SetJobs(4);
+  EXPECT_TRUE(work() == plain);
+  SetJobs(0);
+  return plain;
+}
+
+TEST(Parallel, ArraysAsText) {
+  const Literal floats = Noise("f32[300,400]{0,1}");
+  for (const Literal& array : {floats, Cast(floats, TypeNamed("s32"))}) {
+    for (const char* format : {"pb", "pbtxt", "json", "literal-text", "floats"}) {
+      SCOPED_TRACE(format);
+      const std::string text =
+          ExpectSameOnAnyMachine([&] { return *Convert(DocumentOf(array), format); });
+      const std::string values = ExpectSameOnAnyMachine(
+          [&] { return *Convert(Read(text, {.shape = array.shape}), "npy"); });
+      EXPECT_TRUE(values == *Convert(DocumentOf(array), "npy"));
+    }
+    ExpectSameOnAnyMachine([&] {
+      StringSink text;
+      EXPECT_EQ(PrintLiteral(array, {}, text), absl::OkStatus());
+      return text.Take();
+    });
+  }
+}
+
+TEST(Parallel, Comparison) {
+  const Literal a = Noise("f32[1100,2000]"), b = Noise("f32[1100,2000]", 1.000001F);
+  const Tolerance tolerance{.atol = 1e-3};
+  const auto compare = [&](const Literal& left) {
+    const ArrayComparison found = *CompareArrays(left, b, tolerance);
+    return std::tuple(found.mismatches, found.absolute->index, found.relative->error,
+                      found.ulps->error);
+  };
+  const auto fast = ExpectSameOnAnyMachine([&] { return compare(a); });
+  EXPECT_GT(std::get<0>(fast), 0);
+  // Only two f32 arrays take the vector path.
+  EXPECT_EQ(compare(Cast(a, TypeNamed("f64"))), fast);
+}
+
+TEST(Parallel, Modules) {
+  std::string text = "HloModule m\nENTRY e {\nx0 = f32[2] parameter(0)\n";
+  for (int i = 1; i < 1500; ++i) {
+    Append(text, "c", i, " = f32[2] constant({", i, ", 2})\nx", i, " = f32[2] add(x", i - 1, ", c",
+           i, "), sharding={replicated}, metadata={op_name=\"", i, "\"}\n");
+  }
+  const auto module = Read(text + "}");
+  const std::string wire = ExpectSameOnAnyMachine([&] { return *Convert(module, "pb"); });
+  EXPECT_TRUE(ExpectSameOnAnyMachine([&] { return *Convert(Read(wire), "hlo"); }) ==
+              *Convert(module, "hlo"));
+}
+
+TEST(Parallel, GivesTheFirstError) {
+  SetJobs(4);
+  EXPECT_EQ(ParallelFor(1000, [](size_t i) { return i % 100 == 37 ? Error(i) : absl::OkStatus(); }),
+            Error(37));
+  SetJobs(0);
+}
+
+}  // namespace
+}  // namespace xlatool
