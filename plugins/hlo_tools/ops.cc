@@ -162,8 +162,9 @@ absl::Status RunOps(const Arguments& args, Report& report) {
       if (!stage) continue;
       found = true;
       const absl::StatusOr<Document> document = OpenStage(*stage);
-      report.Continue(document.ok() ? lister.Add(*document, Cat(program.id, ".", program.name))
-                                    : document.status());
+      report.Continue(document.ok()
+                          ? lister.Add(*document, Cat(program.id, ".", program.ShortName()))
+                          : document.status());
     }
     if (!found)
       return Error(args.Get("INPUT"), ": no stage has ", Quote(args.Get("stage")), " in its name");

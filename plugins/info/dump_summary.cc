@@ -131,7 +131,7 @@ void SummarizeDump(const std::string& folder, const std::vector<DumpProgram>& pr
     const Summary& summary = sorted[i];
     report.Row(RowOf(folder, summary));
     if (i >= shown) continue;
-    table.Add({Cat(summary.program->id), summary.program->name,
+    table.Add({Cat(summary.program->id), summary.program->ShortName(),
                summary.instructions ? Grouped(*summary.instructions) : "?",
                summary.peak_bytes
                    ? Cat(summary.is_estimate ? "about " : "", HumanBytes(*summary.peak_bytes))
@@ -143,7 +143,8 @@ void SummarizeDump(const std::string& folder, const std::vector<DumpProgram>& pr
   report.Write(table);
   for (const auto& [name, same] : by_name) {
     if (same.size() == 1) continue;
-    report.Line(Cat(name, " was compiled ", same.size(), " times:"), Color::kYellow);
+    report.Line(Cat(programs[same[0]].ShortName(), " was compiled ", same.size(), " times:"),
+                Color::kYellow);
     const size_t listed = report.RowsToShow(same.size(), 5);
     for (size_t i = 1; i < listed; ++i)
       report.Line(Cat("  ", programs[same[i - 1]].id, " to ", programs[same[i]].id, ": ",

@@ -52,9 +52,15 @@ absl::StatusOr<std::vector<DumpProgram>> ListPrograms(const std::string& folder,
                                                       const std::string& pattern) {
   ASSIGN_OR_RETURN(const std::vector<std::string> paths, ListFiles(folder));
   std::map<std::pair<int64_t, std::string>, DumpProgram> found;
-  for (const std::string& path : paths) {
-    if (const std::optional<DumpFileName> file = ParseDumpFileName(BaseName(path)))
-      AddFile(*file, path, found[{file->id, file->module}]);
+  // A file without an id goes to the first compilation of its name, so those with one come first.
+  std::map<std::string, int64_t> first_ids;
+  for (const bool with_id : {true, false}) {
+    for (const std::string& path : paths) {
+      const std::optional<DumpFileName> file = ParseDumpFileName(BaseName(path));
+      if (!file || file->id.has_value() != with_id) continue;
+      const int64_t first = first_ids.try_emplace(file->module, file->id.value_or(0)).first->second;
+      AddFile(*file, path, found[{file->id.value_or(first), file->module}]);
+    }
   }
   std::vector<DumpProgram> programs;
   std::vector<std::string> names;

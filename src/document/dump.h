@@ -32,8 +32,11 @@ struct DumpProgram {
   // The last stage that matches the pattern. With "*" and no stages, a snapshot stands in.
   std::optional<DumpStage> LastStage(const std::string& pattern = "*") const;
   std::optional<DumpStage> FirstStage() const;
+  // Without the settings that TensorFlow appends, which take a hundred characters.
+  std::string ShortName() const { return name.substr(0, std::max<size_t>(name.find("__Xla"), 1)); }
+
   // "jit_step (4)"
-  std::string Title() const { return Cat(name, " (", id, ")"); }
+  std::string Title() const { return Cat(ShortName(), " (", id, ")"); }
 };
 
 // By id. With `pattern`, only the programs whose name or id matches it.

@@ -35,11 +35,9 @@ std::optional<DumpFileName> ParseDumpFileName(std::string_view name) {
     name.remove_prefix(std::min(dot + 1, name.size()));
   if (!ConsumePrefix(name, "module_") || !Contains(name, ".")) return std::nullopt;
   DumpFileName file;
-  // The older client puts the module's name where the id belongs.
-  if (const auto id = ParseInteger(name.substr(0, name.find('.')))) {
-    file.id = *id;
-    name.remove_prefix(name.find('.'));
-  }
+  // TensorFlow's client puts the module's name where the id belongs.
+  file.id = ParseInteger(name.substr(0, name.find('.')));
+  if (file.id) name.remove_prefix(name.find('.'));
   const size_t run = std::min(name.rfind(".snapshot."), name.rfind(".execution_"));
   if (run != std::string_view::npos && (name.ends_with(".pb") || name.ends_with("snapshot.txt"))) {
     file.role = DumpRole::kSnapshot;

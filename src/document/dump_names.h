@@ -11,7 +11,7 @@ enum class DumpRole : uint8_t { kOther, kProto, kText, kAssignment, kSnapshot, k
 
 // `[MICROSECONDS.]module_NNNN.MODULE.SUFFIX`, where MODULE can hold dots or be missing.
 struct DumpFileName {
-  int64_t id = 0;
+  std::optional<int64_t> id;
   std::string module, stage;
   DumpRole role = DumpRole::kOther;
 };
