@@ -44,13 +44,13 @@ Choice ChooseBelowTitle(Input& input, const ReadOptions& options) {
 }
 
 absl::StatusOr<Input> MakeInput(const Bytes& bytes, const ReadOptions& options) {
-  ASSIGN_OR_RETURN(const std::optional<DecodedText> text, DecodeText(bytes));
   Input input{bytes, false, bytes};
   ASSIGN_OR_RETURN(input.head, bytes.Slice(0, kKiB).ReadAll());
-  if (!text) return input;
   const Format* named = Registry<Format>::Find(options.format);
-  if (text->could_be_binary &&
-      (named ? named->binary : Choose(input, options).score >= Score::kPossible))
+  if (named && named->binary) return input;
+  ASSIGN_OR_RETURN(const std::optional<DecodedText> text, DecodeText(bytes));
+  if (!text ||
+      (text->could_be_binary && !named && Choose(input, options).score >= Score::kPossible))
     return input;
   ASSIGN_OR_RETURN(std::string head, text->bytes.Slice(0, kHeadBytes).ReadAll());
   return Input{bytes, true, text->bytes, std::move(head)};

@@ -60,6 +60,28 @@ void LookUpAll(const ElementType& type, const char* data, size_t count, Out* out
   ConvertAll<uint16_t>(data, count, out, look_up);
 }
 
+// Two-byte elements as floats. `widen` turns a vector of their bits into those of the floats.
+template <class Widen>
+void WidenAll(const char* data, size_t count, float* out, Widen widen) {
+  Vectorized([=]() XLATOOL_INLINE {
+    const auto step = [&](size_t at, size_t lanes) XLATOOL_INLINE {
+      using Halves = uint16_t __attribute__((vector_size(32)));
+      using Wide = uint32_t __attribute__((vector_size(64)));
+      Halves halves{};
+      std::memcpy(&halves, data + 2 * at, 2 * lanes);
+      const Wide wide = __builtin_convertvector(halves, Wide);
+      std::array<Uints, 2> bits;
+      std::memcpy(bits.data(), &wide, sizeof wide);
+      widen(bits[0]);
+      widen(bits[1]);
+      std::memcpy(out + at, bits.data(), 4 * lanes);
+    };
+    const size_t whole = count / 16 * 16;
+    for (size_t at = 0; at < whole; at += 16) step(at, 16);
+    if (whole < count) step(whole, count - whole);
+  });
+}
+
 }  // namespace
 
 void StoreInteger(const ElementType& type, uint64_t value, char* out) {
@@ -150,21 +172,24 @@ void ToReals(const ElementType& type, const char* data, size_t count, double* ou
 }
 
 void ToFloats(const ElementType& type, const char* data, size_t count, float* out) {
-  size_t done = 0;
-  if (type.bits == 16 && type.format.exponent_bits == 8) {  // bf16 is the upper half of a float.
-    done = count / 16 * 16;
-    Vectorized([=]() XLATOOL_INLINE {
-      using Halves = uint16_t __attribute__((vector_size(32)));
-      using Wide = uint32_t __attribute__((vector_size(64)));
-      for (size_t i = 0; i < done; i += 16) {
-        Halves halves;
-        LoadVector(data + 2 * i, halves);
-        const Wide bits = __builtin_convertvector(halves, Wide) << 16;
-        std::memcpy(out + i, &bits, sizeof bits);
-      }
+  if (type.bytes() == 1) return LookUpAll(type, data, count, out);
+  if (type.is_integer()) {
+    const uint32_t sign = type.category == Category::kSigned ? 0x8000 : 0;
+    return WidenAll(data, count, out, [sign](Uints& bits) XLATOOL_INLINE {
+      bits = Uints(__builtin_convertvector(Ints((bits ^ sign) - sign), Floats));
     });
   }
-  if (done < count) LookUpAll(type, data + done * type.bytes(), count - done, out + done);
+  // bf16 is the upper half of a float.
+  if (type.format.exponent_bits == 8)
+    return WidenAll(data, count, out, [](Uints& bits) XLATOOL_INLINE { bits <<= 16; });
+  WidenAll(data, count, out, [](Uints& bits) XLATOOL_INLINE {
+    const Uints size = bits & 0x7fff;
+    const auto subnormal = Uints(__builtin_convertvector(Ints(size), Floats) * 0x1p-24F);
+    const Uints normal = (size << 13) + ((127 - 15) << 23);
+    bits = (bits ^ size) << 16 | (Ints(size) < 0x400    ? subnormal
+                                  : Ints(size) < 0x7c00 ? normal
+                                                        : normal | 0x7f800000);
+  });
 }
 
 }  // namespace xlatool

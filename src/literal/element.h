@@ -45,7 +45,7 @@ void ToDoubles(const ElementType& type, const char* data, size_t count, double* 
 // `out` needs room for 2 * count.
 void ToReals(const ElementType& type, const char* data, size_t count, double* out);
 
-// For float types of 16 bits or fewer, which a float holds exactly.
+// For floats of 16 bits or fewer, and integers of 16, which a float holds exactly.
 void ToFloats(const ElementType& type, const char* data, size_t count, float* out);
 
 }  // namespace xlatool

@@ -1,5 +1,7 @@
 #include "literal/serialized.h"
 
+#include <array>
+
 #include "core/number_text.h"
 #include "io/generated.h"
 #include "literal/element.h"
@@ -10,6 +12,22 @@ namespace xlatool {
 namespace {
 
 bool IsPacked(const ElementType& type) { return type.bits <= 4; }
+
+// Each byte of `in` becomes a Word, with one element in each of its bytes.
+template <class Word>
+void SpreadBits(const char* in, size_t bytes, char* out) {
+  static constexpr auto kWords = [] {
+    constexpr size_t kBits = 8 / sizeof(Word);
+    std::array<Word, 256> words{};
+    for (uint64_t byte = 0; byte < words.size(); ++byte) {
+      for (size_t i = 0; i < sizeof(Word); ++i)
+        words[byte] |= (byte >> (i * kBits) & ((1 << kBits) - 1)) << (8 * i);
+    }
+    return words;
+  }();
+  for (size_t i = 0; i < bytes; ++i)
+    Store(out + i * sizeof(Word), kWords[static_cast<uint8_t>(in[i])]);
+}
 
 absl::Status AppendArrays(const Literal& literal, std::vector<Bytes>& pieces) {
   for (const Literal& child : literal.children) RETURN_IF_ERROR(AppendArrays(child, pieces));
@@ -28,15 +46,10 @@ absl::Status AppendArrays(const Literal& literal, std::vector<Bytes>& pieces) {
 }  // namespace
 
 Bytes UnpackBits(const Bytes& packed, int bits, int64_t count) {
-  return Transform(packed, 1, 8 / bits,
-                   [bits](const char* in, size_t bytes, char* out) {
-                     for (size_t i = 0; i < bytes; ++i) {
-                       for (int shift = 0; shift < 8; shift += bits)
-                         *out++ = static_cast<char>(static_cast<uint8_t>(in[i]) >> shift &
-                                                    ((1 << bits) - 1));
-                     }
-                   })
-      .Slice(0, count);
+  const auto spread = bits == 1   ? SpreadBits<uint64_t>
+                      : bits == 2 ? SpreadBits<uint32_t>
+                                  : SpreadBits<uint16_t>;
+  return Transform(packed, 1, 8 / bits, spread).Slice(0, count);
 }
 
 Bytes PackBits(const Bytes& bytes, const ElementType& type) {

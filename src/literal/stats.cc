@@ -140,7 +140,7 @@ class Scan {
       return AddReals(reinterpret_cast<const float*>(data), count, position);
     if (type.is_float() && type.bits == 64)
       return AddReals(reinterpret_cast<const double*>(data), count, position);
-    if (type.is_float()) {
+    if (type.bytes() == 2) {
       alignas(Floats) std::array<float, kBlock> values;
       ToFloats(type, data, count, values.data());
       return AddReals(values.data(), count, position);

@@ -150,6 +150,28 @@ def measure(row: Row, xlatool: str, alone: bool) -> str:
     return f"{line} {row.peer_name} | {slow:.3g} s | {large:.0f} MiB | {slow / fast:.1f}x |"
 
 
+def rate(xlatool: str, file: str, options: str = "") -> float:
+    """Of `literal stats`, in MB of the file per second."""
+    command = f"{xlatool} -q literal stats {file} {options}"
+    return os.path.getsize(file) / 1e6 / min(seconds(command) for _ in range(3))
+
+
+def print_rates(xlatool: str) -> None:
+    print("\n| `literal stats` of | MB/s |\n|---|--:|")
+    print(f"| Protobuf text | {rate(xlatool, 'snapshot.pbtxt'):.0f} |")
+    subprocess.run(
+        [xlatool, "convert", "small.npy", "--to", "literal-text", "-o", "text"], check=True
+    )
+    print(f"| A text literal | {rate(xlatool, 'text'):.0f} |")
+    rates = {}
+    for name in inputs.TYPES:
+        inputs.write_typed(xlatool, Path("typed"), name)
+        rates[name] = rate(xlatool, "typed", f"--from raw --dtype {name}")
+    slowest = sorted(rates, key=rates.__getitem__)[:3]
+    for name in ["f32", *slowest]:
+        print(f"| {name} | {rates[name]:.0f} |")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("xlatool", type=Path)
@@ -170,6 +192,8 @@ def main() -> None:
         print("|---|--:|--:|---|--:|--:|--:|")
         for row in table:
             print(measure(row, xlatool, args.alone), flush=True)
+        if args.scale == 1:
+            print_rates(xlatool)
 
 
 if __name__ == "__main__":

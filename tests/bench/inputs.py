@@ -6,6 +6,13 @@ import subprocess
 from pathlib import Path
 
 BLOCK = 1 << 20
+TYPES = [
+    "pred",
+    *(f"{sign}{bits}" for sign in "su" for bits in (1, 2, 4, 8, 16, 32, 64)),
+    *("f16", "bf16", "f32", "f64", "c64", "c128", "f4e2m1fn", "f6e2m3fn", "f6e3m2fn"),
+    *("f8e3m4", "f8e4m3", "f8e4m3fn", "f8e4m3fnuz", "f8e4m3b11fnuz", "f8e5m2", "f8e5m2fnuz"),
+    "f8e8m0fnu",
+]
 LAYER = [
     "dot{i} = {s} dot({x}, w), lhs_contracting_dims={{1}}, rhs_contracting_dims={{0}}",
     "zero{i} = f32[] constant(0)",
@@ -23,6 +30,14 @@ def write_npy(path: Path, descr: str, block: bytes, blocks: int) -> None:
         file.write(b"\x93NUMPY\x01\x00\x76\x00" + header.ljust(117).encode() + b"\n")
         for _ in range(blocks):
             file.write(block)
+
+
+def write_typed(xlatool: str, path: Path, name: str) -> None:
+    """256 MiB of raw values. They are positive, since f8e8m0fnu has no others."""
+    numbers = "\n".join(str(abs(random.gauss(0, 3))) for _ in range(1 << 14))
+    command = [xlatool, "-q", "convert", "-", "--cast", name, "--to", "raw"]
+    block = subprocess.check_output(command, input=numbers.encode())
+    path.write_bytes(block * (256 * BLOCK // len(block)))
 
 
 def module_text(layers: int) -> str:

@@ -10,6 +10,7 @@
 #include "core/simd.h"
 #include "core/strings.h"
 #include "literal/cast.h"
+#include "literal/element.h"
 #include "shape/text.h"
 
 namespace xlatool {
@@ -47,6 +48,19 @@ TEST(Stats, AgreeWithTwoPlainPassesFarFromZero) {
   EXPECT_EQ(stats.finite->max, max);
   EXPECT_NEAR(stats.finite->mean, sum / kCount, 1e-6);
   EXPECT_NEAR(stats.finite->deviation, std::sqrt(squares / kCount), 1e-6);
+}
+
+TEST(Stats, WidenEveryTwoByteValueExactly) {
+  std::string data;
+  for (int bits = 0; bits < 65536 + 5; ++bits) AppendRaw(data, static_cast<uint16_t>(bits));
+  std::vector<float> fast(data.size() / 2);
+  std::vector<double> plain(fast.size());
+  for (const char* name : {"f16", "bf16", "s16", "u16"}) {
+    ToFloats(TypeNamed(name), data.data(), fast.size(), fast.data());
+    ToDoubles(TypeNamed(name), data.data(), plain.size(), plain.data());
+    for (size_t i = 0; i < fast.size(); ++i)
+      ASSERT_EQ(DigitsText(fast[i], 17), DigitsText(plain[i], 17)) << name << " " << i;
+  }
 }
 
 TEST(Stats, AreTheSameInParallelAndWithVectors) {
