@@ -125,12 +125,12 @@ class Scraper {
       return absl::OkStatus();
     }
     // A log may name a module without printing it.
-    absl::Status error = file_.ErrorAtText(in.failure_offset(), in.cause());
+    const auto error = [&] { return file_.ErrorAtText(in.failure_offset(), in.cause()); };
     done_ = LineEnd(text_, start);
     const size_t next = FindHeader(text_, done_);
     if (next == kNone || Contains(std::string_view(text_).substr(start, next - start), " = "))
-      return error;
-    first_mention_.Update(error);
+      return error();
+    if (first_mention_.ok()) first_mention_ = error();
     return absl::OkStatus();
   }
 

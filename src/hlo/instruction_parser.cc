@@ -16,6 +16,8 @@
 namespace xlatool {
 namespace {
 
+constexpr int64_t kMaxImpliedParts = 100000;
+
 // Attribute names that XLA has since changed, by opcode.
 constexpr auto kOldAttributes = std::to_array<std::array<std::string_view, 3>>({
     {"gather", "output_window_dims", "offset_dims"},
@@ -61,6 +63,16 @@ size_t GuessInstructionCount(std::string_view text) {
     count += line.size() > 8;
   }
   return count;
+}
+
+// Whether a shape that text only implies is within the limits. A few lines can double a tuple, or
+// wrap it, again and again.
+bool IsWithinLimits(const Shape& shape, int depth, int64_t& parts) {
+  const auto is_within = [&](const Shape& child) {
+    return IsWithinLimits(child, depth + 1, parts);
+  };
+  return depth <= kMaxNesting && ++parts <= kMaxImpliedParts &&
+         std::all_of(shape.children.begin(), shape.children.end(), is_within);
 }
 
 // Before 2018 a dot always contracted the left's last dimension with the right's first.
@@ -518,13 +530,20 @@ int32_t InstructionParser::Finish(Scope& scope, Draft& draft, size_t offset) {
       (opcode.name != "parameter" || draft.uses_proto)) {
     FillDefaults(opcode, {draft.given.data(), draft.given.size()}, site, draft.Proto());
   }
+  const auto imply = [&](const Shape& shape) {
+    if (int64_t parts = 0; !IsWithinLimits(shape, 0, parts)) {
+      in_.FailAt(offset,
+                 Cat("the result would be nested more than ", kMaxNesting,
+                     " levels deep, or have more than ", Grouped(kMaxImpliedParts), " parts"));
+    }
+    instruction.shape = module_.storage->Share(shape);
+  };
   if (!instruction.shape) {
     const absl::StatusOr<Shape> shape = InferShape(opcode, site, draft.Proto());
     if (!shape.ok()) in_.FailAt(offset, MessageOf(shape.status()));
-    instruction.shape = module_.storage->Share(shape.value_or(Shape()));
+    imply(shape.value_or(Shape()));
   }
-  if (const std::optional<Shape> shape = DictatedShape(site))
-    instruction.shape = module_.storage->Share(*shape);
+  if (const std::optional<Shape> shape = DictatedShape(site)) imply(*shape);
   if (opcode.name == "tuple" &&
       instruction.shape->shape.children.size() != instruction.operands.size()) {
     in_.FailAt(offset, Cat("the shape has ", instruction.shape->shape.children.size(),

@@ -109,6 +109,12 @@ absl::Status WriteLiteralData(const Literal& array, WireWriter& out) {
   } else {
     for (uint64_t at = 0; at < array.data.size() && out.status().ok(); at += kMiB) {
       ASSIGN_OR_RETURN(const std::string block, array.data.Slice(at, kMiB).ReadAll());
+      // A short text can stand for gigabytes of zeros.
+      if (block.size() == kMiB && block[0] == 0 &&
+          std::memcmp(block.data(), &block[1], kMiB - 1) == 0) {
+        out.Splice(Repeat({'\0'}, kMiB / type.bytes()));
+        continue;
+      }
       for (size_t i = 0; i < block.size(); i += type.bytes())
         AppendVarint(out.buffer(), IntegerValue(type, LoadBits(type, &block[i])));
       out.Spill();

@@ -33,6 +33,11 @@ def tuples(levels):
     return "(" * levels + "f32[]" + ")" * levels
 
 
+def chain(line):
+    steps = (f"t{i + 1} = {line.format(f't{i}')}" for i in range(30000))
+    return "\n".join(["t0 = f32[] parameter(0)", *steps])
+
+
 SHAPE = b"\x10\x0b" + field(3, varint(HUGE))
 NESTED, CUT = "nested more than 200", "cut short"
 REFUSALS = {
@@ -41,6 +46,8 @@ REFUSALS = {
     "deep binary": (NESTED, nested_literal(3000)),
     "deep shape": (NESTED, module(tuples(100000) + " parameter(0)")),
     "deep operands": (NESTED, module("f32[] negate(" * 100000)),
+    "wrapped tuples": (NESTED, chain("tuple({0})")),
+    "doubled tuples": ("100,000 parts", chain("tuple({0}, {0})")),
     "deep header": (NESTED, (100007).to_bytes(8, "little") + b'{"a":' + b"[" * 100002),
     "rank in HLO": ("limit is 256", module(f"f32[{'1,' * 100000}1] parameter(0)")),
     "rank in npy": ("limit is 256", npy((1,) * 1000)),
@@ -75,6 +82,11 @@ class Limits(ToolTest):
         for form in "pb", "pbtxt", "json":
             self.output("convert", "m.hlo", "-o", f"m.{form}", **SMALL)
             self.output("diff", "m.hlo", f"m.{form}", **SMALL)
+
+    def test_repetitive_text_is_read_quickly(self):
+        self.write("log", "HloModule mentioned\n" * 100000 + module("s32[3000000] constant(7)"))
+        stats = json.loads(self.output("literal", "stats", "log", "--json", timeout=60, **SMALL))
+        self.assertEqual((stats["max"], stats["zeros"]), (7, 2999999))
 
     def test_decompression_is_bounded_by_size_and_not_by_ratio(self):
         zeros = npy((1 << 24,), bytes(1 << 26))
