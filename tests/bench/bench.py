@@ -47,7 +47,7 @@ def rows(xlatool: str, peers: Path | None) -> list[Row]:
     stats = "literal stats a.npy --json"
     cat = Row("`literal stats`, f32", stats, "cat", "cat a.npy")
     if not peers:
-        protoc = f"protoc -I {HERE.parent.parent / 'proto'} xla/hlo.proto"
+        protoc = f"protoc -I {HERE.parent.parent} proto/xla/dump.proto"
         return [
             Row(
                 "Snapshot to text",
