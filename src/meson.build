@@ -21,6 +21,7 @@ core_sources = files(
   'report/json_parser.cc',
   'report/picture.cc',
   'report/report.cc',
+  'report/table.cc',
   'message/census.cc',
   'message/equality.cc',
   'message/json_parser.cc',

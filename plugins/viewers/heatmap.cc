@@ -11,6 +11,11 @@
 namespace xlatool {
 namespace {
 
+int ColumnsFor(const Report& report) {
+  constexpr int kInPipe = 100;
+  return report.style().terminal ? report.style().width : std::min(report.style().width, kInPipe);
+}
+
 // The range of a grid's finite cells.
 class Scale {
  public:
@@ -60,7 +65,7 @@ std::string Extent(const Grid& grid) {
 }
 
 void PrintInColor(const Grid& grid, Report& report) {
-  const int zoom = grid.height <= 24 && 2 * grid.width <= report.style().width ? 2 : 1;
+  const int zoom = grid.height <= 24 && 2 * grid.width <= ColumnsFor(report) ? 2 : 1;
   Paint(grid, zoom, zoom).Print(report);
   const auto swatch = [](Rgb color) { return ForegroundCode(color) + "█\033[0m"; };
   std::string ramp;
@@ -85,7 +90,7 @@ void PrintInLetters(const Grid& grid, Report& report) {
 
 absl::Status ShowHeatmap(const Literal& array, Json row, Report& report) {
   const bool color = report.style().color && !report.json();
-  ASSIGN_OR_RETURN(const Grid grid, ComputeGrid(array, color ? 64 : 32, report.style().width));
+  ASSIGN_OR_RETURN(const Grid grid, ComputeGrid(array, color ? 64 : 32, ColumnsFor(report)));
   report.Row(row.Add("height", grid.height).Add("width", grid.width).Add("cells", grid.cells));
   color ? PrintInColor(grid, report) : PrintInLetters(grid, report);
   report.Line(Extent(grid), Color::kDim);

@@ -26,6 +26,17 @@ bool WantsColor(const std::string& choice, int descriptor) {
          !(terminal && std::string_view(terminal) == "dumb");
 }
 
+// From $COLUMNS, else from the terminal.
+std::optional<int> OutputWidth() {
+  constexpr int kNarrowest = 40;
+  const char* const variable = std::getenv("COLUMNS");
+  int columns = variable ? ParseInteger<int>(variable).value_or(0) : 0;
+  if (winsize size{}; columns <= 0 && ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0)
+    columns = size.ws_col;
+  if (columns <= 0) return std::nullopt;
+  return std::max(columns, kNarrowest);
+}
+
 absl::StatusOr<uint64_t> ParseSize(std::string_view text) {
   const std::string upper = Upper(text);
   std::string_view number = upper;
@@ -54,8 +65,7 @@ absl::StatusOr<Report::Style> ApplyGlobalOptions(const Arguments& args) {
                       .terminal = isatty(STDOUT_FILENO) != 0,
                       .color = WantsColor(args.Get("color"), STDOUT_FILENO),
                       .full = args.IsOn("full")};
-  if (winsize size{}; ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col >= 40)
-    style.width = size.ws_col;
+  style.width = OutputWidth().value_or(style.width);
   return style;
 }
 

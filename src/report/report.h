@@ -7,31 +7,9 @@
 
 #include "io/sink.h"
 #include "report/json.h"
+#include "report/table.h"
 
 namespace xlatool {
-
-enum class Color : uint8_t { kNone, kBold, kDim, kRed, kGreen, kYellow };
-
-// Rows whose cells line up. Cells may hold any bytes.
-class Table {
- public:
-  // A title that starts with `>` marks a column that is aligned to the right.
-  // If all titles are empty, there is no title row.
-  explicit Table(std::vector<std::string> titles);
-
-  void Add(std::vector<std::string> cells, Color color = Color::kNone);
-  bool empty() const { return rows_.empty(); }
-
- private:
-  friend class Report;
-
-  struct Row {
-    std::vector<std::string> cells;
-    Color color;
-  };
-  std::vector<std::string> titles_;
-  std::vector<Row> rows_;
-};
 
 // A command's results. A command states each both ways, and only the one asked for is written.
 class Report {
@@ -41,7 +19,8 @@ class Report {
     bool terminal = false;
     bool color = false;
     bool full = false;  // Nothing is to be left out for brevity.
-    int width = 100;
+    // The columns to fit. In a pipe, enough for an ordinary row.
+    int width = 160;
   };
 
   Report(Sink& out, Style style) : out_(out), style_(style) {}
@@ -55,7 +34,9 @@ class Report {
 
   // Output for people. Control characters are escaped.
   void Line(std::string_view text = "", Color color = Color::kNone);
-  // Columns that are empty in every row are left out.
+  // The same, broken at spaces to fit the width. Later lines are indented further.
+  void Paragraph(std::string_view text, Color color = Color::kNone);
+  // Fits the width, except under --full.
   void Write(const Table& table, std::string_view indent = "");
 
   // How many of `count` rows to show to a person: all under --full, else `most` or so.

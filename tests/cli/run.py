@@ -38,7 +38,7 @@ def transcript(block: str, scratch: Path, folder: Path) -> str:
         done = subprocess.run(
             ["bash", "-o", "pipefail", "-c", re.sub(r"(?m)^[$>] ?", "", command)],
             cwd=folder,
-            env={**os.environ, "PATH": path, "HOME": str(scratch), "LC_ALL": "C"},
+            env={**os.environ, "PATH": path, "HOME": str(scratch), "LC_ALL": "C", "COLUMNS": ""},
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
