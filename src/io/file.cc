@@ -9,6 +9,7 @@
 #include <cerrno>
 #include <csignal>
 #include <filesystem>
+#include <fstream>
 
 #include "io/spool.h"
 
@@ -200,6 +201,14 @@ bool IsSameFile(const std::string& a, const std::string& b) {
   return fs::equivalent(a, b, error);
 }
 
+bool HaveSameBytes(const std::string& a, const std::string& b) {
+  std::error_code error;
+  if (fs::file_size(a, error) != fs::file_size(b, error) || error) return false;
+  std::ifstream first(a, std::ios::binary), second(b, std::ios::binary);
+  using Reader = std::istreambuf_iterator<char>;
+  return first && second && std::equal(Reader(first), Reader(), Reader(second), Reader());
+}
+
 absl::Status CreateDirectories(const std::string& path) {
   std::error_code error;
   fs::create_directories(path, error);
@@ -218,11 +227,35 @@ absl::StatusOr<std::vector<std::string>> ListFiles(const std::string& directory)
   return paths;
 }
 
+std::vector<std::string> ListSubfolders(const std::string& directory) {
+  std::vector<std::string> paths = {""};
+  std::error_code error;
+  constexpr auto kOptions = fs::directory_options::skip_permission_denied;
+  for (fs::recursive_directory_iterator entry(directory, kOptions, error), end; entry != end;
+       entry.increment(error)) {
+    std::error_code unreadable;
+    if (!entry->is_directory(unreadable) || entry->is_symlink(unreadable)) continue;
+    if (entry->path().filename().native().starts_with('.') ||
+        access(entry->path().c_str(), R_OK) != 0) {
+      entry.disable_recursion_pending();
+    } else {
+      paths.push_back(entry->path().lexically_relative(directory));
+    }
+  }
+  std::ranges::sort(paths);
+  return paths;
+}
+
 std::string JoinPath(std::string_view directory, std::string_view name) {
   return Cat(directory, directory.ends_with('/') ? "" : "/", name);
 }
 
 std::string_view BaseName(std::string_view path) { return path.substr(path.rfind('/') + 1); }
+
+std::string_view DirectoryName(std::string_view path) {
+  const size_t slash = path.rfind('/');
+  return slash == std::string_view::npos ? "." : path.substr(0, std::max<size_t>(slash, 1));
+}
 
 std::string AbsolutePath(const std::string& path) {
   std::error_code error;

@@ -27,13 +27,21 @@ bool Exists(const std::string& path);
 bool IsDirectory(const std::string& path);
 bool IsTerminal(const std::string& path);
 bool IsSameFile(const std::string& a, const std::string& b);
+// False if either cannot be read.
+bool HaveSameBytes(const std::string& a, const std::string& b);
 absl::Status CreateDirectories(const std::string& path);
 
 // The paths of the files directly in `directory`, sorted.
 absl::StatusOr<std::vector<std::string>> ListFiles(const std::string& directory);
 
+// "" and the relative paths of all folders below `directory` that can be read, sorted. Symbolic
+// links and hidden folders are not entered.
+std::vector<std::string> ListSubfolders(const std::string& directory);
+
 std::string JoinPath(std::string_view directory, std::string_view name);
 std::string_view BaseName(std::string_view path);
+// "." for a path without a folder.
+std::string_view DirectoryName(std::string_view path);
 std::string AbsolutePath(const std::string& path);
 
 }  // namespace xlatool
