@@ -9,10 +9,6 @@
 namespace xlatool {
 namespace {
 
-struct Place {
-  int32_t computation, instruction;
-};
-
 absl::StatusOr<Place> Find(const Module& module, std::string_view name) {
   ConsumePrefix(name, "%");
   std::optional<Place> found;

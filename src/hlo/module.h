@@ -74,6 +74,13 @@ struct Computation {
   std::string_view execution_thread;  // Empty for the main one.
 };
 
+// Where an instruction is in its module.
+struct Place {
+  int32_t computation = 0, instruction = 0;
+
+  auto operator<=>(const Place&) const = default;
+};
+
 // A `name=value` of a module's first line that HloModuleProto has no place for.
 struct HeaderAttribute {
   std::string name, value;
@@ -95,8 +102,23 @@ struct Module {
   std::shared_ptr<ModuleStorage> storage = std::make_shared<ModuleStorage>();
 
   const Computation& entry_computation() const { return computations[entry]; }
+  const Instruction& At(Place place) const {
+    return computations[place.computation].instructions[place.instruction];
+  }
   int64_t instruction_count() const;
 };
+
+// Calls `use(place, instruction)` for each instruction, in the order of storage.
+template <class Use>
+void ForEachPlace(const Module& module, Use use) {
+  for (Place place; place.computation < std::ssize(module.computations); ++place.computation) {
+    place.instruction = 0;
+    for (const Instruction& instruction : module.computations[place.computation].instructions) {
+      use(place, instruction);
+      ++place.instruction;
+    }
+  }
+}
 
 // Stands in Instruction::attributes for a `channel_id=0` in text, which a proto cannot tell from
 // none.

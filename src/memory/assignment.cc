@@ -11,16 +11,16 @@ constexpr int64_t kHostColor = 5;
 // Far above any device, and low enough that sums cannot overflow.
 constexpr int64_t kMostBytes = int64_t{1} << 50;
 
-using Place = std::pair<int32_t, int32_t>;
+using Position = std::pair<int32_t, int32_t>;
 
 template <class Key>
-absl::flat_hash_map<Key, Place> PlacesBy(const Module& module, Key Instruction::* key) {
-  absl::flat_hash_map<Key, Place> places;
+absl::flat_hash_map<Key, Position> PlacesBy(const Module& module, Key Instruction::* key) {
+  absl::flat_hash_map<Key, Position> places;
   places.reserve(module.instruction_count());
   for (size_t c = 0; c < module.computations.size(); ++c) {
     const std::vector<Instruction>& instructions = module.computations[c].instructions;
     for (size_t i = 0; i < instructions.size(); ++i)
-      places.emplace(instructions[i].*key, Place(c, i));
+      places.emplace(instructions[i].*key, Position(c, i));
   }
   return places;
 }
@@ -28,7 +28,7 @@ absl::flat_hash_map<Key, Place> PlacesBy(const Module& module, Key Instruction::
 bool IsSize(int64_t bytes) { return bytes >= 0 && bytes <= kMostBytes; }
 
 // ` value: <12 name{0} (phi) @0> (size=384,offset=0): f32[6,16]`, after the colon.
-void ReadValue(Scanner& in, const absl::flat_hash_map<std::string_view, Place>& places,
+void ReadValue(Scanner& in, const absl::flat_hash_map<std::string_view, Position>& places,
                Assignment& assignment) {
   in.Expect('<');
   in.Integer();
@@ -53,7 +53,7 @@ absl::StatusOr<Assignment> ReadAssignmentProto(const Bytes& proto, const Module&
   if (!parsed.ParseFromString(wire))
     return proto.ErrorAtByte(0, "the buffer assignment is damaged");
   const auto by_id = PlacesBy(module, &Instruction::id);
-  std::optional<absl::flat_hash_map<std::string_view, Place>> by_name;  // Older XLA gives names.
+  std::optional<absl::flat_hash_map<std::string_view, Position>> by_name;  // Older XLA gives names.
   Assignment assignment;
   absl::flat_hash_map<int64_t, size_t> values;
   for (const xla::LogicalBufferProto& buffer : parsed.logical_buffers()) {
@@ -65,7 +65,7 @@ absl::StatusOr<Assignment> ReadAssignmentProto(const Bytes& proto, const Module&
           0, Cat("buffer ", buffer.id(),
                  " of the buffer assignment has no instruction or no valid size"));
     }
-    const Place place = named ? by_name->at(at.instruction_name()) : by_id.at(at.instruction_id());
+    const Position place = named ? by_name->at(at.instruction_name()) : by_id.at(at.instruction_id());
     values[buffer.id()] = assignment.values.size();
     assignment.values.push_back({place.first, place.second, ToIndex(at.shape_index()),
                                  buffer.color() == kHostColor ? 0 : buffer.size()});
