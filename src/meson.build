@@ -80,6 +80,8 @@ core_sources = files(
   'hlo/renumber.cc',
   'hlo/sharding.cc',
   'hlo/sharding_text.cc',
+  'hlo/shardy.cc',
+  'hlo/signature.cc',
   'hlo/source.cc',
   'hlo/stack_frames.cc',
   'hlo/syntax.cc',
