@@ -57,6 +57,7 @@ core_sources = files(
   'hlo/async.cc',
   'hlo/attribute_text.cc',
   'hlo/attributes.cc',
+  'hlo/collectives.cc',
   'hlo/devices.cc',
   'hlo/diff.cc',
   'hlo/extract.cc',

@@ -116,6 +116,13 @@ absl::StatusOr<Iota> Simplify(const Iota& iota, std::optional<int64_t> count) {
   return FromSegments(ToSegments(iota));
 }
 
+absl::StatusOr<Index> ListDevices(const Iota& iota) {
+  DeviceArray array{iota.reshape};
+  ASSIGN_OR_RETURN(array.iota, Simplify(iota, DeviceCount(iota.reshape)));
+  RETURN_IF_ERROR(Expand(array));
+  return std::move(array.list);
+}
+
 void AppendIota(std::string& out, const Iota& iota) {
   out += IndexText(iota.reshape);
   if (iota.reshape.size() > 1) Append(out, "T(", Join(iota.permutation, ","), ")");

@@ -21,6 +21,9 @@ struct Iota {
 // An error unless it is well formed and has `count` ids.
 absl::StatusOr<Iota> Simplify(const Iota& iota, std::optional<int64_t> count);
 
+// The ids in order. An error if the Iota is malformed or has millions.
+absl::StatusOr<Index> ListDevices(const Iota& iota);
+
 void AppendIota(std::string& out, const Iota& iota);
 Iota ReadIota(Scanner& in);
 
