@@ -54,6 +54,7 @@ core_sources = files(
   'literal/serialized.cc',
   'literal/stats.cc',
   'literal/summary.cc',
+  'hlo/argument_trace.cc',
   'hlo/async.cc',
   'hlo/attribute_text.cc',
   'hlo/attributes.cc',
