@@ -88,6 +88,7 @@ core_sources = files(
   'hlo/stack_frames.cc',
   'hlo/syntax.cc',
   'memory/assignment.cc',
+  'memory/in_place.cc',
   'memory/liveness.cc',
   'memory/oom_report.cc',
   'memory/profile.cc',

@@ -253,6 +253,17 @@ bool Opcode::is_collective() const {
   return Find("channel_id") || name.starts_with("all-") || name.starts_with("collective-");
 }
 
+bool Opcode::is_elementwise() const {
+  constexpr auto kOthers =
+      std::to_array<std::string_view>({"bitcast-convert", "clamp", "convert", "map",
+                                       "reduce-precision", "select", "stochastic-convert"});
+  const bool is_unary = infer == Infer::kOperand &&
+                        kRows[0].names.find(name) != std::string_view::npos &&
+                        name != "opt-barrier";
+  return is_unary || infer == Infer::kElementwise || infer == Infer::kPred ||
+         infer == Infer::kReal || infer == Infer::kComplex || std::ranges::count(kOthers, name) > 0;
+}
+
 std::span<const Attribute> AllAttributes() { return kAttributes; }
 
 std::span<const Opcode> AllOpcodes() {

@@ -116,6 +116,7 @@ struct Opcode {
 
   const Attribute* Find(std::string_view attribute_name) const;
   bool is_collective() const;
+  bool is_elementwise() const;
 };
 
 std::span<const Opcode> AllOpcodes();

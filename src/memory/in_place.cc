@@ -1,0 +1,151 @@
+#include "memory/in_place.h"
+
+#include <algorithm>
+
+#include "hlo/attributes.h"
+#include "hlo/order.h"
+#include "message/fields.h"
+#include "shape/proto.h"
+
+namespace xlatool {
+namespace {
+
+using Proto = xla::HloInstructionProto;
+
+// How many instructions one search for a definition may pass. Real ones pass a handful.
+constexpr int kSearchBudget = 1000;
+
+bool PassesOperandOn(const Instruction& instruction) {
+  return instruction.opcode == "bitcast" || instruction.opcode == "opt-barrier" ||
+         instruction.opcode == "add-dependency" || instruction.opcode == "domain";
+}
+
+// Result i, or the only result, takes the place of operand i.
+void AddEachResult(const Instruction& instruction, bool is_required, std::vector<InPlace>& pairs) {
+  const Shape& shape = instruction.shape->shape;
+  if (!shape.is_tuple()) return pairs.push_back({{}, 0, {}, is_required});
+  for (size_t i = 0; i < shape.children.size(); ++i)
+    pairs.push_back({{static_cast<int64_t>(i)}, i, {}, is_required});
+}
+
+void AddStatedAliases(const Site& site, std::vector<InPlace>& pairs) {
+  Proto proto;
+  if (FindField(site.instruction.attributes, Proto::kOutputOperandAliasingFieldNumber)
+          .record.empty() ||
+      !LoadAttributes(site, proto).ok())
+    return;
+  for (const xla::OutputOperandAliasing& alias : proto.output_operand_aliasing()) {
+    pairs.push_back({ToIndex(alias.output_shape_index()),
+                     static_cast<size_t>(alias.operand_index()),
+                     ToIndex(alias.operand_shape_index()), true});
+  }
+}
+
+}  // namespace
+
+ValuePart InPlaceRules::Definition(int32_t computation, ValuePart part) const {
+  int budget = kSearchBudget;
+  return Definition(computation, std::move(part), budget);
+}
+
+ValuePart InPlaceRules::Definition(int32_t computation, ValuePart part, int& budget) const {
+  while (budget-- > 0) {
+    const Instruction& instruction = module_.At({computation, part.instruction});
+    int64_t operand = 0;
+    if (instruction.opcode == "get-tuple-element") {
+      part.path.insert(part.path.begin(), TupleIndex(instruction));
+    } else if (instruction.opcode == "tuple" && !part.path.empty()) {
+      operand = part.path[0];
+      if (operand < 0 || operand >= std::ssize(instruction.operands)) break;
+      part.path.erase(part.path.begin());
+    } else if (instruction.opcode == "while" ? !IsUnchangedBy(instruction, part.path, budget)
+                                             : !PassesOperandOn(instruction)) {
+      break;
+    }
+    part.instruction = instruction.operands[operand];
+  }
+  return part;
+}
+
+bool InPlaceRules::IsUnchangedBy(const Instruction& loop, const Index& path) const {
+  int budget = kSearchBudget;
+  return IsUnchangedBy(loop, path, budget);
+}
+
+bool InPlaceRules::IsUnchangedBy(const Instruction& loop, const Index& path, int& budget) const {
+  const Computation& body = module_.computations[loop.callees[0]];
+  return body.parameters.size() == 1 && Definition(loop.callees[0], {body.root, path}, budget) ==
+                                            ValuePart{body.parameters[0], path};
+}
+
+// A fusion works in place where the instruction that makes a result does so on a parameter.
+void InPlaceRules::AddFusedUpdates(const Instruction& fusion, int depth,
+                                   std::vector<InPlace>& pairs) const {
+  const int32_t fused = fusion.callees[0];
+  ForEachLeaf(fusion.shape->shape, [&](const Shape&, const Index& path) {
+    const ValuePart made = Definition(fused, {module_.computations[fused].root, path});
+    const Instruction& maker = module_.At({fused, made.instruction});
+    for (const InPlace& inner : Required({fused, made.instruction}, depth + 1)) {
+      if (inner.result_path != made.path || inner.operand >= maker.operands.size()) continue;
+      const ValuePart updated =
+          Definition(fused, {maker.operands[inner.operand], inner.operand_path});
+      const Instruction& input = module_.At({fused, updated.instruction});
+      if (input.opcode == "parameter")
+        pairs.push_back({path, static_cast<size_t>(input.parameter_number), updated.path, true});
+    }
+  });
+}
+
+std::vector<InPlace> InPlaceRules::Required(Place place, int depth) const {
+  constexpr int kDeepestFusion = 3;
+  const Instruction& instruction = module_.At(place);
+  const std::string_view opcode = instruction.opcode;
+  std::vector<InPlace> pairs;
+  if (opcode == "dynamic-update-slice" || opcode == "scatter" || opcode == "all-reduce-start" ||
+      opcode == "set-dimension-size") {
+    AddEachResult(instruction, true, pairs);
+  } else if (opcode == "ragged-all-to-all") {
+    pairs.push_back({{}, 1, {}, true});
+  } else if (opcode == "fusion" && depth < kDeepestFusion) {
+    AddFusedUpdates(instruction, depth, pairs);
+  }
+  AddStatedAliases({module_, module_.computations[place.computation], instruction}, pairs);
+  return pairs;
+}
+
+// For each operand, whether only elementwise operations lie between it and the result.
+std::vector<bool> InPlaceRules::ElementwiseOperands(const Instruction& instruction) const {
+  std::vector<bool> operands(instruction.operands.size(),
+                             OpcodeNamed(instruction.opcode).is_elementwise());
+  if (instruction.opcode != "fusion") return operands;
+  const Computation& fused = module_.computations[instruction.callees[0]];
+  std::vector<bool> is_clear(fused.instructions.size(), true);
+  const std::vector<int32_t> order = PostOrder(fused);
+  for (auto position = order.rbegin(); position != order.rend(); ++position) {
+    const Instruction& user = fused.instructions[*position];
+    if (is_clear[*position] &&
+        (user.opcode == "tuple" || OpcodeNamed(user.opcode).is_elementwise()))
+      continue;
+    for (const int32_t operand : user.operands) is_clear[operand] = false;
+  }
+  for (size_t i = 0; i < std::min(operands.size(), fused.parameters.size()); ++i)
+    operands[i] = is_clear[fused.parameters[i]];
+  return operands;
+}
+
+std::vector<InPlace> InPlaceRules::Of(Place place) const {
+  const Instruction& instruction = module_.At(place);
+  std::vector<InPlace> pairs = Required(place, 0);
+  if (instruction.opcode == "sort") AddEachResult(instruction, false, pairs);
+  const std::vector<bool> elementwise = ElementwiseOperands(instruction);
+  for (size_t i = 0; i < elementwise.size(); ++i) {
+    if (!elementwise[i]) continue;
+    const Shape& operand = module_.At({place.computation, instruction.operands[i]}).shape->shape;
+    ForEachLeaf(instruction.shape->shape, [&](const Shape& result, const Index& path) {
+      if (result == operand) pairs.push_back({path, i, {}, false});
+    });
+  }
+  return pairs;
+}
+
+}  // namespace xlatool
