@@ -92,6 +92,7 @@ core_sources = files(
   'memory/liveness.cc',
   'memory/oom_report.cc',
   'memory/profile.cc',
+  'memory/sizes.cc',
   'graph/apply.cc',
   'graph/config.cc',
   'graph/config_parser.cc',

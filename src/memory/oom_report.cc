@@ -1,10 +1,9 @@
 #include "memory/oom_report.h"
 
 #include <algorithm>
-#include <cmath>
 
 #include "absl/strings/str_replace.h"
-#include "core/number_text.h"
+#include "memory/sizes.h"
 #include "shape/padding.h"
 #include "shape/size.h"
 #include "shape/text.h"
@@ -17,19 +16,6 @@ std::optional<std::string_view> After(std::string_view line, std::string_view ke
   const size_t at = line.find(key);
   return at == std::string_view::npos ? std::nullopt
                                       : std::optional(Trim(line.substr(at + key.size())));
-}
-
-// "16.00G", "1.50MiB", "512B". Units are powers of 1024.
-std::optional<int64_t> ParseSize(std::string_view text) {
-  double value = 0;
-  const char* const unit = ScanFloat(text.data(), text.data() + text.size(), value);
-  const std::string_view rest = unit ? Trim(text.substr(unit - text.data())) : "";
-  const size_t power =
-      rest.empty() ? 0 : std::string_view("BKMGT").find(rest[0] == 'k' ? 'K' : rest[0]);
-  if (!unit || power == std::string_view::npos ||
-      !(value >= 0 && value < 1e6 * (power == 0 ? 1e9 : 1)))
-    return std::nullopt;
-  return std::llround(std::ldexp(value, 10 * static_cast<int>(power)));
 }
 
 // A label can be cut off anywhere, so the closing quote may be missing.
@@ -58,7 +44,7 @@ void ReadDetail(std::string_view line, ReportedBuffer& buffer) {
   if (const auto label = After(line, Contains(line, "XLA Label:") ? "XLA Label:" : "XLA label:")) {
     buffer.label = *label;
   } else if (const auto size = After(line, "Unpadded size:")) {
-    buffer.unpadded_bytes = ParseSize(*size);
+    buffer.unpadded_bytes = ParseReportedSize(*size);
   } else if (const auto parameter = After(line, "Entry Parameter Subshape:")) {
     buffer.shape = ShapeAt(*parameter);
     buffer.kind = "parameter";
@@ -119,7 +105,7 @@ OomReport ReadOomReport(std::string_view text) {
     const bool numbered =
         before.size() > 1 && before.back() == '.' && IsDigit(before[before.size() - 2]);
     const std::optional<int64_t> size = key != std::string_view::npos && (numbered || after_title)
-                                            ? ParseSize(Trim(line.substr(key + 5)))
+                                            ? ParseReportedSize(Trim(line.substr(key + 5)))
                                             : std::nullopt;
     if (size) {
       report.buffers.push_back({*size});
