@@ -1,5 +1,6 @@
 // `xlatool diff`.
 #include "cli/files.h"
+#include "cli/programs.h"
 #include "document/comparer.h"
 #include "document/open.h"
 #include "dumps.h"
@@ -8,7 +9,12 @@ namespace xlatool {
 namespace {
 
 absl::StatusOr<CompareOptions> OptionsFrom(const Arguments& args, const Report& report) {
-  CompareOptions options{.most_lines = report.style().full ? SIZE_MAX : 30};
+  constexpr size_t kMostLines = 30;
+  CompareOptions options{.frame = FrameChoiceFrom(args)};
+  if (!report.style().full) {
+    options.most_lines = kMostLines;
+    options.width = report.style().width;
+  }
   ASSIGN_OR_RETURN(options.tolerance.atol, args.Real("atol", 0));
   ASSIGN_OR_RETURN(options.tolerance.rtol, args.Real("rtol", 0));
   ASSIGN_OR_RETURN(options.tolerance.ulps, args.Integer("ulps", 0));
@@ -23,10 +29,12 @@ absl::StatusOr<Comparison> CompareInputs(const Arguments& args, const CompareOpt
   if (!args.Has("B") && !folders)
     return Error("diff: B is missing; only a per-pass dump folder stands alone");
   if (folders && args.IsOn("exact")) return Error("diff: --exact compares files, not folders");
-  if (folders && !args.Has("B"))
-    return ComparePasses(args.Get("A"), args.Get("module"), options, report);
+  if (!folders && args.Has("stage")) return Error("diff: --stage is for dump folders");
+  DumpChoice choice{args.Get("module")};
+  if (args.Has("stage")) choice.stage = args.Get("stage");
+  if (folders && !args.Has("B")) return ComparePasses(args.Get("A"), choice, options, report);
   if (folders && IsDumpFolder(args.Get("B")))
-    return CompareDumps(args.Get("A"), args.Get("B"), args.Get("module"), options, report);
+    return CompareDumps(args.Get("A"), args.Get("B"), choice, options, report);
   ASSIGN_OR_RETURN(const ReadOptions read_options, ReadOptionsFrom(args));
   ASSIGN_OR_RETURN(const Document a, OpenDocument(args.Get("A"), read_options));
   ASSIGN_OR_RETURN(const Document b, OpenDocument(args.Get("B"), read_options));
@@ -39,8 +47,10 @@ absl::Status RunDiff(const Arguments& args, Report& report) {
   const auto count = static_cast<int64_t>(result.changes.size());
   Json row = Json().Add("equal", count == 0).Add("changes", std::move(result.changes));
   for (auto& [key, value] : result.extra) row.Add(key, std::move(value));
-  report.Row(row);
-  for (const Comparison::Line& line : result.lines) report.Line(line.text, line.color);
+  report.Row(row.Add("notes", result.notes));
+  for (const Comparison::Line& line : result.lines) report.Paragraph(line.text, line.color);
+  for (const std::string& note : result.notes)
+    report.Paragraph(Cat("note: ", note), Color::kYellow);
   report.Line(count == 0 ? "no differences" : Count(count, "difference"), Color::kBold);
   if (count > 0) report.FoundDifference();
   return absl::OkStatus();
@@ -60,8 +70,7 @@ const Registration<Command> kDiff({
                           "Values match if |a - b| <= atol + rtol * |b|; by default 0"),
                    Option("rtol", "X", "See --atol; by default 0"),
                    Option("ulps", "N", "Values also match within N steps of the coarser type"),
-                   Option("module", "NAME",
-                          "In dump folders, the programs with this id or matching this pattern")},
+                   ModuleOption(), StageOption(), FrameOption()},
     .reads_files = true,
     .details = "Without --exact, names, ids and source locations do not count, and NaN equals NaN. "
                "The exit status is 1 if they differ.",

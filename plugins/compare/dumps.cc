@@ -1,22 +1,16 @@
 #include "dumps.h"
 
 #include <algorithm>
-#include <deque>
 #include <map>
 #include <set>
 
 #include "document/dump.h"
+#include "hlo/pairing.h"
 #include "io/text.h"
 #include "programs.h"
 
 namespace xlatool {
 namespace {
-
-absl::StatusOr<ProgramDiff> DiffDocuments(const Document& a, const Document& b) {
-  ASSIGN_OR_RETURN(const Module* left, OnlyModule(a));
-  ASSIGN_OR_RETURN(const Module* right, OnlyModule(b));
-  return DiffPrograms(*left, *right);
-}
 
 // Where and what to dump differs between any two dumps, and changes no program.
 absl::StatusOr<std::set<std::string>> OptionLines(const std::string& path) {
@@ -30,48 +24,37 @@ absl::StatusOr<std::set<std::string>> OptionLines(const std::string& path) {
   return lines;
 }
 
+using StagePair = std::pair<DumpStage, DumpStage>;
+
+// The latest stage of the finished module that both have, else the last of each if both finished.
+std::optional<StagePair> OptimizedStages(const DumpProgram& a, const DumpProgram& b) {
+  for (auto x = a.stages.rbegin(); x != a.stages.rend() && x->is_optimized(); ++x) {
+    const auto y = std::ranges::find(b.stages, x->phase(), &DumpStage::phase);
+    if (y != b.stages.end()) return StagePair(*x, *y);
+  }
+  const StagePair last(a.LastStage(), b.LastStage());
+  const bool are_alike =
+      last.first.is_optimized() ? last.second.is_optimized() : last.first.name == last.second.name;
+  return are_alike && last.first.phase() != Phase::kInput ? std::optional(last) : std::nullopt;
+}
+
 class DumpComparer {
  public:
-  explicit DumpComparer(const CompareOptions& options) : options_(options) {}
+  DumpComparer(const DumpChoice& choice, const CompareOptions& options)
+      : choice_(choice), options_(options) {}
 
-  // The source's own change shows best before optimization. Only if there is none do the
-  // optimized programs count, which flags or the compiler can change.
   absl::Status Compare(const DumpProgram& a, const DumpProgram& b) {
-    RETURN_IF_ERROR(CompareOptions(a, b));
-    const DumpStage a_last = a.LastStage().value_or(DumpStage()),
-                    b_last = b.LastStage().value_or(DumpStage());
-    const auto a_first = a.LastStage("before_optimizations"),
-               b_first = b.LastStage("before_optimizations");
-    ASSIGN_OR_RETURN(const Document left, OpenStage(a_last));
-    ASSIGN_OR_RETURN(const Document right, OpenStage(b_last));
-    ProgramDiff diff;
-    std::string stage = "before_optimizations";
-    if (a_first && b_first) {
-      ASSIGN_OR_RETURN(const Document early_left,
-                       a_first->path == a_last.path ? left : OpenStage(*a_first));
-      ASSIGN_OR_RETURN(const Document early_right,
-                       b_first->path == b_last.path ? right : OpenStage(*b_first));
-      ASSIGN_OR_RETURN(diff, DiffDocuments(early_left, early_right));
+    RETURN_IF_ERROR(CompareDebugOptions(a, b));
+    bool has_noted_constants = false;
+    for (const auto& [x, y] : StagesToCompare(a, b)) {
+      ASSIGN_OR_RETURN(const Document left, OpenStage(x));
+      ASSIGN_OR_RETURN(const Document right, OpenStage(y));
+      const Module &before = **OnlyModule(left), &after = **OnlyModule(right);
+      ASSIGN_OR_RETURN(const ProgramDiff diff, DiffPrograms(before, after, options_.frame));
+      if (!has_noted_constants)
+        has_noted_constants = NoteElidedConstants(b.Title(), before, after, result);
+      if (!diff.changes.empty()) return AddChanges(a, b, {x, y}, diff);
     }
-    if (diff.changes.empty() &&
-        (!a_first || !b_first || (a_last.name != stage && b_last.name != stage))) {
-      stage = b_last.name;
-      ASSIGN_OR_RETURN(diff, DiffDocuments(left, right));
-    }
-    if (diff.changes.empty()) return absl::OkStatus();
-    for (const ProgramChange& change : diff.changes)
-      result.changes.push_back(ChangeJson(change).Add("module", b.name).Add("stage", stage));
-    result.lines.push_back({Cat(b.Title(), ", ", stage, ":"), Color::kBold});
-    if (!diff.opcode_deltas.empty())
-      result.lines.push_back({"  opcodes: " + OpcodeDeltaText(diff)});
-    ASSIGN_OR_RETURN(const MemoryProfile before, ProfileDocument(left, a_last.assignment_path));
-    ASSIGN_OR_RETURN(const MemoryProfile after, ProfileDocument(right, b_last.assignment_path));
-    programs.push_back(Json()
-                           .Add("module", b.name)
-                           .Add("id", b.id)
-                           .Add("opcodes", OpcodeDeltaJson(diff))
-                           .Add("memory", AddMemoryDeltas(before, after, "  ", result)));
-    AddChangeLines(diff, options_, "  ", result);
     return absl::OkStatus();
   }
 
@@ -86,8 +69,72 @@ class DumpComparer {
   Json::Array programs;
 
  private:
+  void NoteMissing(const DumpProgram& lacking, std::string_view stage, std::string_view outcome) {
+    result.notes.push_back(
+        Cat(lacking.Title(), ": ", lacking.folder, " has no ", stage, ", so ", outcome));
+  }
+
+  // The source's own change shows best before optimization. Only if there is none do the
+  // optimized programs count, which flags or the compiler can change.
+  std::vector<StagePair> StagesToCompare(const DumpProgram& a, const DumpProgram& b) {
+    if (choice_.stage) {
+      const std::optional<DumpStage> x = a.FindStage(*choice_.stage),
+                                     y = b.FindStage(*choice_.stage);
+      if (x && y) return {{*x, *y}};
+      NoteMissing(x ? b : a, Cat("stage ", Quote(*choice_.stage)), "it was not compared");
+      return {};
+    }
+    std::vector<StagePair> pairs;
+    const bool a_has_input = a.FirstStage().phase() == Phase::kInput,
+               b_has_input = b.FirstStage().phase() == Phase::kInput;
+    if (a_has_input && b_has_input) pairs.emplace_back(a.FirstStage(), b.FirstStage());
+    const std::optional<StagePair> optimized = OptimizedStages(a, b);
+    if (optimized) pairs.push_back(*optimized);
+
+    if (pairs.empty()) {
+      result.notes.push_back(Cat(b.Title(), ": the dumps share no stage, so ", a.LastStage().name,
+                                 " was compared with ", b.LastStage().name));
+      pairs.emplace_back(a.LastStage(), b.LastStage());
+    } else if (a_has_input != b_has_input) {
+      NoteMissing(a_has_input ? b : a, "stage before_optimizations",
+                  Cat("only ", pairs[0].second.name, " was compared"));
+    } else if (a.LastStage().is_optimized() != b.LastStage().is_optimized()) {
+      NoteMissing(a.LastStage().is_optimized() ? b : a, "stage after_optimizations",
+                  "only before_optimizations was compared");
+    }
+    return pairs;
+  }
+
+  absl::Status AddChanges(const DumpProgram& a, const DumpProgram& b, const StagePair& stages,
+                          const ProgramDiff& diff) {
+    const std::string& stage = stages.second.name;
+    for (const ProgramChange& change : diff.changes)
+      result.changes.push_back(ChangeJson(change).Add("module", b.name).Add("stage", stage));
+    result.lines.push_back(
+        {Cat(a.Title() == b.Title() ? "" : Cat(a.Title(), " to "), b.Title(), ", ", stage, ":"),
+         Color::kBold});
+    if (!diff.opcode_deltas.empty())
+      result.lines.push_back({"  opcodes: " + OpcodeDeltaText(diff)});
+    const bool as_finished = !choice_.stage && OptimizedStages(a, b);
+    ASSIGN_OR_RETURN(const ProgramMemory before,
+                     as_finished ? MemoryOf(a) : MemoryOf(stages.first));
+    ASSIGN_OR_RETURN(const ProgramMemory after,
+                     as_finished ? MemoryOf(b) : MemoryOf(stages.second));
+    const MemoryDelta memory = MemoryDeltaOf(before, after, result);
+    result.lines.push_back({"  " + memory.ToString()});
+    programs.push_back(Json()
+                           .Add("module", b.name)
+                           .Add("id", b.id())
+                           .Add("opcodes", OpcodeDeltaJson(diff))
+                           .Add("memory", memory.ToJson())
+                           .Add("a_id", a.id())
+                           .Add("stage", stage));
+    AddChangeLines(diff, options_, "  ", result);
+    return absl::OkStatus();
+  }
+
   // Programs share their options, so each line is reported once.
-  absl::Status CompareOptions(const DumpProgram& a, const DumpProgram& b) {
+  absl::Status CompareDebugOptions(const DumpProgram& a, const DumpProgram& b) {
     if (a.debug_options.empty() || b.debug_options.empty()) return absl::OkStatus();
     ASSIGN_OR_RETURN(const std::set<std::string> left, OptionLines(a.debug_options));
     ASSIGN_OR_RETURN(const std::set<std::string> right, OptionLines(b.debug_options));
@@ -103,91 +150,66 @@ class DumpComparer {
     return absl::OkStatus();
   }
 
-  const xlatool::CompareOptions& options_;
+  const DumpChoice& choice_;
+  const CompareOptions& options_;
   std::set<std::pair<bool, std::string>> reported_;
 };
 
-// `SSSS.PIPELINE.after_PASS.before_NEXT` is the state after PASS. Unchanged states are not dumped.
-std::string PassOf(const std::string& stage) {
-  const std::vector<std::string_view> parts = Split(stage, '.');
-  if (parts.size() < 3) return "(the last passes)";
-  std::string_view pass = parts[2];
-  if (parts.size() == 3 || !ConsumePrefix(pass, "after_")) return Cat(parts[1], ": ", parts[2]);
-  return pass == "pipeline-start" ? Cat("(before ", parts[1], ")") : std::string(pass);
+// A program is opened only if its function's name leaves a choice of partners.
+std::vector<ProgramTraits> TraitsOf(const std::vector<DumpProgram>& programs,
+                                    const std::vector<DumpProgram>& others) {
+  // Two lone programs belong together, even if the function was renamed.
+  if (programs.size() == 1 && others.size() == 1) return {ProgramTraits()};
+  std::map<std::string, int> counts;
+  for (const auto* list : {&programs, &others}) {
+    for (const DumpProgram& program : *list) ++counts[FunctionName(program.name)];
+  }
+  std::vector<ProgramTraits> all;
+  for (const DumpProgram& program : programs) {
+    ProgramTraits& traits =
+        all.emplace_back(ProgramTraits{FunctionName(program.name), program.subfolder});
+    if (counts[traits.function] <= 2) continue;
+    const absl::StatusOr<Document> document = OpenStage(program.FirstStage());
+    if (document.ok()) traits.Describe(**OnlyModule(*document));
+  }
+  return all;
 }
 
-absl::Status AddPasses(const DumpProgram& program, const CompareOptions& options,
-                       Comparison& result) {
-  result.lines.push_back(
-      {Cat(program.Title(), ": ", Count(static_cast<int64_t>(program.stages.size()), "stage")),
-       Color::kBold});
-  ASSIGN_OR_RETURN(Document before, OpenStage(program.stages[0]));
-  for (const DumpStage& stage : std::span(program.stages).subspan(1)) {
-    ASSIGN_OR_RETURN(Document after, OpenStage(stage));
-    ASSIGN_OR_RETURN(const ProgramDiff diff, DiffDocuments(before, after));
-    before = std::move(after);
-    if (diff.changes.empty()) continue;
-    Json::Array changes;
-    for (const ProgramChange& change : diff.changes) changes.push_back(ChangeJson(change));
-    const std::string summary = Cat(Count(static_cast<int64_t>(changes.size()), "change"),
-                                    diff.opcode_deltas.empty() ? "" : "; ", OpcodeDeltaText(diff));
-    Json pass = Json()
-                    .Add("kind", "pass")
-                    .Add("module", program.name)
-                    .Add("pass", PassOf(stage.name))
-                    .Add("stage", stage.name);
-    result.changes.push_back(
-        pass.Add("opcodes", OpcodeDeltaJson(diff)).Add("changes", std::move(changes)));
-    result.lines.push_back({Cat("  ", IsDigit(stage.name[0]) ? stage.name.substr(0, 4) : "last",
-                                " ", PassOf(stage.name), ": ", summary)});
-    if (options.most_lines == SIZE_MAX) AddChangeLines(diff, options, "    ", result);
-  }
-  return absl::OkStatus();
+absl::Status CheckStageExists(const std::string& folder, const std::vector<DumpProgram>& programs,
+                              const DumpChoice& choice) {
+  const auto has_stage = [&](const DumpProgram& program) {
+    return program.FindStage(*choice.stage).has_value();
+  };
+  if (!choice.stage || std::ranges::any_of(programs, has_stage)) return absl::OkStatus();
+  return NoSuchStage(folder, programs, *choice.stage);
 }
 
 }  // namespace
 
 absl::StatusOr<Comparison> CompareDumps(const std::string& a, const std::string& b,
-                                        const std::string& pattern, const CompareOptions& options,
+                                        const DumpChoice& choice, const CompareOptions& options,
                                         Report& report) {
-  ASSIGN_OR_RETURN(const std::vector<DumpProgram> left, ListPrograms(a, pattern));
-  ASSIGN_OR_RETURN(const std::vector<DumpProgram> right, ListPrograms(b, pattern));
-  std::map<std::string, std::deque<const DumpProgram*>> waiting;
-  // Two lone programs belong together, even if the function was renamed.
-  const bool lone = left.size() == 1 && right.size() == 1;
-  for (const DumpProgram& program : right) waiting[lone ? "" : program.name].push_back(&program);
-  DumpComparer comparer(options);
-  for (const DumpProgram& program : left) {
-    std::deque<const DumpProgram*>& others = waiting[lone ? "" : program.name];
-    if (others.empty()) {
-      comparer.AddUnpaired(program, true, a);
+  ASSIGN_OR_RETURN(const std::vector<DumpProgram> left, ListPrograms(a, choice.module));
+  ASSIGN_OR_RETURN(const std::vector<DumpProgram> right, ListPrograms(b, choice.module));
+  RETURN_IF_ERROR(CheckStageExists(a, left, choice));
+  RETURN_IF_ERROR(CheckStageExists(b, right, choice));
+  const std::vector<std::optional<size_t>> partners =
+      PairPrograms(TraitsOf(left, right), TraitsOf(right, left));
+  DumpComparer comparer(choice, options);
+  std::vector<bool> is_paired(right.size());
+  for (size_t x = 0; x < left.size(); ++x) {
+    if (partners[x]) {
+      is_paired[*partners[x]] = true;
+      report.Continue(comparer.Compare(left[x], right[*partners[x]]));
     } else {
-      report.Continue(comparer.Compare(program, *others.front()));
-      others.pop_front();
+      comparer.AddUnpaired(left[x], true, a);
     }
   }
-  for (const auto& [name, others] : waiting) {
-    for (const DumpProgram* program : others) comparer.AddUnpaired(*program, false, b);
+  for (size_t y = 0; y < right.size(); ++y) {
+    if (!is_paired[y]) comparer.AddUnpaired(right[y], false, b);
   }
   comparer.result.extra.emplace_back("programs", std::move(comparer.programs));
   return std::move(comparer.result);
-}
-
-absl::StatusOr<Comparison> ComparePasses(const std::string& folder, const std::string& pattern,
-                                         const CompareOptions& options, Report& report) {
-  ASSIGN_OR_RETURN(const std::vector<DumpProgram> programs, ListPrograms(folder, pattern));
-  Comparison result;
-  for (const DumpProgram& program : programs) {
-    const bool per_pass =
-        std::any_of(program.stages.begin(), program.stages.end(),
-                    [](const DumpStage& stage) { return IsDigit(stage.name[0]); });
-    if (per_pass) report.Continue(AddPasses(program, options, result));
-  }
-  if (result.lines.empty())
-    return Error(folder,
-                 ": has no dumps of single passes\nadd --xla_dump_hlo_pass_re=.* to XLA_FLAGS, or "
-                 "give a second folder to compare with");
-  return result;
 }
 
 }  // namespace xlatool

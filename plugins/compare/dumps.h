@@ -1,20 +1,26 @@
-// `diff` on dump folders. `pattern` picks programs, and may be empty.
+// `diff` on dump folders.
 
 #pragma once
 
+#include <optional>
 #include <string>
 
 #include "document/comparer.h"
 
 namespace xlatool {
 
-// Programs are paired by name, in the order of their compilation.
+struct DumpChoice {
+  std::string module;  // Empty for all.
+  std::optional<std::string> stage;
+};
+
+// Programs are paired by name, and then by signature.
 absl::StatusOr<Comparison> CompareDumps(const std::string& a, const std::string& b,
-                                        const std::string& pattern, const CompareOptions& options,
+                                        const DumpChoice& choice, const CompareOptions& options,
                                         Report& report);
 
 // What each pass changed.
-absl::StatusOr<Comparison> ComparePasses(const std::string& folder, const std::string& pattern,
+absl::StatusOr<Comparison> ComparePasses(const std::string& folder, const DumpChoice& choice,
                                          const CompareOptions& options, Report& report);
 
 }  // namespace xlatool

@@ -3,5 +3,6 @@ plugin_sources += files(
   'diff.cc',
   'dumps.cc',
   'hash.cc',
+  'passes.cc',
   'programs.cc',
 )

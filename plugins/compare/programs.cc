@@ -1,54 +1,130 @@
 #include "programs.h"
 
 #include <algorithm>
+#include <array>
+#include <set>
 
 #include "core/registry.h"
-#include "document/dump.h"
+#include "hlo/change_text.h"
 #include "hlo/fingerprint.h"
+#include "hlo/pairing.h"
 
 namespace xlatool {
 namespace {
 
-// The part of `text` around where it first differs from `other`.
-std::string Excerpt(const std::string& text, const std::string& other,
-                    const CompareOptions& options) {
-  constexpr size_t kShown = 110, kLead = 40;
-  if (options.most_lines == SIZE_MAX || text.size() <= kShown) return text;
-  const size_t differs =
-      other.empty() ? 0
-                    : std::mismatch(text.begin(), text.end(), other.begin(), other.end()).first -
-                          text.begin();
-  const size_t start = differs < kShown - kLead ? 0 : differs - kLead;
-  return Cat(start > 0 ? "..." : "", text.substr(start, kShown),
-             start + kShown < text.size() ? "..." : "");
+struct MemoryFigure {
+  const char *key, *word;
+  int64_t MemoryTotals::* bytes;
+};
+
+constexpr auto kMemoryFigures = std::to_array<MemoryFigure>({
+    {"argument_bytes", "arguments", &MemoryTotals::argument_bytes},
+    {"output_bytes", "outputs", &MemoryTotals::output_bytes},
+    {"temp_bytes", "temporaries", &MemoryTotals::temp_bytes},
+    {"alias_bytes", "aliased", &MemoryTotals::alias_bytes},
+});
+
+// Compares the modules of two files, and adds up their changes.
+class FileComparer {
+ public:
+  FileComparer(const CompareOptions& options, Comparison& result)
+      : options_(options), result_(result) {}
+
+  // Each document holds one module. `title` is empty unless the files hold several.
+  absl::Status Compare(const Document& a, const Document& b, const std::string& title) {
+    const Module &left = **OnlyModule(a), &right = **OnlyModule(b);
+    ASSIGN_OR_RETURN(const ProgramDiff diff, DiffPrograms(left, right, options_.frame));
+    NoteElidedConstants(right.name, left, right, result_);
+    NoteUncountedHeaders(left, right);
+    if (diff.changes.empty()) return absl::OkStatus();
+    if (!title.empty()) result_.lines.push_back({title + ":", Color::kBold});
+    for (const ProgramChange& change : diff.changes)
+      result_.changes.push_back(ChangeJson(change).Add("module", right.name));
+    if (!diff.opcode_deltas.empty()) result_.lines.push_back({"opcodes: " + OpcodeDeltaText(diff)});
+    ASSIGN_OR_RETURN(const ProgramMemory before, MemoryOfFile(a));
+    ASSIGN_OR_RETURN(const ProgramMemory after, MemoryOfFile(b));
+    const MemoryDelta memory = MemoryDeltaOf(before, after, result_);
+    result_.lines.push_back({memory.ToString()});
+    AddChangeLines(diff, options_, "", result_);
+
+    programs_.push_back(Json()
+                            .Add("module", right.name)
+                            .Add("opcodes", OpcodeDeltaJson(diff))
+                            .Add("memory", memory.ToJson()));
+    all_memory_.Add(memory);
+    for (const auto& [opcode, delta] : diff.opcode_deltas) all_.opcode_deltas[opcode] += delta;
+    return absl::OkStatus();
+  }
+
+  void AddUnpaired(const std::string& module, bool in_a, const std::string& path) {
+    result_.changes.push_back(
+        ChangeJson({"module", "", module, "", in_a ? module : "", in_a ? "" : module}));
+    result_.lines.push_back({Cat("the module ", module, " is only in ", path), Color::kYellow});
+  }
+
+  void Finish() {
+    if (programs_.empty()) return;
+    std::erase_if(all_.opcode_deltas, [](const auto& entry) { return entry.second == 0; });
+    result_.extra = {{"opcodes", OpcodeDeltaJson(all_)},
+                     {"memory", all_memory_.ToJson()},
+                     {"programs", std::move(programs_)}};
+  }
+
+ private:
+  void NoteUncountedHeaders(const Module& a, const Module& b) {
+    const auto config = [](const Module& module) {
+      return Join(module.header_attributes, ", ",
+                  [](const HeaderAttribute& h) { return Cat(h.name, "=", h.value); });
+    };
+    if (!a.from_text || !b.from_text || config(a) == config(b)) return;
+    const auto [before, after] = AroundDifference(config(a), config(b));
+    result_.notes.push_back(
+        Cat("not counted, as protos lack them: {", before, "} vs {", after, "}"));
+  }
+
+  const CompareOptions& options_;
+  Comparison& result_;
+  Json::Array programs_;
+  ProgramDiff all_;
+  MemoryDelta all_memory_;
+};
+
+// By name and signature. Modules whose names do not recur then pair in order.
+std::vector<std::optional<size_t>> PairModules(const std::vector<Module>& a,
+                                               const std::vector<Module>& b) {
+  const auto traits_of = [](const std::vector<Module>& modules) {
+    std::vector<ProgramTraits> traits;
+    for (const Module& module : modules)
+      traits.emplace_back(ProgramTraits{FunctionName(module.name)}).Describe(module);
+    return traits;
+  };
+  std::vector<std::optional<size_t>> partners = PairPrograms(traits_of(a), traits_of(b));
+  const std::set<std::optional<size_t>> taken(partners.begin(), partners.end());
+  size_t next = 0;
+  for (std::optional<size_t>& partner : partners) {
+    while (taken.contains(next)) ++next;
+    if (!partner && next < b.size()) partner = next++;
+  }
+  return partners;
 }
 
-absl::Status DiffPair(const Document& a, const Document& b, const CompareOptions& options,
-                      Comparison& result) {
-  ASSIGN_OR_RETURN(const Module* left, OnlyModule(a));
-  ASSIGN_OR_RETURN(const Module* right, OnlyModule(b));
-  ASSIGN_OR_RETURN(const ProgramDiff diff, DiffPrograms(*left, *right));
-  const auto config = [](const Module& m) {
-    return Join(m.header_attributes, ", ",
-                [](const HeaderAttribute& h) { return Cat(h.name, "=", h.value); });
-  };
-  if (left->from_text && right->from_text && config(*left) != config(*right)) {
-    result.lines.push_back(
-        {Cat("not counted, as protos lack them: {", config(*left), "} vs {", config(*right), "}"),
-         Color::kDim});
+absl::Status DiffLists(const Document& a, const Document& b, FileComparer& comparer) {
+  const std::vector<Module>&left = **a.modules.Get(), &right = **b.modules.Get();
+  const std::vector<std::optional<size_t>> partners = PairModules(left, right);
+  for (size_t x = 0; x < left.size(); ++x) {
+    if (!partners[x]) {
+      comparer.AddUnpaired(left[x].name, true, a.path);
+      continue;
+    }
+    ASSIGN_OR_RETURN(const Document first, Select(a, Cat("module.", x)));
+    ASSIGN_OR_RETURN(const Document second, Select(b, Cat("module.", *partners[x])));
+    RETURN_IF_ERROR(comparer.Compare(
+        first, second, Cat("module.", *partners[x], " (", right[*partners[x]].name, ")")));
   }
-  if (diff.changes.empty()) return absl::OkStatus();
-  for (const ProgramChange& change : diff.changes) result.changes.push_back(ChangeJson(change));
-  if (!diff.opcode_deltas.empty()) result.lines.push_back({"opcodes: " + OpcodeDeltaText(diff)});
-  ASSIGN_OR_RETURN(MemoryProfile before, ProfileDocument(a));
-  ASSIGN_OR_RETURN(MemoryProfile after, ProfileDocument(b));
-  if (before.is_estimate != after.is_estimate)
-    (before.is_estimate ? after : before) =
-        ProfileMemory(before.is_estimate ? *right : *left, nullptr);
-  Json memory = AddMemoryDeltas(before, after, "", result);
-  if (result.extra.empty())
-    result.extra = {{"opcodes", OpcodeDeltaJson(diff)}, {"memory", std::move(memory)}};
-  AddChangeLines(diff, options, "", result);
+  for (size_t y = 0; y < right.size(); ++y) {
+    if (std::ranges::count(partners, std::optional(y)) == 0)
+      comparer.AddUnpaired(right[y].name, false, b.path);
+  }
   return absl::OkStatus();
 }
 
@@ -56,24 +132,31 @@ absl::Status DiffModules(const Document& a, const Document& b, const CompareOpti
                          Comparison& result) {
   ASSIGN_OR_RETURN(const std::vector<Module>* left, a.modules.Get());
   ASSIGN_OR_RETURN(const std::vector<Module>* right, b.modules.Get());
-  if (left->size() == 1 && right->size() == 1) return DiffPair(a, b, options, result);
-  for (size_t i = 0; i < std::max(left->size(), right->size()); ++i) {
-    const std::string name = Cat("module.", i);
-    if (i < left->size() && i < right->size()) {
-      ASSIGN_OR_RETURN(const Document first, Select(a, name));
-      ASSIGN_OR_RETURN(const Document second, Select(b, name));
-      result.lines.push_back({name + ":", Color::kBold});
-      RETURN_IF_ERROR(DiffPair(first, second, options, result));
-      continue;
-    }
-    const bool in_a = i < left->size();
-    const std::string& module = (in_a ? *left : *right)[i].name;
-    result.changes.push_back(
-        ChangeJson({"module", "", module, "", in_a ? module : "", in_a ? "" : module}));
-    result.lines.push_back(
-        {Cat("the module ", module, " is only in ", in_a ? a.path : b.path), Color::kYellow});
-  }
+  FileComparer comparer(options, result);
+  RETURN_IF_ERROR(left->size() == 1 && right->size() == 1 ? comparer.Compare(a, b, "")
+                                                          : DiffLists(a, b, comparer));
+  comparer.Finish();
   return absl::OkStatus();
+}
+
+// What comes before an instruction's text.
+std::string NameOf(const ProgramChange& change) {
+  if (change.kind == "header") return "";
+  if (change.name.empty()) return Cat(change.computation, ": ");
+  return Cat(change.kind == "root" ? "ROOT " : "", change.name, " = ");
+}
+
+void AddLinesOf(const ProgramChange& change, const CompareOptions& options,
+                const std::string& indent, Comparison& result) {
+  // An edit is never cut, as that could hide it. What is only added or removed fits one line.
+  const bool is_edit = !change.a.empty() && !change.b.empty();
+  const auto add = [&](std::string_view sign, const std::string& text, Color color) {
+    const std::string line = Cat(indent, "  ", sign, " ", NameOf(change), text);
+    if (!text.empty())
+      result.lines.push_back({is_edit ? line : Shortened(line, options.width, Cut::kEnd), color});
+  };
+  add("-", change.a_part, Color::kRed);
+  add("+", change.b_part, Color::kGreen);
 }
 
 absl::Status HashModules(const Document& document, Hasher& hasher) {
@@ -115,25 +198,54 @@ Json OpcodeDeltaJson(const ProgramDiff& diff) {
   return Json::Object(diff.opcode_deltas.begin(), diff.opcode_deltas.end());
 }
 
-Json AddMemoryDeltas(const MemoryProfile& a, const MemoryProfile& b, const std::string& indent,
-                     Comparison& result) {
-  Json deltas =
-      Json().Add("basis", a.is_estimate || b.is_estimate ? "estimate" : "buffer-assignment");
+void MemoryDelta::Add(const MemoryDelta& other) {
+  is_estimate |= other.is_estimate;
+  peak_bytes += other.peak_bytes;
+  for (const MemoryFigure& figure : kMemoryFigures)
+    totals.*figure.bytes += other.totals.*figure.bytes;
+}
+
+std::string MemoryDelta::ToString() const {
   std::vector<std::string> texts;
-  const auto add = [&](const char* key, const char* word, int64_t MemoryProfile::* size) {
-    deltas.Add(key, b.*size - a.*size);
-    if (a.*size != b.*size)
-      texts.push_back(Cat(word, " ", b.*size > a.*size ? "+" : "", HumanBytes(b.*size - a.*size)));
+  const auto add = [&](const char* word, int64_t bytes) {
+    if (bytes != 0) texts.push_back(Cat(word, bytes > 0 ? " +" : " ", HumanBytes(bytes)));
   };
-  add("argument_bytes", "arguments", &MemoryProfile::argument_bytes);
-  add("output_bytes", "outputs", &MemoryProfile::output_bytes);
-  add("temp_bytes", "temporaries", &MemoryProfile::temp_bytes);
-  add("alias_bytes", "aliased", &MemoryProfile::alias_bytes);
-  add("peak_bytes", "peak", &MemoryProfile::peak_bytes);
-  result.lines.push_back(
-      {Cat(indent, a.is_estimate || b.is_estimate ? "memory (estimate): " : "memory: ",
-           texts.empty() ? "the same" : Join(texts, ", "))});
-  return deltas;
+  for (const MemoryFigure& figure : kMemoryFigures) add(figure.word, totals.*figure.bytes);
+  add("peak", peak_bytes);
+  return Cat(is_estimate ? "memory (estimate): " : "memory: ",
+             texts.empty() ? "the same" : Join(texts, ", "));
+}
+
+Json MemoryDelta::ToJson() const {
+  Json json = Json().Add("basis", is_estimate ? "estimate" : "buffer-assignment");
+  for (const MemoryFigure& figure : kMemoryFigures) json.Add(figure.key, totals.*figure.bytes);
+  return json.Add("peak_bytes", peak_bytes);
+}
+
+MemoryDelta MemoryDeltaOf(const ProgramMemory& a, const ProgramMemory& b, Comparison& result) {
+  MemoryDelta delta{a.profile.is_estimate || b.profile.is_estimate};
+  const auto figures_of = [&](const ProgramMemory& memory) {
+    result.notes.insert(result.notes.end(), memory.warnings.begin(), memory.warnings.end());
+    const MemoryProfile& profile = memory.profile;
+    return profile.is_estimate == delta.is_estimate
+               ? profile.main()
+               : ProfileMemory(*profile.module, nullptr).main();
+  };
+  const SpaceProfile before = figures_of(a), after = figures_of(b);
+  delta.peak_bytes = after.peak_bytes - before.peak_bytes;
+  for (const MemoryFigure& figure : kMemoryFigures)
+    delta.totals.*figure.bytes = after.totals.*figure.bytes - before.totals.*figure.bytes;
+  return delta;
+}
+
+bool NoteElidedConstants(const std::string& title, const Module& a, const Module& b,
+                         Comparison& result) {
+  const int64_t count = std::max(std::ssize(ElidedConstants(a)), std::ssize(ElidedConstants(b)));
+  if (count == 0) return false;
+  result.notes.push_back(Cat(title, ": the values of ", Count(count, "constant"),
+                             " written as {...} were not compared; ",
+                             "--xla_dump_hlo_as_proto keeps them"));
+  return true;
 }
 
 void AddChangeLines(const ProgramDiff& diff, const CompareOptions& options,
@@ -141,8 +253,8 @@ void AddChangeLines(const ProgramDiff& diff, const CompareOptions& options,
   std::vector<std::string> sources;  // In the order of their first change.
   std::map<std::string, std::vector<const ProgramChange*>> groups;
   for (const ProgramChange& change : diff.changes) {
-    if (!groups.contains(change.source)) sources.push_back(change.source);
-    groups[change.source].push_back(&change);
+    if (!groups.contains(change.source_label)) sources.push_back(change.source_label);
+    groups[change.source_label].push_back(&change);
   }
   const size_t first_line = result.lines.size(),
                per_group =
@@ -155,16 +267,7 @@ void AddChangeLines(const ProgramDiff& diff, const CompareOptions& options,
                                 Count(static_cast<int64_t>(group.size()), "change")),
                             Color::kBold});
     for (const ProgramChange* change : std::span(group).first(std::min(group.size(), per_group))) {
-      const std::string name =
-          change->kind == "header" ? ""
-          : change->name.empty()   ? Cat(change->computation, ": ")
-                                 : Cat(change->kind == "root" ? "ROOT " : "", change->name, " = ");
-      if (!change->a.empty())
-        result.lines.push_back(
-            {Cat(indent, "  - ", name, Excerpt(change->a, change->b, options)), Color::kRed});
-      if (!change->b.empty())
-        result.lines.push_back(
-            {Cat(indent, "  + ", name, Excerpt(change->b, change->a, options)), Color::kGreen});
+      AddLinesOf(*change, options, indent, result);
       ++shown;
     }
   }

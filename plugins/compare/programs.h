@@ -5,8 +5,8 @@
 #include <string>
 
 #include "document/comparer.h"
+#include "document/program_memory.h"
 #include "hlo/diff.h"
-#include "memory/profile.h"
 
 namespace xlatool {
 
@@ -16,9 +16,23 @@ Json ChangeJson(const ProgramChange& change);
 std::string OpcodeDeltaText(const ProgramDiff& diff);
 Json OpcodeDeltaJson(const ProgramDiff& diff);
 
-// Adds a line for the sizes that differ, and returns all deltas.
-Json AddMemoryDeltas(const MemoryProfile& a, const MemoryProfile& b, const std::string& indent,
-                     Comparison& result);
+// By how much each of `memory`'s figures went up.
+struct MemoryDelta {
+  bool is_estimate = false;
+  MemoryTotals totals;
+  int64_t peak_bytes = 0;
+
+  void Add(const MemoryDelta& other);
+  std::string ToString() const;
+  Json ToJson() const;
+};
+
+// If only one side has an assignment, both are estimated. Their warnings become notes.
+MemoryDelta MemoryDeltaOf(const ProgramMemory& a, const ProgramMemory& b, Comparison& result);
+
+// Adds a note if either module has constants without data, and returns whether it did.
+bool NoteElidedConstants(const std::string& title, const Module& a, const Module& b,
+                         Comparison& result);
 
 // Adds lines for the changes, grouped by source line.
 void AddChangeLines(const ProgramDiff& diff, const CompareOptions& options,

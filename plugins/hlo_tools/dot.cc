@@ -35,6 +35,7 @@ std::string CalleeSummary(const Module& module, const Instruction& instruction) 
 absl::Status WriteDot(const Document& document, const WriteOptions& /*options*/, Sink& out) {
   ASSIGN_OR_RETURN(const Module* module, OnlyModule(document));
   const Computation& entry = module->entry_computation();
+  const Sources sources(*module);
   out.Write(Cat(
       "digraph \"", Escaped(module->name),
       "\" {\n  node [shape=box, style=\"rounded,filled\", fontname=\"sans-serif\", fontsize=11];\n",
@@ -44,7 +45,7 @@ absl::Status WriteDot(const Document& document, const WriteOptions& /*options*/,
     std::vector<std::string> lines = {
         std::string(instruction.name), Cat(instruction.opcode, CalleeSummary(*module, instruction)),
         ShapeText(instruction.shape->shape), std::string(OpNameOf(instruction)),
-        SourceOf(*module, instruction)};
+        sources.ShortText(sources.Of({module->entry, position}).line)};
     std::erase(lines, "");
     const char* color = position == entry.root              ? "#ffd8a8"
                         : instruction.opcode == "parameter" ? "#d0ebff"

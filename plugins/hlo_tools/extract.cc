@@ -15,8 +15,8 @@ absl::StatusOr<Module> ExtractFromDump(const Arguments& args, int64_t depth) {
                    ListPrograms(args.Get("FILE"), args.Get("module")));
   absl::Status first_error;
   for (const DumpProgram& program : programs) {
-    for (const std::optional<DumpStage>& stage : {program.LastStage(), program.FirstStage()}) {
-      const absl::StatusOr<Document> document = OpenStage(stage.value_or(DumpStage()));
+    for (const DumpStage& stage : {program.LastStage(), program.FirstStage()}) {
+      const absl::StatusOr<Document> document = OpenStage(stage);
       absl::StatusOr<Module> module =
           document.ok()
               ? In(document->path, Extract(**OnlyModule(*document), args.Get("INSTRUCTION"), depth))

@@ -1,5 +1,6 @@
 plugin_sources += files(
   'dot.cc',
   'extract.cc',
+  'op_filter.cc',
   'ops.cc',
 )

@@ -1,20 +1,71 @@
 // `xlatool hlo ops`.
 #include <algorithm>
-#include <array>
 #include <map>
 #include <unordered_map>
 
 #include "cli/files.h"
+#include "cli/programs.h"
+#include "core/log.h"
 #include "document/dump.h"
 #include "document/open.h"
-#include "hlo/attributes.h"
+#include "hlo/argument_trace.h"
+#include "hlo/async.h"
+#include "hlo/collectives.h"
+#include "hlo/opcodes.h"
 #include "hlo/order.h"
-#include "hlo/source.h"
-#include "io/file.h"
+#include "hlo/signature.h"
+#include "memory/sizes.h"
+#include "op_filter.h"
+#include "shape/size.h"
 #include "shape/text.h"
 
 namespace xlatool {
 namespace {
+
+// A module that is being listed.
+struct Listed {
+  const Module& module;
+  std::string path, title;
+  std::vector<NamedMesh> meshes;
+  Sources sources;
+  AsyncWrappers wrappers;
+  ArgumentTracer tracer;
+};
+
+struct Op {
+  Place place;
+  Place work;  // The instruction that an async one wraps, else `place`.
+  std::string opcode;
+};
+
+struct Communication {
+  std::optional<DeviceGroups> groups;
+  std::string printed_groups;
+  std::set<int64_t> arguments;
+};
+
+absl::StatusOr<Communication> CommunicationOf(const Listed& listed, const Op& op) {
+  Communication result;
+  if (!OpcodeNamed(listed.module.At(op.work).opcode).is_collective()) return result;
+  // Groups that are malformed still show as they are printed.
+  result.groups = GroupsOf(listed.module, op.work, listed.meshes).value_or(std::nullopt);
+  ASSIGN_OR_RETURN(result.printed_groups, PrintedGroups(listed.module, op.work));
+  result.arguments = listed.tracer.ArgumentsMovedBy(op.place);
+  return result;
+}
+
+Table MakeTable(bool collectives) {
+  Table table({"PROGRAM", "COMPUTATION", "NAME", "OPCODE", "SHAPE", ">BYTES", "AXES", "GROUPS",
+               "MOVES", "SOURCE", "OP_NAME"});
+  for (const char* title : {"SHAPE", "GROUPS"}) table.SetCut(title, Cut::kEnd);
+  for (const char* title : {"MOVES", "SOURCE", "OP_NAME"}) table.SetCut(title, Cut::kStart);
+  if (collectives) {
+    table.SetOptional({"COMPUTATION", "OP_NAME", "OPCODE", "SHAPE"});
+  } else {
+    table.SetOptional({"GROUPS", "MOVES", "AXES", "COMPUTATION", "OP_NAME"});
+  }
+  return table;
+}
 
 class Lister {
  public:
@@ -22,152 +73,219 @@ class Lister {
       : args_(args),
         report_(report),
         counts_(args.IsOn("count") || args.Has("by")),
-        by_(args.Has("by") ? args.Get("by") : "opcode") {}
+        by_(args.Has("by") ? args.Get("by") : "opcode"),
+        filter_(args),
+        table_(MakeTable(args.IsOn("collectives"))) {}
 
-  // `title` tells the programs of a dump folder apart.
-  absl::Status Add(const Document& document, const std::string& title) {
+  // `title` tells the programs of a dump folder apart. `program` is null outside a dump.
+  absl::Status Add(const Document& document, const std::string& title, const DumpProgram* program) {
     ASSIGN_OR_RETURN(const std::vector<Module>* modules, document.modules.Get());
     if (modules->empty()) return OnlyModule(document).status();
     for (const Module& module : *modules) {
-      for (const int32_t position : PostOrder(module)) {
-        const Computation& computation = module.computations[position];
-        for (const int32_t i : ExecutionOrder(computation)) {
-          const Site site{module, computation, computation.instructions[i]};
-          if (IsWanted(site))
-            RETURN_IF_ERROR(
-                In(document.path,
-                   AddInstruction(site, document.path, modules->size() > 1 ? module.name : title)));
-        }
-      }
+      const Listed listed{module,
+                          title.empty() && modules->size() == 1 ? "" : document.path,
+                          modules->size() > 1 ? module.name : title,
+                          MeshesOf(module, program),
+                          Sources(module, FrameChoiceFrom(args_)),
+                          AsyncWrappers(module),
+                          ArgumentTracer(module)};
+      RETURN_IF_ERROR(In(document.path, AddModule(listed)));
     }
     return absl::OkStatus();
   }
 
   void Finish() {
-    report_.Write(table_);
+    if (matches_ == 0 && report_.exit_status() == 0) Note(filter_.ExplainNoMatch());
+    counts_ ? WriteCounts() : WriteList();
+  }
+
+ private:
+  struct Total {
+    std::string title;
+    int64_t count = 0, bytes = 0;
+  };
+
+  // Only the compiler's input still has the user's axis names.
+  static std::vector<NamedMesh> MeshesOf(const Module& module, const DumpProgram* program) {
+    std::vector<NamedMesh> meshes = ShardyMeshes(module);
+    bool communicates = false;
+    ForEachPlace(module, [&](Place, const Instruction& instruction) {
+      communicates = communicates || OpcodeNamed(instruction.opcode).is_collective();
+    });
+    if (!meshes.empty() || !program || !communicates) return meshes;
+    const absl::StatusOr<Document> input = OpenStage(program->FirstStage());
+    return input.ok() ? ShardyMeshes(**OnlyModule(*input)) : meshes;
+  }
+
+  absl::Status AddModule(const Listed& listed) {
+    const Module& module = listed.module;
+    for (const int32_t position : PostOrder(module)) {
+      if (listed.wrappers.IsHidden(position)) continue;
+      for (const int32_t i : ExecutionOrder(module.computations[position])) {
+        const Instruction& instruction = module.At({position, i});
+        Op op{{position, i}, {position, i}, std::string(instruction.opcode)};
+        if (const Computation* wrapper = listed.wrappers.Of(position, i)) {
+          op.work = {static_cast<int32_t>(wrapper - module.computations.data()), wrapper->root};
+          op.opcode = SugaredOpcode(instruction, *wrapper);
+        }
+        if (!filter_.WantsOpcode(op.opcode, instruction, module.At(op.work)) ||
+            !filter_.WantsSource(listed.sources, op.place))
+          continue;
+        ++matches_;
+        if (counts_) {
+          Tally(listed, op);
+          continue;
+        }
+        ASSIGN_OR_RETURN(const Communication communication, CommunicationOf(listed, op));
+        report_.json() ? AddJson(listed, op, communication) : AddRow(listed, op, communication);
+      }
+    }
+    return absl::OkStatus();
+  }
+
+  void Tally(const Listed& listed, const Op& op) {
+    std::string key = op.opcode, title = op.opcode;
+    if (by_ == "source") {
+      const Blame blame = listed.sources.Of(op.place);
+      const bool is_parameter = listed.module.At(op.place).opcode == "parameter";
+      title = is_parameter ? listed.sources.ShortText(blame.line) : listed.sources.Label(blame);
+      key = report_.json() || blame.is_chosen ? blame.line.ToString() : title;
+    }
+    Total& total = totals_[key];
+    total = {title, total.count + 1,
+             AddBytes(total.bytes, LeafBytes(listed.module.At(op.place).shape->shape))};
+  }
+
+  const std::string& ShapeOf(const Instruction& instruction) {
+    std::string& text = shape_texts_[instruction.shape->text];
+    if (text.empty()) text = ShapeText(instruction.shape->shape);
+    return text;
+  }
+
+  void AddRow(const Listed& listed, const Op& op, const Communication& communication) {
+    const Instruction& instruction = listed.module.At(op.place);
+    const Blame blame = listed.sources.Of(op.place);
+    const std::optional<DeviceGroups>& groups = communication.groups;
+    std::vector<std::string> moved;
+    for (const int64_t number : communication.arguments)
+      moved.push_back(ArgumentName(listed.module, number));
+    const std::string source = listed.sources.ShortText(blame.line);
+    // The op_name has a column of its own, which a narrow terminal drops.
+    const bool shows_line =
+        blame.is_chosen || blame.op_name.empty() || instruction.opcode == "parameter";
+    const std::string label =
+        shows_line ? Cat(blame.is_inferred ? "~" : "", source) : std::string(blame.op_name);
+    table_.Add({listed.title, std::string(listed.module.computations[op.place.computation].name),
+                std::string(instruction.name), op.opcode, ShapeOf(instruction),
+                HumanBytes(LeafBytes(instruction.shape->shape)),
+                groups ? Join(groups->axes, ",") : "",
+                groups ? groups->ToString() : communication.printed_groups, Sample(moved),
+                label.empty() ? "-" : label, std::string(blame.op_name)});
+    if (!report_.style().full) return;
+    std::vector<std::string>& frames = stacks_.emplace_back();
+    for (const SourceLine& line : listed.sources.Stack(op.place))
+      frames.push_back(
+          Cat("    ", line.ToString(), line.function.empty() ? "" : " in ", line.function));
+  }
+
+  void AddJson(const Listed& listed, const Op& op, const Communication& communication) {
+    const Instruction& instruction = listed.module.At(op.place);
+    const Blame blame = listed.sources.Of(op.place);
+    Json row;
+    row.Add("computation", listed.module.computations[op.place.computation].name)
+        .Add("name", instruction.name)
+        .Add("opcode", op.opcode)
+        .Add("shape", ShapeOf(instruction))
+        .Add("source", NullIfEmpty(blame.line.ToString()))
+        .Add("op_name", NullIfEmpty(blame.op_name))
+        .Add("function", NullIfEmpty(blame.line.function))
+        .Add("bytes", LeafBytes(instruction.shape->shape))
+        .Add("replica_groups", NullIfEmpty(communication.printed_groups))
+        .Add("module", listed.module.name);
+    if (!listed.path.empty()) row.Add("path", listed.path);
+    row.Add("source_is_inferred", blame.is_inferred);
+    if (const std::optional<DeviceGroups>& groups = communication.groups) {
+      Json::Array arguments;
+      for (const int64_t number : communication.arguments)
+        arguments.push_back(
+            Json().Add("number", number).Add("name", ArgumentName(listed.module, number)));
+      row.Add("groups", groups->groups)
+          .Add("axes", groups->axes)
+          .Add("arguments", std::move(arguments));
+    }
+    if (report_.style().full) {
+      Json::Array lines;
+      for (const SourceLine& line : listed.sources.Stack(op.place))
+        lines.emplace_back(line.ToString());
+      row.Add("stack", std::move(lines));
+    }
+    report_.Row(row);
+  }
+
+  // Under --full, each row is followed by its stack.
+  void WriteList() {
+    if (stacks_.empty()) return report_.Write(table_);
+    const std::vector<Table::Line> lines = table_.Layout(SIZE_MAX);
+    report_.Line(lines[0].text, lines[0].color);
+    for (size_t row = 0; row < stacks_.size(); ++row) {
+      report_.Line(lines[row + 1].text);
+      for (const std::string& frame : stacks_[row]) report_.Line(frame, Color::kDim);
+    }
+  }
+
+  void WriteCounts() {
     std::vector<std::pair<std::string, Total>> totals(totals_.begin(), totals_.end());
-    std::stable_sort(totals.begin(), totals.end(),
-                     [](const auto& a, const auto& b) { return a.second.count > b.second.count; });
+    std::ranges::stable_sort(totals, {}, [](const auto& pair) { return -pair.second.count; });
     Table table({">COUNT", ">BYTES", Upper(by_)});
+    table.SetCut("SOURCE", Cut::kStart);
     for (const auto& [key, total] : totals) {
-      table.Add({Cat(total.count), Cat(total.bytes), key.empty() ? "-" : key});
+      table.Add({Cat(total.count), HumanBytes(total.bytes), key.empty() ? "-" : total.title});
       report_.Row(
           Json().Add(by_, NullIfEmpty(key)).Add("count", total.count).Add("bytes", total.bytes));
     }
     report_.Write(table);
   }
 
- private:
-  struct Total {
-    int64_t count = 0, bytes = 0;
-  };
-
-  bool IsWanted(const Site& site) {
-    const auto [known, is_new] = wanted_opcodes_.try_emplace(std::string(site.instruction.opcode));
-    if (is_new) {
-      const std::vector<std::string>& patterns = args_.All("opcode");
-      known->second = (!args_.IsOn("collectives") || OpcodeNamed(known->first).is_collective()) &&
-                      (patterns.empty() ||
-                       std::any_of(patterns.begin(), patterns.end(), [&](const std::string& p) {
-                         return MatchesGlob(p, known->first);
-                       }));
-    }
-    if (!known->second || !args_.Has("source")) return known->second;
-    // The pattern may leave out the line, the folders, or both.
-    const std::string& pattern = args_.Get("source");
-    const std::string source = SourceOf(site.module, site.instruction);
-    const std::array<std::string, 4> patterns = {pattern, pattern + ":*", "*/" + pattern,
-                                                 "*/" + pattern + ":*"};
-    return !source.empty() &&
-           std::any_of(patterns.begin(), patterns.end(),
-                       [&](const std::string& p) { return MatchesGlob(p, source); });
-  }
-
-  absl::Status AddInstruction(const Site& site, const std::string& path, const std::string& title) {
-    const Instruction& instruction = site.instruction;
-    const int64_t bytes = LeafBytes(instruction.shape->shape);
-    if (counts_) {
-      Total& total = totals_[by_ == "source" ? SourceOf(site.module, instruction)
-                                             : std::string(instruction.opcode)];
-      total = {total.count + 1, AddBytes(total.bytes, bytes)};
-      return absl::OkStatus();
-    }
-    std::string groups;
-    if (const Opcode& opcode = OpcodeNamed(instruction.opcode);
-        opcode.attributes[0]->spelling == Spelling::kChannel) {
-      xla::HloInstructionProto proto;
-      RETURN_IF_ERROR(LoadAttributes(site, proto));
-      for (const char* name : {"replica_groups", "source_target_pairs"}) {
-        if (opcode.Find(name)) AppendAttribute(groups, *opcode.Find(name), site, proto, false);
-      }
-      groups.erase(0, groups.find('=') + 1);
-    }
-    std::string& shape = shape_texts_[instruction.shape->text];
-    if (shape.empty()) shape = ShapeText(instruction.shape->shape);
-    const std::vector<SourceLine> stack =
-        CallStack(site.module, instruction, report_.style().full ? 100 : 1);
-    const std::string source = stack.empty() ? "" : stack[0].ToString();
-    const std::string_view op_name = OpNameOf(instruction);
-    if (!report_.json()) {
-      table_.Add({title, std::string(site.computation.name), std::string(instruction.name),
-                  std::string(instruction.opcode), shape, Cat(bytes), groups,
-                  stack.empty() ? "-" : Join(stack, "<", std::mem_fn(&SourceLine::ToString)),
-                  std::string(op_name)});
-      return absl::OkStatus();
-    }
-    Json row;
-    row.Add("computation", site.computation.name)
-        .Add("name", instruction.name)
-        .Add("opcode", instruction.opcode)
-        .Add("shape", shape);
-    row.Add("source", NullIfEmpty(source))
-        .Add("op_name", NullIfEmpty(op_name))
-        .Add("function", NullIfEmpty(stack.empty() ? "" : stack[0].function));
-    row.Add("bytes", bytes)
-        .Add("replica_groups", NullIfEmpty(groups))
-        .Add("module", site.module.name);
-    if (!title.empty()) row.Add("path", path);
-    if (report_.style().full) {
-      Json::Array lines;
-      for (const SourceLine& line : stack) lines.emplace_back(line.ToString());
-      row.Add("stack", std::move(lines));
-    }
-    report_.Row(row);
-    return absl::OkStatus();
-  }
-
   const Arguments& args_;
   Report& report_;
   bool counts_;
   std::string by_;
-  std::map<std::string, bool> wanted_opcodes_;
+  OpFilter filter_;
+  int64_t matches_ = 0;
   std::unordered_map<std::string, std::string> shape_texts_;
   std::map<std::string, Total> totals_;
-  Table table_{{"PROGRAM", "COMPUTATION", "NAME", "OPCODE", "SHAPE", ">BYTES", "GROUPS", "SOURCE",
-                "OP_NAME"}};
+  Table table_;
+  std::vector<std::vector<std::string>> stacks_;  // For each row of the table, under --full.
 };
+
+absl::Status AddDump(const Arguments& args, Lister& lister, Report& report) {
+  const std::string& folder = args.Get("INPUT");
+  ASSIGN_OR_RETURN(const std::vector<DumpProgram> programs,
+                   ListPrograms(folder, args.Get("module")));
+  bool found = false;
+  for (const DumpProgram& program : programs) {
+    const std::optional<DumpStage> stage =
+        args.Has("stage") ? program.FindStage(args.Get("stage")) : program.LastStage();
+    if (!stage) continue;
+    found = true;
+    const absl::StatusOr<Document> document = OpenStage(*stage);
+    // With one program, a person needs no column for it.
+    const bool has_title = programs.size() > 1 || report.json();
+    report.Continue(document.ok()
+                        ? lister.Add(*document, has_title ? program.Title() : "", &program)
+                        : document.status());
+  }
+  return found ? absl::OkStatus() : NoSuchStage(folder, programs, args.Get("stage"));
+}
 
 absl::Status RunOps(const Arguments& args, Report& report) {
   Lister lister(args, report);
-  if (!IsDumpFolder(args.Get("INPUT"))) {
-    ASSIGN_OR_RETURN(const Document document, OpenInput(args, "INPUT"));
-    RETURN_IF_ERROR(lister.Add(document, ""));
+  if (IsDumpFolder(args.Get("INPUT"))) {
+    RETURN_IF_ERROR(AddDump(args, lister, report));
   } else {
-    ASSIGN_OR_RETURN(const std::vector<DumpProgram> programs,
-                     ListPrograms(args.Get("INPUT"), args.Get("module")));
-    bool found = false;
-    for (const DumpProgram& program : programs) {
-      const std::optional<DumpStage> stage =
-          program.LastStage(args.Has("stage") ? Cat("*", args.Get("stage"), "*") : "*");
-      if (!stage) continue;
-      found = true;
-      const absl::StatusOr<Document> document = OpenStage(*stage);
-      report.Continue(document.ok()
-                          ? lister.Add(*document, Cat(program.id, ".", program.ShortName()))
-                          : document.status());
-    }
-    if (!found)
-      return Error(args.Get("INPUT"), ": no stage has ", Quote(args.Get("stage")), " in its name");
+    ASSIGN_OR_RETURN(const Document document, OpenInput(args, "INPUT"));
+    const std::optional<DumpProgram> program = ProgramOfFile(document.path);
+    RETURN_IF_ERROR(lister.Add(document, "", program ? &*program : nullptr));
   }
   lister.Finish();
   return absl::OkStatus();
@@ -182,16 +300,16 @@ const Registration<Command> kOps({
     .parameters = {Positional("INPUT", "A module or a dump folder"),
                    Option("opcode", "GLOB", "Only opcodes that match; can be repeated"),
                    Flag("collectives", "Only instructions that communicate between devices"),
-                   Option("source", "GLOB", "Only those whose file or file:line matches"),
+                   Option("source", "GLOB",
+                          "Only those with a frame whose file or file:line matches"),
                    Flag("count", "Count them instead of listing them"),
-                   Option("by", "opcode|source", "What to count by"),
-                   Option("module", "NAME",
-                          "In a dump folder, the programs with this id or matching this pattern"),
-                   Option("stage", "TEXT",
-                          "In a dump folder, the last stage with this in its name")},
+                   Option("by", "opcode|source", "What to count by"), ModuleOption(), StageOption(),
+                   FrameOption()},
     .reads_files = true,
-    .details = "In a dump folder each program's last stage is read. With --full, each instruction "
-               "has its whole call stack.",
+    .details = "In a dump folder each program's last stage is read. A source after `~` is that of "
+               "a neighbour or a "
+               "caller, as the instruction has none. With --full, each instruction has its whole "
+               "call stack.",
     .run = RunOps,
 });
 

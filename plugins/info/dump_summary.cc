@@ -2,10 +2,13 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
-#include "hlo/diff.h"
-#include "hlo/source.h"
-#include "shape/text.h"
+#include "arguments.h"
+#include "core/log.h"
+#include "document/program_memory.h"
+#include "document/recompiles.h"
+#include "document/result_names.h"
 
 namespace xlatool {
 namespace {
@@ -14,144 +17,151 @@ struct Summary {
   const DumpProgram* program;
   std::optional<int64_t> instructions, peak_bytes;
   bool is_estimate = false;
-  std::optional<int64_t> recompiles;  // The id of the compilation before with the same name.
+  const DumpProgram* predecessor = nullptr;  // The compilation before, of the same function.
   std::string difference;
 };
 
-// Falls back on an earlier stage if the last cannot be read.
+// Falls back on the first stage if the last cannot be read.
 void Measure(Summary& summary, Report& report) {
-  const DumpStage last = summary.program->LastStage().value_or(DumpStage()),
-                  first = summary.program->FirstStage().value_or(last);
-  for (const DumpStage& stage : {last, first}) {
-    const absl::StatusOr<Document> document = OpenStage(stage);
-    const absl::StatusOr<MemoryProfile> profile =
-        document.ok() ? ProfileDocument(*document, stage.assignment_path) : document.status();
-    if (profile.ok()) {
-      summary = {summary.program, (*OnlyModule(*document))->instruction_count(),
-                 profile->peak_bytes, profile->is_estimate};
-      return;
-    }
-    report.Continue(profile.status());
-    if (first.path == last.path) return;
+  const DumpProgram& program = *summary.program;
+  absl::StatusOr<ProgramMemory> memory = MemoryOf(program);
+  if (!memory.ok() && program.stages.size() > 1) {
+    report.Continue(memory.status());
+    memory = MemoryOf(program.FirstStage());
   }
-}
-
-// The arguments come first, as they are what usually makes a framework compile again.
-absl::StatusOr<std::string> Difference(const Module& before, const Module& after) {
-  const Computation &a = before.entry_computation(), &b = after.entry_computation();
-  if (a.parameters.size() != b.parameters.size())
-    return Cat(a.parameters.size(), " arguments became ", b.parameters.size());
-  std::vector<std::string> changed;
-  for (size_t i = 0; i < a.parameters.size(); ++i) {
-    const Instruction &x = a.instructions[a.parameters[i]], &y = b.instructions[b.parameters[i]];
-    const std::string old_shape = ShapeText(x.shape->shape), new_shape = ShapeText(y.shape->shape);
-    const std::string label = OpNameOf(y).empty() ? "" : Cat(" (", OpNameOf(y), ")");
-    if (old_shape != new_shape)
-      changed.push_back(Cat("argument ", i, label, " went from ", old_shape, " to ", new_shape));
-  }
-  if (!changed.empty())
-    return Cat(changed[0],
-               changed.size() > 1 ? Cat(", and ", changed.size() - 1, " more changed") : "");
-  ASSIGN_OR_RETURN(const ProgramDiff diff, DiffPrograms(before, after));
-  if (diff.changes.empty()) return "the program is the same";
-  const ProgramChange& first = diff.changes[0];
-  return Cat("same arguments, but ", Count(static_cast<int64_t>(diff.changes.size()), "change"),
-             ", first ", first.name.empty() ? first.computation : first.name,
-             first.source.empty() ? "" : " at ", first.source);
-}
-
-std::string Difference(const DumpProgram& before, const DumpProgram& after) {
-  const DumpStage a_stage = before.FirstStage().value_or(DumpStage()),
-                  b_stage = after.FirstStage().value_or(DumpStage());
-  const absl::StatusOr<Document> a = OpenStage(a_stage), b = OpenStage(b_stage);
-  return (a.ok() && b.ok() ? Difference(**OnlyModule(*a), **OnlyModule(*b))
-          : a.ok()         ? b.status()
-                           : a.status())
-      .value_or("one of the two cannot be read");
+  if (!memory.ok()) return report.Continue(memory.status());
+  for (const std::string& warning : memory->warnings) Warn(warning);
+  summary.instructions = memory->profile.module->instruction_count();
+  summary.peak_bytes = memory->profile.main().peak_bytes;
+  summary.is_estimate = memory->profile.is_estimate;
 }
 
 std::string StagesText(const DumpProgram& program) {
   std::vector<std::string> words;
-  int64_t passes = 0;
-  for (const DumpStage& stage : program.stages) {
-    if (IsDigit(stage.name[0])) {
-      ++passes;
-    } else {
-      words.emplace_back(stage.name == "before_optimizations"          ? "before"
-                         : stage.name.ends_with("after_optimizations") ? "after"
-                                                                       : stage.name);
-    }
-  }
-  if (passes > 0) words.push_back(Cat(passes, " per pass"));
+  std::map<Phase, int64_t> counts;
+  for (const DumpStage& stage : program.stages) ++counts[stage.phase()];
+  const int64_t others = std::ssize(program.stages) - counts[Phase::kInput] -
+                         counts[Phase::kOptimized] - counts[Phase::kPass];
+  if (counts[Phase::kInput] > 0) words.emplace_back("before");
+  if (counts[Phase::kOptimized] > 0) words.emplace_back("after");
+  if (counts[Phase::kPass] > 0) words.push_back(Cat(counts[Phase::kPass], " per pass"));
+  if (others > 0)
+    words.push_back(words.empty() ? program.stages.back().name : Count(others, "other"));
   return words.empty() ? "-" : Join(words, ", ");
 }
 
-Json RowOf(const std::string& folder, const Summary& summary) {
+Json RowOf(const Summary& summary) {
   const DumpProgram& program = *summary.program;
   Json::Array stages;
   for (const DumpStage& stage : program.stages) stages.emplace_back(stage.name);
-  Json row;
-  row.Add("module", program.name)
-      .Add("id", program.id)
+  const char* const basis = summary.is_estimate ? "estimate" : "buffer-assignment";
+  return Json()
+      .Add("module", program.name)
+      .Add("id", program.id())
       .Add("stages", std::move(stages))
       .Add("snapshots", program.snapshots)
-      .Add("path", folder);
-  row.Add("instructions", summary.instructions).Add("peak_bytes", summary.peak_bytes);
-  row.Add("basis", !summary.peak_bytes   ? Json()
-                   : summary.is_estimate ? "estimate"
-                                         : "buffer-assignment");
-  return row.Add("recompiles", summary.recompiles)
-      .Add("difference", NullIfEmpty(summary.difference));
+      .Add("path", program.folder)
+      .Add("instructions", summary.instructions)
+      .Add("peak_bytes", summary.peak_bytes)
+      .Add("basis", summary.peak_bytes ? Json(basis) : Json())
+      .Add("recompiles", summary.predecessor ? Json(summary.predecessor->id()) : Json())
+      .Add("difference", NullIfEmpty(summary.difference))
+      .Add("ids", program.ids)
+      .Add("run", program.run);
+}
+
+// Largest first.
+void WritePrograms(std::vector<Summary> summaries, Report& report) {
+  constexpr size_t kMostOnTerminal = 30;
+  // Runs have a column only where folders do not tell them apart.
+  std::map<std::string, std::set<int64_t>> runs;
+  bool has_runs = false;
+  for (const Summary& summary : summaries) {
+    runs[summary.program->folder].insert(summary.program->run);
+    has_runs |= runs[summary.program->folder].size() > 1;
+  }
+  std::ranges::stable_sort(summaries, [](const Summary& a, const Summary& b) {
+    return std::tie(a.peak_bytes, a.instructions) > std::tie(b.peak_bytes, b.instructions);
+  });
+  for (const Summary& summary : summaries) report.Row(RowOf(summary));
+
+  Table table(
+      {"FOLDER", ">RUN", ">ID", "MODULE", ">INSTRUCTIONS", ">PEAK MEMORY", ">SNAPSHOTS", "STAGES"});
+  table.SetOptional({"STAGES", "INSTRUCTIONS"});
+  const size_t shown = report.style().terminal
+                           ? report.RowsToShow(summaries.size(), kMostOnTerminal)
+                           : summaries.size();
+  for (const Summary& summary : std::span(summaries).first(shown)) {
+    const DumpProgram& program = *summary.program;
+    const std::string peak =
+        Cat(summary.is_estimate ? "about " : "", HumanBytes(summary.peak_bytes.value_or(0)));
+    table.Add({program.subfolder, has_runs ? Cat(program.run) : "", Join(program.ids, "+"),
+               program.ShortName(), summary.instructions ? Grouped(*summary.instructions) : "?",
+               summary.peak_bytes ? peak : "?", Cat(program.snapshots.size()),
+               StagesText(program)});
+  }
+  if (shown < summaries.size())
+    table.Add({"", "", "", Cat("(", summaries.size() - shown, " smaller; --full lists them)")},
+              Color::kDim);
+  report.Write(table);
+}
+
+void WriteRecompiles(const std::vector<Summary>& summaries, Report& report) {
+  constexpr size_t kMostListed = 4;
+  std::map<const DumpProgram*, const DumpProgram*> firsts;
+  std::map<const DumpProgram*, std::vector<const Summary*>> repeats;  // By the first compilation.
+  for (const Summary& summary : summaries) {
+    if (!summary.predecessor) continue;
+    const DumpProgram* first =
+        firsts.try_emplace(summary.predecessor, summary.predecessor).first->second;
+    firsts[summary.program] = first;
+    repeats[first].push_back(&summary);
+  }
+  for (const auto& [first, later] : repeats) {
+    report.Paragraph(Cat(first->subfolder, first->subfolder.empty() ? "" : "/",
+                         FunctionName(first->name), " was compiled ", later.size() + 1, " times:"),
+                     Color::kYellow);
+    const size_t listed = report.RowsToShow(later.size(), kMostListed);
+    for (const Summary* summary : std::span(later).first(listed))
+      report.Paragraph(Cat("  ", summary->predecessor->id(), " to ", summary->program->id(), ": ",
+                           summary->difference));
+    if (listed < later.size())
+      report.Line(Cat("  and ", later.size() - listed, " more"), Color::kDim);
+  }
+}
+
+void WriteSignature(const DumpProgram& program, Report& report) {
+  const absl::StatusOr<Document> document = OpenStage(program.FirstStage());
+  if (!document.ok()) return;
+  report.Line(Cat(program.Title(), ", ", program.FirstStage().name, ":"), Color::kBold);
+  PrintSignature(**OnlyModule(*document), ResultNames(document->path), report);
 }
 
 }  // namespace
 
-void SummarizeDump(const std::string& folder, const std::vector<DumpProgram>& programs,
-                   Report& report) {
+absl::Status SummarizeDump(const std::string& folder, const std::vector<DumpProgram>& programs,
+                           const std::string& pattern, Report& report) {
+  ASSIGN_OR_RETURN(const std::vector<DumpProgram> matching,
+                   MatchPrograms(programs, folder, pattern));
+  std::set<std::string> wanted;
+  for (const DumpProgram& program : matching) wanted.insert(program.LastStage().path);
+  Recompiles recompiles(programs);
   std::vector<Summary> summaries;
-  std::map<std::string, std::vector<size_t>> by_name;
-  for (const DumpProgram& program : programs) {
-    Summary& summary = summaries.emplace_back(Summary{&program});
+  for (size_t place = 0; place < programs.size(); ++place) {
+    if (!wanted.contains(programs[place].LastStage().path)) continue;
+    Summary& summary = summaries.emplace_back(Summary{&programs[place]});
     Measure(summary, report);
-    std::vector<size_t>& same = by_name[program.name];
-    if (!same.empty()) {
-      summary.recompiles = programs[same.back()].id;
-      summary.difference = Difference(programs[same.back()], program);
+    if (const std::optional<size_t> earlier = recompiles.Predecessor(place)) {
+      summary.predecessor = &programs[*earlier];
+      summary.difference = recompiles.Cause(*earlier, place);
     }
-    same.push_back(summaries.size() - 1);
   }
-  std::vector<Summary> sorted = summaries;
-  std::stable_sort(sorted.begin(), sorted.end(), [](const Summary& a, const Summary& b) {
-    return std::tie(a.peak_bytes, a.instructions) > std::tie(b.peak_bytes, b.instructions);
-  });
-  Table table({">ID", "MODULE", ">INSTRUCTIONS", ">PEAK MEMORY", ">SNAPSHOTS", "STAGES"});
-  const size_t shown =
-      report.style().terminal ? report.RowsToShow(sorted.size(), 30) : sorted.size();
-  for (size_t i = 0; i < sorted.size(); ++i) {
-    const Summary& summary = sorted[i];
-    report.Row(RowOf(folder, summary));
-    if (i >= shown) continue;
-    table.Add({Cat(summary.program->id), summary.program->ShortName(),
-               summary.instructions ? Grouped(*summary.instructions) : "?",
-               summary.peak_bytes
-                   ? Cat(summary.is_estimate ? "about " : "", HumanBytes(*summary.peak_bytes))
-                   : "?",
-               Cat(summary.program->snapshots.size()), StagesText(*summary.program)});
+  WritePrograms(summaries, report);
+  WriteRecompiles(summaries, report);
+  if (!pattern.empty() && !report.json()) {
+    for (const DumpProgram& program : matching) WriteSignature(program, report);
   }
-  if (shown < sorted.size())
-    table.Add({"", Cat("(", sorted.size() - shown, " smaller; --full lists them)")}, Color::kDim);
-  report.Write(table);
-  for (const auto& [name, same] : by_name) {
-    if (same.size() == 1) continue;
-    report.Line(Cat(programs[same[0]].ShortName(), " was compiled ", same.size(), " times:"),
-                Color::kYellow);
-    const size_t listed = report.RowsToShow(same.size(), 5);
-    for (size_t i = 1; i < listed; ++i)
-      report.Line(Cat("  ", programs[same[i - 1]].id, " to ", programs[same[i]].id, ": ",
-                      summaries[same[i]].difference));
-    if (listed < same.size())
-      report.Line(Cat("  and ", same.size() - listed, " more"), Color::kDim);
-  }
+  return absl::OkStatus();
 }
 
 }  // namespace xlatool

@@ -1,3 +1,5 @@
+// `info` on a dump folder: its programs, and why any was compiled again.
+
 #pragma once
 
 #include <string>
@@ -8,8 +10,8 @@
 
 namespace xlatool {
 
-// One row for each program, largest first, and a note on each that was compiled again.
-void SummarizeDump(const std::string& folder, const std::vector<DumpProgram>& programs,
-                   Report& report);
+// With a pattern, only the programs that match are shown, each with its arguments.
+absl::Status SummarizeDump(const std::string& folder, const std::vector<DumpProgram>& programs,
+                           const std::string& pattern, Report& report);
 
 }  // namespace xlatool

@@ -1,9 +1,13 @@
 // `xlatool info`: what files hold.
+#include <algorithm>
 #include <map>
 #include <unordered_map>
 
+#include "arguments.h"
 #include "cli/files.h"
+#include "cli/programs.h"
 #include "document/open.h"
+#include "document/result_names.h"
 #include "dump_summary.h"
 #include "graph_summary.h"
 #include "io/file.h"
@@ -46,56 +50,97 @@ class DuplicateFinder {
   std::unordered_map<Message, std::string, MessageHash, MessageEqual> seen_;
 };
 
-void AddArrays(const std::vector<Part>& arrays, size_t shown, Json::Array& rows, Table& table) {
-  for (size_t i = 0; i < arrays.size(); ++i) {
-    const Part& part = arrays[i];
-    const auto bytes = static_cast<int64_t>(part.value.data.size());
-    rows.push_back(Json()
-                       .Add("name", part.name)
-                       .Add("shape", ShapeText(part.value.shape))
-                       .Add("label", NullIfEmpty(part.label))
-                       .Add("bytes", bytes));
-    if (i < shown)
-      table.Add({part.name, ShapeText(part.value.shape), HumanBytes(bytes), part.label});
-  }
+// What equal messages agree on, whatever lies beside their files.
+std::string Outline(const std::vector<Module>& modules, const std::vector<Part>& arrays) {
+  return Cat(
+      Join(modules, " ",
+           [](const Module& module) { return Cat(module.name, module.instruction_count()); }),
+      Join(arrays, " ",
+           [](const Part& part) { return Cat(part.name, ShapeText(part.value.shape)); }));
+}
+
+Json ArrayJson(const Part& part) {
+  return Json()
+      .Add("name", part.name)
+      .Add("shape", ShapeText(part.value.shape))
+      .Add("label", NullIfEmpty(part.label))
+      .Add("bytes", static_cast<int64_t>(part.value.data.size()));
+}
+
+void AddArrayRows(const std::vector<Part>& arrays, size_t shown, Table& table) {
+  for (const Part& part : std::span(arrays).first(shown))
+    table.Add({part.name, ShapeText(part.value.shape),
+               HumanBytes(static_cast<int64_t>(part.value.data.size())), part.label});
   if (shown < arrays.size())
     table.Add({Cat("(", arrays.size() - shown, " more; --full lists them)")}, Color::kDim);
 }
 
-absl::Status Describe(const Document& document, DuplicateFinder& duplicates, Report& report) {
+// Scalar constants show only under --full: a program has hundreds.
+Table ArrayTable(const Document& document, const std::vector<Part>& arrays,
+                 std::vector<Part> constants, const Report& report) {
+  constexpr size_t kMostConstants = 5, kMostOnTerminal = 40;
+  Table table({"", "", ">", ""});
+  size_t shown =
+      report.style().terminal ? report.RowsToShow(arrays.size(), kMostOnTerminal) : arrays.size();
+  if (HoldsGraph(document)) shown = report.RowsToShow(arrays.size(), kMostConstants);
+  AddArrayRows(arrays, shown, table);
+  if (!report.style().full)
+    std::erase_if(constants, [](const Part& part) { return part.value.count() <= 1; });
+  AddArrayRows(constants, report.RowsToShow(constants.size(), kMostConstants), table);
+  return table;
+}
+
+// The modules whose name or number matches.
+absl::StatusOr<std::vector<size_t>> MatchModules(const Document& document,
+                                                 const std::string& pattern) {
   ASSIGN_OR_RETURN(const std::vector<Module>* modules, document.modules.Get());
+  std::vector<size_t> places;
+  std::vector<std::string> names;
+  for (const Module& module : *modules) {
+    if (pattern.empty() || MatchesGlob(pattern, module.name) || pattern == Cat(names.size()))
+      places.push_back(names.size());
+    names.push_back(module.name);
+  }
+  if (!places.empty() || pattern.empty()) return places;
+  return Error(document.path, ": has no module named ", Quote(pattern), DidYouMean(pattern, names));
+}
+
+absl::Status Describe(const Document& document, const std::string& pattern,
+                      DuplicateFinder& duplicates, Report& report) {
+  ASSIGN_OR_RETURN(const std::vector<size_t> matching, MatchModules(document, pattern));
+  const std::vector<Module>& modules = **document.modules.Get();
   ASSIGN_OR_RETURN(const std::vector<Part>* parts, document.parts.Get());
   ASSIGN_OR_RETURN(const std::vector<Part> constants, Constants(document));
+  const std::vector<std::string> result_names = ResultNames(document.path);
   Json::Array module_rows, array_rows;
-  Table module_table({"", "", ""}), array_table({"", "", ">", ""});
-  for (const Module& module : *modules) {
-    const auto computations = static_cast<int64_t>(module.computations.size());
-    module_table.Add({modules->size() == 1 ? "module" : Cat("module.", module_rows.size()),
-                      module.name,
+  Table module_table({"", "", ""});
+  for (const size_t place : matching) {
+    const Module& module = modules[place];
+    const int64_t computations = std::ssize(module.computations);
+    module_table.Add({modules.size() == 1 ? "module" : Cat("module.", place), module.name,
                       Cat(Count(module.instruction_count(), "instruction"), " in ",
                           Count(computations, "computation"))});
-    module_rows.push_back(Json()
-                              .Add("name", module.name)
-                              .Add("instructions", module.instruction_count())
-                              .Add("computations", computations));
+    Json& row = module_rows.emplace_back()
+                    .Add("name", module.name)
+                    .Add("instructions", module.instruction_count())
+                    .Add("computations", computations);
+    AddSignatureJson(module, result_names, row);
   }
   const std::vector<Part> arrays = Arrays(*parts), constant_arrays = Arrays(constants);
-  AddArrays(arrays,
-            HoldsGraph(document)      ? report.RowsToShow(arrays.size(), 5)
-            : report.style().terminal ? report.RowsToShow(arrays.size(), 40)
-                                      : arrays.size(),
-            array_rows, array_table);
-  AddArrays(constant_arrays, report.RowsToShow(constant_arrays.size(), 5), array_rows, array_table);
+  for (const auto* list : {&arrays, &constant_arrays})
+    std::ranges::transform(*list, std::back_inserter(array_rows), ArrayJson);
 
-  Json content;
-  content.Add("message", document.type ? Json(document.type->name) : Json())
-      .Add("modules", std::move(module_rows))
-      .Add("arrays", std::move(array_rows));
+  Json content = Json()
+                     .Add("message", document.type ? Json(document.type->name) : Json())
+                     .Add("modules", std::move(module_rows))
+                     .Add("arrays", std::move(array_rows));
   if (HoldsGraph(document)) {
     ASSIGN_OR_RETURN(Json graphs, SummarizeGraphs(document, module_table));
     content.Add("graphs", std::move(graphs));
   }
-  const std::string original = duplicates.Add(document, content.ToString());
+  const std::string original = duplicates.Add(
+      document,
+      Cat(content["message"].ToString(), content["graphs"].ToString(), Outline(modules, arrays)));
   Json row = Json().Add("path", document.path).Add("format", document.format);
   for (const auto& [key, value] : *content.As<Json::Object>()) row.Add(key, value);
   report.Row(row.Add("duplicate_of", NullIfEmpty(original)));
@@ -108,26 +153,33 @@ absl::Status Describe(const Document& document, DuplicateFinder& duplicates, Rep
     return absl::OkStatus();
   }
   report.Write(module_table, "  ");
-  report.Write(array_table, "  ");
+  // A snapshot's arrays are its arguments and results already.
+  if (matching.size() == 1 && arrays.empty())
+    PrintSignature(modules[matching[0]], result_names, report);
+  report.Write(ArrayTable(document, arrays, constant_arrays, report), "  ");
   return absl::OkStatus();
 }
 
 absl::Status RunInfo(const Arguments& args, Report& report) {
   ASSIGN_OR_RETURN(const ReadOptions options, ReadOptionsFrom(args));
   DuplicateFinder duplicates;
+  const auto describe = [&](const std::string& path) -> absl::Status {
+    ASSIGN_OR_RETURN(const Document document, OpenDocument(path, options));
+    return Describe(document, args.Get("module"), duplicates, report);
+  };
   for (const std::string& input : args.All("PATH")) {
-    std::vector<std::string> paths = {input};
-    if (IsDumpFolder(input)) {
-      const absl::StatusOr<std::vector<DumpProgram>> programs = ListPrograms(input);
-      // A folder that XLA did not name is just its files.
-      paths = programs.ok() ? std::vector<std::string>()
-                            : ListFiles(input).value_or(std::vector<std::string>());
-      if (programs.ok()) SummarizeDump(input, *programs, report);
-      if (paths.empty()) report.Continue(programs.status());
+    if (!IsDumpFolder(input)) {
+      report.Continue(describe(input));
+      continue;
     }
+    const absl::StatusOr<std::vector<DumpProgram>> programs = ListPrograms(input);
+    if (programs.ok()) report.Continue(SummarizeDump(input, *programs, args.Get("module"), report));
+    if (programs.ok() && (programs->front().subfolder.empty() || args.Has("module"))) continue;
+    // A folder that XLA did not name is just its files. Beside dumps, not all need be XLA's.
+    const std::vector<std::string> paths = ListFiles(input).value_or(std::vector<std::string>());
+    if (paths.empty()) report.Continue(programs.status());
     for (const std::string& path : paths) {
-      const absl::StatusOr<Document> document = OpenDocument(path, options);
-      report.Continue(document.ok() ? Describe(*document, duplicates, report) : document.status());
+      if (const absl::Status status = describe(path); !programs.ok()) report.Continue(status);
     }
   }
   return absl::OkStatus();
@@ -136,8 +188,9 @@ absl::Status RunInfo(const Arguments& args, Report& report) {
 const Registration<Command> kInfo({
     .name = "info",
     .summary = "Say what files hold, and which are duplicates",
-    .examples = {"xlatool info snapshot.pb", "xlatool info /tmp/dump"},
-    .parameters = {Positionals("PATH", "A file, a SavedModel or a dump folder")},
+    .examples = {"xlatool info snapshot.pb", "xlatool info /tmp/dump",
+                 "xlatool info /tmp/dump --module jit_train_step"},
+    .parameters = {Positionals("PATH", "A file, a SavedModel or a dump folder"), ModuleOption()},
     .reads_files = true,
     .run = RunInfo,
 });

@@ -2,9 +2,11 @@
 #include "literal/stats.h"
 
 #include <algorithm>
+#include <set>
 
 #include "cli/files.h"
 #include "core/number_text.h"
+#include "document/dump.h"
 #include "document/open.h"
 #include "io/file.h"
 #include "shape/text.h"
@@ -118,6 +120,9 @@ absl::Status ReportFile(const std::string& path, const ReadOptions& options, boo
   }
   const Origin origin = FindOrigin(document, arrays);
   Table table({"NAME", "LABEL", "SHAPE", ">MIN", ">MAX", ">MEAN", ">STD", ">ZEROS", "NOT FINITE"});
+  table.SetOptional({"ZEROS", "STD"});
+  table.SetCut("LABEL", Cut::kStart);
+  table.SetCut("NOT FINITE", Cut::kEnd);
   for (const Measured& array : arrays) {
     report.Row(RowOf(document.path, array, origin));
     AddLine(array, table);
@@ -139,13 +144,25 @@ bool NamesValues(std::string_view path) {
          name.ends_with("snapshot.txt");
 }
 
+// A dump's snapshots in the order of their runs, and then the folder's other arrays.
+absl::StatusOr<std::vector<std::string>> FilesWithValues(const std::string& folder) {
+  std::vector<std::string> paths;
+  for (const DumpProgram& program : ListPrograms(folder).value_or(std::vector<DumpProgram>()))
+    paths.insert(paths.end(), program.snapshots.begin(), program.snapshots.end());
+  const std::set<std::string> snapshots(paths.begin(), paths.end());
+  ASSIGN_OR_RETURN(const std::vector<std::string> files, ListFiles(folder));
+  std::ranges::copy_if(files, std::back_inserter(paths), [&](const std::string& path) {
+    return NamesValues(path) && !snapshots.contains(path);
+  });
+  return paths;
+}
+
 absl::Status RunStats(const Arguments& args, Report& report) {
   ASSIGN_OR_RETURN(const ReadOptions options, ReadOptionsFrom(args));
   for (const std::string& input : args.All("FILE")) {
     std::vector<std::string> paths = {input};
     if (IsDumpFolder(input)) {
-      ASSIGN_OR_RETURN(paths, ListFiles(input));
-      std::erase_if(paths, [](const std::string& path) { return !NamesValues(path); });
+      ASSIGN_OR_RETURN(paths, FilesWithValues(input));
       if (paths.empty())
         report.Continue(Error(
             input,

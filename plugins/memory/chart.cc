@@ -8,7 +8,7 @@ namespace xlatool {
 namespace {
 
 // The most that is live during each of `count` equal stretches, as a share of the peak.
-std::vector<double> Columns(const MemoryProfile& profile, size_t count) {
+std::vector<double> Columns(const SpaceProfile& profile, size_t count) {
   const std::vector<int64_t>& bytes = profile.live_bytes;
   std::vector<double> columns;
   for (size_t i = 0; i < count; ++i) {
@@ -30,7 +30,7 @@ std::string Text(double x, double y, const char* anchor, std::string_view text,
 
 }  // namespace
 
-void PrintChart(const MemoryProfile& profile, Report& report) {
+void PrintChart(const SpaceProfile& profile, Report& report) {
   constexpr std::array kBlocks = {" ", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
   constexpr int kRows = 5;
   const size_t steps = profile.live_bytes.size(), room = std::min(report.style().width - 16, 64);
@@ -51,7 +51,7 @@ void PrintChart(const MemoryProfile& profile, Report& report) {
               Color::kDim);
 }
 
-std::string ChartSvg(const MemoryProfile& profile, const std::string& title,
+std::string ChartSvg(const SpaceProfile& profile, const std::string& title,
                      const std::string& peak_label) {
   constexpr double kLeft = 96, kTop = 64, kWidth = 780, kHeight = 280, kBottom = kTop + kHeight;
   const size_t steps = profile.live_bytes.size();

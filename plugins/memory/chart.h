@@ -9,9 +9,9 @@
 
 namespace xlatool {
 
-void PrintChart(const MemoryProfile& profile, Report& report);
+void PrintChart(const SpaceProfile& profile, Report& report);
 
-std::string ChartSvg(const MemoryProfile& profile, const std::string& title,
+std::string ChartSvg(const SpaceProfile& profile, const std::string& title,
                      const std::string& peak_label);
 
 }  // namespace xlatool

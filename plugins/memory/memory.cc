@@ -1,161 +1,128 @@
 // `xlatool memory`.
 #include <algorithm>
-#include <map>
 
 #include "chart.h"
 #include "cli/files.h"
+#include "cli/programs.h"
 #include "core/log.h"
-#include "document/dump.h"
 #include "document/open.h"
-#include "hlo/source.h"
+#include "document/result_names.h"
+#include "hlo/lineage.h"
 #include "io/file.h"
 #include "io/gzip.h"
 #include "io/text.h"
 #include "pasted_report.h"
-#include "shape/text.h"
+#include "subject.h"
+#include "totals.h"
 
 namespace xlatool {
 namespace {
 
-struct Subject {
-  Document document;
-  const Module* module;
-  MemoryProfile profile;
-  std::string title;
-};
+using Subjects = std::vector<Subject>;
 
-absl::StatusOr<Subject> Analyze(Document document, const std::string& assignment_path) {
-  ASSIGN_OR_RETURN(const Module* module, OnlyModule(document));
-  ASSIGN_OR_RETURN(MemoryProfile profile, ProfileDocument(document, assignment_path));
-  return Subject{std::move(document), module, std::move(profile), module->name};
+Subject MakeSubject(std::string title, ProgramMemory memory, const Arguments& args) {
+  const Module& module = *memory.profile.module;
+  const std::string path = memory.document.path;
+  return {std::move(title), std::move(memory), Sources(module, FrameChoiceFrom(args)),
+          BackendOf(BaseName(path), &module), ResultNames(path)};
 }
 
-std::string NameOf(const LiveValue& value) {
-  return Cat(value.instruction->name, value.index.empty() ? "" : PathText(value.index));
+// Nothing if the program lacks the stage that was asked for.
+absl::StatusOr<std::optional<Subject>> Analyze(const DumpProgram& program, const Arguments& args) {
+  const std::optional<DumpStage> stage = program.FindStage(args.Get("stage"));
+  if (args.Has("stage") && !stage) return std::nullopt;
+  ASSIGN_OR_RETURN(ProgramMemory memory, args.Has("stage") ? MemoryOf(*stage) : MemoryOf(program));
+  return MakeSubject(program.Title(), std::move(memory), args);
 }
 
-struct Group {
-  std::string key;
-  int64_t bytes = 0, count = 0;
-  const LiveValue* largest = nullptr;
-};
-
-std::vector<Group> Groups(const Subject& subject, const std::string& by) {
-  std::map<std::string, Group> groups;
-  for (const size_t place : subject.profile.at_peak) {
-    const LiveValue& value = subject.profile.liveness.values[place];
-    const std::string_view op_name = OpNameOf(*value.instruction);
-    std::string key = by == "shape" ? ShapeText(*value.shape)
-                      : by == "op"
-                          ? std::string(op_name.empty() ? value.instruction->opcode : op_name)
-                      : value.is_argument ? "(arguments)"
-                                          : SourceOf(*subject.module, *value.instruction);
-    if (key.empty()) key = value.instruction->opcode == "constant" ? "(constants)" : "(no source)";
-    Group& group = groups.try_emplace(key, Group{key, 0, 0, &value}).first->second;
-    group.bytes = AddBytes(group.bytes, value.bytes);
-    ++group.count;
-  }
-  std::vector<Group> sorted;
-  sorted.reserve(groups.size());
-  for (auto& [key, group] : groups) sorted.push_back(std::move(group));
-  std::stable_sort(sorted.begin(), sorted.end(),
-                   [](const Group& a, const Group& b) { return a.bytes > b.bytes; });
-  return sorted;
-}
-
-Json RowOf(const Subject& subject, const std::string& by) {
-  const MemoryProfile& profile = subject.profile;
-  Json::Array buffers, groups;
-  for (const size_t place : profile.at_peak) {
-    const LiveValue& value = profile.liveness.values[place];
-    Json& buffer = buffers.emplace_back()
-                       .Add("bytes", value.bytes)
-                       .Add("shape", ShapeText(*value.shape))
-                       .Add("instruction", value.instruction->name);
-    buffer.Add("source", NullIfEmpty(SourceOf(*subject.module, *value.instruction)))
-        .Add("op_name", NullIfEmpty(OpNameOf(*value.instruction)));
-    buffer.Add("index", value.index).Add("start", value.start).Add("end", value.end);
-  }
-  for (const Group& group : Groups(subject, by))
-    groups.push_back(
-        Json().Add(by, group.key).Add("bytes", group.bytes).Add("buffers", group.count));
-  Json row;
-  row.Add("module", subject.module->name)
-      .Add("path", subject.document.path)
-      .Add("basis", profile.is_estimate ? "estimate" : "buffer-assignment");
-  row.Add("argument_bytes", profile.argument_bytes)
-      .Add("output_bytes", profile.output_bytes)
-      .Add("temp_bytes", profile.temp_bytes);
-  row.Add("alias_bytes", profile.alias_bytes)
-      .Add("peak_bytes", profile.peak_bytes)
-      .Add("peak_step", profile.peak_step);
-  return row.Add("buffers", std::move(buffers)).Add("groups", std::move(groups));
-}
-
-std::string PeakText(const Subject& subject) {
-  const Instruction& at = *subject.profile.liveness.steps[subject.profile.peak_step];
-  const std::string source = SourceOf(*subject.module, at);
-  return Cat("peak ", HumanBytes(subject.profile.peak_bytes), " at ", at.name,
-             source.empty() ? "" : Cat(" (", source, ")"));
-}
-
-std::string Heading(const Subject& subject) {
-  return Cat(subject.title, subject.profile.is_estimate
-                                ? ": an estimate, as there is no buffer assignment"
-                                : ": from the buffer assignment");
-}
-
-void Print(const Subject& subject, const std::string& by, Report& report) {
-  const MemoryProfile& profile = subject.profile;
-  report.Line(Heading(subject), Color::kBold);
-  report.Line(Cat("  arguments ", HumanBytes(profile.argument_bytes), ", outputs ",
-                  HumanBytes(profile.output_bytes), ", temporaries ",
-                  HumanBytes(profile.temp_bytes), ", aliased ", HumanBytes(profile.alias_bytes)));
-  PrintChart(profile, report);
-  report.Line(Cat("  ", PeakText(subject), ":"));
-  const std::vector<Group> groups = Groups(subject, by);
-  const size_t shown = report.RowsToShow(groups.size(), 12);
-  Table table({">BYTES", ">SHARE", ">BUFFERS", Upper(by), "LARGEST"});
-  Group rest{Cat(groups.size() - shown, " more")};
-  const auto add = [&](const Group& group) {
-    table.Add(
-        {HumanBytes(group.bytes),
-         Fixed(100 * static_cast<double>(group.bytes) / static_cast<double>(profile.peak_bytes),
-               0) +
-             "%",
-         Grouped(group.count), group.key,
-         group.largest
-             ? Cat(ShapeText(*group.largest->shape).substr(0, 40), " ", NameOf(*group.largest))
-             : ""});
-  };
-  for (size_t i = 0; i < groups.size(); ++i)
-    i < shown ? add(groups[i])
-              : void(rest = {rest.key, AddBytes(rest.bytes, groups[i].bytes),
-                             rest.count + groups[i].count});
-  if (rest.count > 0) add(rest);
-  report.Write(table, "  ");
-}
-
-absl::StatusOr<std::vector<Subject>> AnalyzeDump(const Arguments& args, Report& report) {
-  ASSIGN_OR_RETURN(const std::vector<DumpProgram> programs,
-                   ListPrograms(args.Get("INPUT"), args.Get("module")));
-  std::vector<Subject> subjects;
-  for (const DumpProgram& program : programs) {
-    const DumpStage stage = program.LastStage().value_or(DumpStage());
-    const absl::StatusOr<Document> document = OpenStage(stage);
-    absl::StatusOr<Subject> subject =
-        document.ok() ? Analyze(*document, stage.assignment_path) : document.status();
-    report.Continue(subject.status());
-    if (subject.ok()) subjects.emplace_back(*std::move(subject)).title = program.Title();
-  }
-  std::stable_sort(subjects.begin(), subjects.end(), [](const Subject& a, const Subject& b) {
-    return a.profile.peak_bytes > b.profile.peak_bytes;
+// Looks among the nearest compilations of the same function for one with other sizes.
+void FindOtherSize(Subject& subject, const DumpProgram& program, std::vector<DumpProgram> others,
+                   const Arguments& args) {
+  constexpr size_t kMostTried = 4;
+  const std::string function = FunctionName(program.name);
+  std::erase_if(others, [&](const DumpProgram& other) {
+    return FunctionName(other.name) != function ||
+           other.LastStage().path == program.LastStage().path;
   });
+  std::ranges::stable_sort(
+      others, {}, [&](const DumpProgram& other) { return std::abs(other.id() - program.id()); });
+  for (const DumpProgram& candidate :
+       std::span(others).first(std::min(others.size(), kMostTried))) {
+    std::optional<Subject> other = Analyze(candidate, args).value_or(std::nullopt);
+    if (!other || other->profile().is_estimate != subject.profile().is_estimate) continue;
+    if (IsAnonymous(function) &&
+        !Lineage(*subject.profile().module).IsSameFunction(Lineage(*other->profile().module)))
+      continue;
+    subject.growth =
+        FindGrowth(other->profile(), other->sources, subject.profile(), subject.sources);
+    subject.is_the_smaller = subject.growth.input_factor == 0;
+    if (subject.is_the_smaller)
+      subject.growth =
+          FindGrowth(subject.profile(), subject.sources, other->profile(), other->sources);
+    if (subject.growth.input_factor == 0) continue;
+    subject.other_size = std::make_shared<Subject>(*std::move(other));
+    return;
+  }
+}
+
+// Largest first.
+absl::StatusOr<Subjects> AnalyzeDump(const Arguments& args, Report& report) {
+  const std::string& folder = args.Get("INPUT");
+  ASSIGN_OR_RETURN(const std::vector<DumpProgram> all, ListPrograms(folder));
+  ASSIGN_OR_RETURN(const std::vector<DumpProgram> programs,
+                   MatchPrograms(all, folder, args.Get("module")));
+  std::vector<std::pair<Subject, const DumpProgram*>> found;
+  for (const DumpProgram& program : programs) {
+    absl::StatusOr<std::optional<Subject>> subject = Analyze(program, args);
+    report.Continue(subject.status());
+    if (subject.ok() && *subject) found.emplace_back(**std::move(subject), &program);
+  }
+  if (found.empty() && report.exit_status() == 0)
+    return NoSuchStage(folder, programs, args.Get("stage"));
+  std::ranges::stable_sort(
+      found, {}, [](const auto& pair) { return -pair.first.profile().main().peak_bytes; });
+  Subjects subjects;
+  for (auto& [subject, program] : found) {
+    if (subjects.empty() || report.json() || report.style().full)
+      FindOtherSize(subject, *program, all, args);
+    subjects.push_back(std::move(subject));
+  }
   return subjects;
 }
 
-// Nothing if the file is a pasted report, which is then explained.
-absl::StatusOr<std::vector<Subject>> AnalyzeFile(const Arguments& args, Report& report) {
+// The module that one of XLA's reports on memory was written with, if its assignment is there too.
+std::optional<Subject> AnalyzeBeside(const std::string& path, const Arguments& args) {
+  const std::optional<DumpProgram> program = ProgramOfFile(path);
+  if (!program) return std::nullopt;
+  absl::StatusOr<ProgramMemory> memory = MemoryOf(*program);
+  if (!memory.ok() || memory->profile.is_estimate) return std::nullopt;
+  return MakeSubject(program->Title(), *std::move(memory), args);
+}
+
+enum class FileKind : uint8_t { kOther, kAssignment, kUsageText, kUsageProto };
+
+FileKind KindOf(const std::string& path, bool is_text, std::string_view text) {
+  if (StartsAsAssignment(text)) return FileKind::kAssignment;
+  if (StartsAsUsageReport(text)) return FileKind::kUsageText;
+  return !is_text && Contains(BaseName(path), "memory-usage-report") ? FileKind::kUsageProto
+                                                                     : FileKind::kOther;
+}
+
+absl::Status ExplainAlone(FileKind kind, const Bytes& bytes, Report& report) {
+  if (kind == FileKind::kAssignment) {
+    ASSIGN_OR_RETURN(const Assignment assignment, ReadAssignmentText(bytes));
+    ExplainAssignment(bytes.name(), assignment, report);
+  } else {
+    ASSIGN_OR_RETURN(const UsageReport usage, kind == FileKind::kUsageText
+                                                  ? ReadUsageReportText(bytes)
+                                                  : ReadUsageReportProto(bytes));
+    ExplainUsage(bytes.name(), usage, report);
+  }
+  return absl::OkStatus();
+}
+
+// Nothing if the file is a report without a module, which is then explained.
+absl::StatusOr<Subjects> AnalyzeFile(const Arguments& args, Report& report) {
   ASSIGN_OR_RETURN(const ReadOptions options, ReadOptionsFrom(args));
   const FileAndPart input = SplitPart(args.Get("INPUT"));
   ASSIGN_OR_RETURN(const Bytes file, OpenFile(input.file));
@@ -164,43 +131,62 @@ absl::StatusOr<std::vector<Subject>> AnalyzeFile(const Arguments& args, Report& 
   ASSIGN_OR_RETURN(const std::string all, text && !input.part && text->bytes.size() < kGiB
                                               ? text->bytes.ReadAll(kGiB)
                                               : "");
-  std::vector<Subject> subjects;
+  const absl::Status no_chart = Error(bytes.name(), ": a report has no schedule to chart");
+  const bool is_text = text && !text->could_be_binary;
+  if (const FileKind kind = KindOf(input.file, is_text, all); kind != FileKind::kOther) {
+    if (std::optional<Subject> subject = AnalyzeBeside(input.file, args))
+      return Subjects{*std::move(subject)};
+    if (args.Has("output")) return no_chart;
+    RETURN_IF_ERROR(
+        ExplainAlone(kind, kind == FileKind::kUsageProto ? bytes : text->bytes, report));
+    return Subjects();
+  }
   if (const OomReport pasted = ReadOomReport(all); !pasted.buffers.empty()) {
-    if (args.Has("output")) return Error(bytes.name(), ": a report has no schedule to chart");
+    if (args.Has("output")) return no_chart;
     ExplainReport(pasted, report);
-    return subjects;
+    return Subjects();
   }
   absl::StatusOr<Document> document = ReadDocument(bytes, options);
   if (!document.ok() && Contains(Lower(all), "out of memory")) {
-    return Error(bytes.name(),
-                 ": this error lists no buffers\ndump the program with "
-                 "XLA_FLAGS=--xla_dump_to=DIR, and run `xlatool memory DIR`");
+    return Error(bytes.name(), ": this error lists no buffers\n",
+                 "dump the program with XLA_FLAGS=--xla_dump_to=DIR, and run `xlatool memory DIR`");
   }
   if (document.ok() && input.part) document = Select(*document, *input.part);
   RETURN_IF_ERROR(document.status());
-  std::string_view stem = input.file;
-  const std::string beside = ConsumeSuffix(stem, ".txt") ? Cat(stem, "-buffer-assignment.txt") : "";
-  ASSIGN_OR_RETURN(subjects.emplace_back(),
-                   Analyze(*std::move(document), Exists(beside) ? beside : ""));
-  return subjects;
+  ASSIGN_OR_RETURN(ProgramMemory memory, MemoryOfFile(*document));
+  std::string title = memory.profile.module->name;
+  return Subjects{MakeSubject(std::move(title), std::move(memory), args)};
 }
 
 absl::Status RunMemory(const Arguments& args, Report& report) {
-  ASSIGN_OR_RETURN(const std::vector<Subject> subjects, IsDumpFolder(args.Get("INPUT"))
-                                                            ? AnalyzeDump(args, report)
-                                                            : AnalyzeFile(args, report));
+  ASSIGN_OR_RETURN(const Subjects subjects, IsDumpFolder(args.Get("INPUT"))
+                                                ? AnalyzeDump(args, report)
+                                                : AnalyzeFile(args, report));
   if (subjects.empty()) return absl::OkStatus();
+  for (const Subject& subject : subjects) {
+    for (const std::string& warning : subject.memory.warnings) Warn(warning);
+  }
   const std::string by = args.Has("by") ? args.Get("by") : "source";
   const size_t shown = report.json() || report.style().full ? subjects.size() : 1;
-  for (size_t i = 0; i < shown; ++i)
-    report.json() ? report.Row(RowOf(subjects[i], by)) : Print(subjects[i], by, report);
-  if (shown < subjects.size())
-    report.Line(Cat("This is the largest of ", subjects.size(),
-                    " programs. --module picks another, and --full shows all."),
-                Color::kDim);
+  for (const Subject& subject : std::span(subjects).first(shown)) {
+    if (report.json()) {
+      Json row = PeakJson(subject, by);
+      AddAdviceJson(subject, row);
+      report.Row(row);
+    } else {
+      PrintPeak(subject, by, report);
+      PrintAdvice(subject, report);
+    }
+  }
+  if (shown < subjects.size()) {
+    report.Paragraph(Cat("This is the largest of ", subjects.size(),
+                         " programs. --module picks another, and --full shows all."),
+                     Color::kDim);
+  }
   if (!args.Has("output")) return absl::OkStatus();
+  const SpaceProfile& space = subjects[0].profile().main();
   return WriteFile(args.Get("output"),
-                   ChartSvg(subjects[0].profile, Heading(subjects[0]), PeakText(subjects[0])));
+                   ChartSvg(space, Heading(subjects[0]), PeakText(subjects[0], space)));
 }
 
 const Registration<Command> kMemory({
@@ -209,13 +195,17 @@ const Registration<Command> kMemory({
     .examples = {"xlatool memory /tmp/dump", "xlatool memory module.hlo.pb --by op -o chart.svg",
                  "xlatool memory error.log"},
     .parameters = {Positional("INPUT",
-                              "A dump folder, a module, or a log with a TPU or GPU report"),
+                              "A dump folder, a module, a buffer assignment, a usage report, or a "
+                              "log with a TPU or GPU report"),
                    Option("by", "source|op|shape",
                           "How to group the buffers that are live at the peak"),
-                   Option("module", "NAME",
-                          "In a dump folder, the programs with this id or matching this pattern"),
+                   ModuleOption(), StageOption(), FrameOption(),
                    Option("output", "CHART.svg", "Also write the chart as SVG", 'o')},
     .reads_files = true,
+    .details =
+        "It goes on to say which arguments could be donated, which buffers a loop stacks for the "
+        "backward pass and, if a dump has the program at two sizes, which grow faster than the "
+        "input.",
     .run = RunMemory,
 });
 

@@ -6,6 +6,7 @@
 
 #include "core/hasher.h"
 #include "document/document.h"
+#include "hlo/source.h"
 #include "literal/compare.h"
 #include "report/report.h"
 
@@ -21,11 +22,15 @@ struct Comparison {
   Json::Array changes;
   Json::Object extra;       // More keys for --json.
   std::vector<Line> lines;  // The same for people.
+  // What could not be compared.
+  std::vector<std::string> notes;
 };
 
 struct CompareOptions {
   Tolerance tolerance;
   size_t most_lines = SIZE_MAX;  // For each list in Comparison::lines.
+  size_t width = SIZE_MAX;
+  FrameChoice frame = FrameChoice::kUsers;
 };
 
 // Extension point: what plain `diff` and `hash --program` do for one kind of content.

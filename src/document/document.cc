@@ -31,7 +31,9 @@ void Search(const Part& part, std::string_view name, std::vector<Part>& found,
   names.push_back(part.name);
   if (!part.label.empty()) names.push_back(part.label);
   for (size_t i = 0; i < part.value.children.size(); ++i)
-    Search({Cat(part.name, ".", i), "", part.value.children[i]}, name, found, names);
+    Search({Cat(part.name, ".", i), part.element_labels.empty() ? "" : part.element_labels[i],
+            part.value.children[i]},
+           name, found, names);
 }
 
 // Nothing if `name` is not that of a module here.
@@ -121,7 +123,9 @@ std::vector<Part> Arrays(const std::vector<Part>& parts) {
   std::vector<Part> arrays;
   for (const Part& part : parts) {
     ForEachArray(part.value, [&](const Literal& array, const Index& path) {
-      arrays.push_back({ElementName(part.name, path), part.label, array});
+      const std::string& label =
+          part.element_labels.empty() ? part.label : part.element_labels[path[0]];
+      arrays.push_back({ElementName(part.name, path), label, array});
     });
   }
   return arrays;

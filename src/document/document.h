@@ -16,6 +16,8 @@ struct Part {
   std::string name;
   std::string label;  // The framework's name for it, if it has one.
   Literal value;
+  // For a tuple whose elements have names of their own.
+  std::vector<std::string> element_labels;
 
   // "arg.0 (params['w'])"
   std::string Title() const { return label.empty() ? name : Cat(name, " (", label, ")"); }

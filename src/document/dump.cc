@@ -1,116 +1,133 @@
 #include "document/dump.h"
 
 #include <algorithm>
-#include <map>
 
 #include "core/number_text.h"
-#include "document/dump_names.h"
+#include "document/dump_files.h"
 #include "document/open.h"
 #include "io/file.h"
-#include "io/text.h"
-#include "message/view.h"
 
 namespace xlatool {
 namespace {
 
-int StageRank(std::string_view stage) {
-  return stage == "before_optimizations"          ? 0
-         : IsDigit(stage[0])                      ? 1
-         : stage.ends_with("after_optimizations") ? 3
-                                                  : 2;
+bool Matches(const DumpProgram& program, const std::string& pattern) {
+  const std::optional<int64_t> id = ParseInteger(pattern);
+  return (id && std::ranges::count(program.ids, *id) > 0) || MatchesGlob(pattern, program.name) ||
+         (!program.build.empty() && MatchesGlob(pattern, Cat(program.name, ".", program.build)));
 }
 
-void AddFile(const DumpFileName& file, const std::string& path, DumpProgram& program) {
-  if (file.role == DumpRole::kSnapshot) return program.snapshots.push_back(path);
-  if (file.role == DumpRole::kOptions) {
-    program.debug_options = path;
-    return;
-  }
-  auto stage = std::find_if(program.stages.begin(), program.stages.end(),
-                            [&](const DumpStage& known) { return known.name == file.stage; });
-  if (stage == program.stages.end()) stage = program.stages.insert(stage, {file.stage});
-  if (file.role == DumpRole::kAssignment) stage->assignment_path = path;
-  if (file.role == DumpRole::kProto || (file.role == DumpRole::kText && stage->path.empty()))
-    stage->path = path;
+// By the names that tables show.
+bool MatchesLoosely(const DumpProgram& program, const std::string& pattern) {
+  return MatchesGlob(pattern, program.ShortName()) ||
+         MatchesGlob(pattern, FunctionName(program.name)) ||
+         MatchesGlob(pattern, JoinPath(program.subfolder, program.ShortName()));
 }
 
 }  // namespace
 
-std::optional<DumpStage> DumpProgram::LastStage(const std::string& pattern) const {
-  for (auto stage = stages.rbegin(); stage != stages.rend(); ++stage) {
-    if (MatchesGlob(pattern, stage->name)) return *stage;
-  }
-  return pattern == "*" && !snapshots.empty() ? std::optional(DumpStage{"snapshot", snapshots[0]})
-                                              : std::nullopt;
+DumpStage DumpProgram::FirstStage() const { return stages.empty() ? LastStage() : stages.front(); }
+
+DumpStage DumpProgram::LastStage() const {
+  return stages.empty() ? DumpStage{"snapshot", snapshots.front()} : stages.back();
 }
 
-std::optional<DumpStage> DumpProgram::FirstStage() const {
-  return stages.empty() ? LastStage() : stages[0];
+std::optional<DumpStage> DumpProgram::FindStage(const std::string& text) const {
+  const std::vector<std::string> patterns = {
+      text, Cat(text, "_optimizations"), Cat("*_", text, "_optimizations"), Cat("*", text, "*")};
+  for (const std::string& pattern : patterns) {
+    for (auto stage = stages.rbegin(); stage != stages.rend(); ++stage) {
+      if (MatchesGlob(pattern, stage->name)) return *stage;
+    }
+  }
+  return std::nullopt;
+}
+
+std::string DumpProgram::Title() const {
+  return Cat(subfolder, subfolder.empty() ? "" : "/", ShortName(), " (", id(), ")");
+}
+
+absl::StatusOr<std::vector<DumpProgram>> ListPrograms(const std::string& folder) {
+  std::vector<DumpProgram> programs;
+  for (const std::string& subfolder : ListSubfolders(folder)) {
+    const std::string path = subfolder.empty() ? folder : JoinPath(folder, subfolder);
+    ASSIGN_OR_RETURN(const std::vector<std::string> files, ListFiles(path));
+    const int64_t first_run = programs.empty() ? 0 : programs.back().run + 1;
+    for (DumpProgram& program : GroupDumpFiles(files)) {
+      program.folder = path;
+      program.subfolder = subfolder;
+      program.run += first_run;
+      programs.push_back(std::move(program));
+    }
+  }
+  if (!programs.empty()) return programs;
+  return Error(folder, ": has no files named module_NNNN.* with a program in them\n",
+               "XLA writes those under --xla_dump_to=DIR");
 }
 
 absl::StatusOr<std::vector<DumpProgram>> ListPrograms(const std::string& folder,
                                                       const std::string& pattern) {
-  ASSIGN_OR_RETURN(const std::vector<std::string> paths, ListFiles(folder));
-  std::map<std::pair<int64_t, std::string>, DumpProgram> found;
-  // A file without an id goes to the first compilation of its name, so those with one come first.
-  std::map<std::string, int64_t> first_ids;
-  for (const bool with_id : {true, false}) {
-    for (const std::string& path : paths) {
-      const std::optional<DumpFileName> file = ParseDumpFileName(BaseName(path));
-      if (!file || file->id.has_value() != with_id) continue;
-      const int64_t first = first_ids.try_emplace(file->module, file->id.value_or(0)).first->second;
-      AddFile(*file, path, found[{file->id.value_or(first), file->module}]);
+  ASSIGN_OR_RETURN(std::vector<DumpProgram> programs, ListPrograms(folder));
+  return MatchPrograms(std::move(programs), folder, pattern);
+}
+
+absl::StatusOr<std::vector<DumpProgram>> MatchPrograms(std::vector<DumpProgram> programs,
+                                                       const std::string& folder,
+                                                       const std::string& pattern) {
+  if (pattern.empty()) return programs;
+  for (const auto matches : {Matches, MatchesLoosely}) {
+    const auto is_wanted = [&](const DumpProgram& program) { return matches(program, pattern); };
+    if (std::ranges::none_of(programs, is_wanted)) continue;
+    std::erase_if(programs, std::not_fn(is_wanted));
+    return programs;
+  }
+  std::vector<std::string> names, titles;
+  for (const DumpProgram& program : programs) {
+    names.push_back(program.ShortName());
+    titles.push_back(program.Title());
+  }
+  return Error(folder, ": has no program named ", Quote(pattern), DidYouMean(pattern, names),
+               "\nit has: ", Sample(titles));
+}
+
+std::optional<DumpProgram> ProgramOfFile(const std::string& path) {
+  const std::optional<DumpFileName> own = ParseDumpFileName(BaseName(path));
+  if (!own) return std::nullopt;
+  const std::string folder(DirectoryName(path));
+  std::vector<std::string> files = ListFiles(folder).value_or(std::vector<std::string>());
+  // Only files that can be of the same program, so that no other is opened.
+  std::erase_if(files, [&](const std::string& file) {
+    const std::optional<DumpFileName> name = ParseDumpFileName(BaseName(file));
+    if (!name) return true;
+    if (name->role == DumpRole::kSnapshot) return BaseName(file) != BaseName(path);
+    return own->id ? name->id != own->id : name->module != own->module;
+  });
+  for (DumpProgram& program : GroupDumpFiles(files)) {
+    const bool is_own =
+        own->role == DumpRole::kSnapshot
+            ? !program.snapshots.empty()
+            : program.time == own->time && (own->module.empty() || program.name == own->module);
+    program.folder = folder;
+    if (is_own) return std::move(program);
+  }
+  return std::nullopt;
+}
+
+absl::Status NoSuchStage(const std::string& folder, const std::vector<DumpProgram>& programs,
+                         const std::string& text) {
+  std::vector<std::string> names;
+  for (const DumpProgram& program : programs) {
+    for (const DumpStage& stage : program.stages) {
+      if (std::ranges::count(names, stage.name) == 0) names.push_back(stage.name);
     }
   }
-  std::vector<DumpProgram> programs;
-  std::vector<std::string> names;
-  for (auto& [key, program] : found) {
-    std::tie(program.id, program.name) = key;
-    std::erase_if(program.stages, [](const DumpStage& stage) { return stage.path.empty(); });
-    std::sort(program.stages.begin(), program.stages.end(),
-              [](const DumpStage& a, const DumpStage& b) {
-                return std::pair(StageRank(a.name), a.name) < std::pair(StageRank(b.name), b.name);
-              });
-    if (!program.LastStage()) continue;
-    names.push_back(program.name);
-    if (pattern.empty() || MatchesGlob(pattern, program.name) ||
-        ParseInteger(pattern) == program.id)
-      programs.push_back(std::move(program));
-  }
-  if (!programs.empty()) return programs;
-  if (names.empty())
-    return Error(folder,
-                 ": has no files named module_NNNN.* with a program in them\nXLA writes those "
-                 "under --xla_dump_to=DIR");
-  return Error(folder, ": has no program named ", Quote(pattern), DidYouMean(pattern, names));
+  return Error(folder, ": no stage has ", Quote(text), " in its name", DidYouMean(text, names),
+               names.empty() ? "" : "\nit has: ", Sample(names));
 }
 
 absl::StatusOr<Document> OpenStage(const DumpStage& stage) {
   ASSIGN_OR_RETURN(Document document, OpenDocument(stage.path, {.quiet = true}));
   RETURN_IF_ERROR(OnlyModule(document).status());
   return document;
-}
-
-absl::StatusOr<MemoryProfile> ProfileDocument(const Document& document,
-                                              const std::string& assignment_path) {
-  ASSIGN_OR_RETURN(const Module* module, OnlyModule(document));
-  std::optional<Assignment> assignment;
-  if (document.type &&
-      (document.type->name == "xla.HloProto" || document.type->name == "xla.HloSnapshot")) {
-    ASSIGN_OR_RETURN(const Message* message, document.message.Get());
-    Window window(message->bytes);
-    const MessageView view(window, BuiltinType(document.type->name));
-    const Bytes proto =
-        (view.type().Find("hlo") ? view.Child("hlo") : view).Payload("buffer_assignment");
-    if (!proto.empty()) {
-      ASSIGN_OR_RETURN(assignment, ReadAssignmentProto(proto, *module));
-    }
-  }
-  if (!assignment && !assignment_path.empty()) {
-    ASSIGN_OR_RETURN(const Bytes text, OpenTextFile(assignment_path));
-    ASSIGN_OR_RETURN(assignment, ReadAssignmentText(text, *module));
-  }
-  return ProfileMemory(*module, assignment ? &*assignment : nullptr);
 }
 
 }  // namespace xlatool

@@ -1,4 +1,4 @@
-// A folder that XLA dumped into, by the names of its files.
+// A folder that XLA dumped into, as the list of its compilations.
 
 #pragma once
 
@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "document/document.h"
-#include "memory/profile.h"
+#include "document/dump_names.h"
 
 namespace xlatool {
 
@@ -19,36 +19,57 @@ struct DumpStage {
   std::string name;
   std::string path;             // The proto if there is one, else the text.
   std::string assignment_path;  // The buffer assignment as text, if there is one.
+
+  Phase phase() const { return PhaseOf(name); }
+  bool is_optimized() const { return phase() >= Phase::kBeforeAssignment; }
 };
 
 // One compilation.
 struct DumpProgram {
-  int64_t id = 0;
+  std::vector<int64_t> ids;  // A TPU's compiler gives the optimized module a second one.
   std::string name;
-  std::vector<DumpStage> stages;  // In the compiler's order.
-  std::vector<std::string> snapshots;
+  std::string build;      // As in DumpFileName.
+  std::string folder;     // Where its files are,
+  std::string subfolder;  // and the part of that below the dump's own folder.
+  std::optional<int64_t> time;
+  // Programs with the same number come from one process, as far as their files tell.
+  int64_t run = 0;
+  std::vector<DumpStage> stages;       // In the compiler's order.
+  std::vector<std::string> snapshots;  // In the order of their runs.
   std::string debug_options;
 
-  // The last stage that matches the pattern. With "*" and no stages, a snapshot stands in.
-  std::optional<DumpStage> LastStage(const std::string& pattern = "*") const;
-  std::optional<DumpStage> FirstStage() const;
+  int64_t id() const { return ids[0]; }
+  // Without stages, a snapshot stands in for these two.
+  DumpStage FirstStage() const;
+  DumpStage LastStage() const;
+  // The stage of that name, where "_optimizations" may be left out; else the last that has
+  // `text`, which can be a pattern, in its name.
+  std::optional<DumpStage> FindStage(const std::string& text) const;
+
   // Without the settings that TensorFlow appends, which take a hundred characters.
   std::string ShortName() const { return name.substr(0, std::max<size_t>(name.find("__Xla"), 1)); }
-
-  // "jit_step (4)"
-  std::string Title() const { return Cat(ShortName(), " (", id, ")"); }
+  // "jit_step (4)", or "host1/jit_step (4)" in a subfolder.
+  std::string Title() const;
 };
 
-// By id. With `pattern`, only the programs whose name or id matches it.
+// By folder, then in the order of compilation. An error if there are none.
+absl::StatusOr<std::vector<DumpProgram>> ListPrograms(const std::string& folder);
+
+// Those whose name or id matches, or all for an empty pattern. An error if there are none.
 absl::StatusOr<std::vector<DumpProgram>> ListPrograms(const std::string& folder,
-                                                      const std::string& pattern = "");
+                                                      const std::string& pattern);
+absl::StatusOr<std::vector<DumpProgram>> MatchPrograms(std::vector<DumpProgram> programs,
+                                                       const std::string& folder,
+                                                       const std::string& pattern);
 
-// Without the notes that reading one file on its own would give.
+// The program that a file is part of, if it lies in a dump.
+std::optional<DumpProgram> ProgramOfFile(const std::string& path);
+
+// The error for a --stage that none of the programs has.
+absl::Status NoSuchStage(const std::string& folder, const std::vector<DumpProgram>& programs,
+                         const std::string& text);
+
+// It holds one module. The notes that reading one file on its own would give are left out.
 absl::StatusOr<Document> OpenStage(const DumpStage& stage);
-
-// The memory of the document's one module: from the buffer assignment in its message or in the
-// text at `assignment_path`, else estimated. The result points into the document.
-absl::StatusOr<MemoryProfile> ProfileDocument(const Document& document,
-                                              const std::string& assignment_path = "");
 
 }  // namespace xlatool

@@ -1,6 +1,8 @@
 #include "document/dump_names.h"
 
 #include <algorithm>
+#include <array>
+#include <span>
 
 #include "core/number_text.h"
 #include "core/strings.h"
@@ -8,55 +10,136 @@
 namespace xlatool {
 namespace {
 
-bool IsNumber(std::string_view text) {
-  return !text.empty() && std::all_of(text.begin(), text.end(), IsDigit);
+using Parts = std::span<const std::string_view>;
+
+constexpr auto kSuffixes = std::to_array<std::pair<std::string_view, DumpRole>>({
+    {".debug_options", DumpRole::kOptions},
+    {".hlo.pb", DumpRole::kProto},
+    {"-buffer-assignment.txt", DumpRole::kAssignment},
+    {"-memory-usage-report.txt", DumpRole::kUsageReport},
+    {"-memory-usage-report.pb", DumpRole::kUsageReport},
+    {".txt", DumpRole::kText},
+});
+
+bool IsNumber(std::string_view text) { return !text.empty() && std::ranges::all_of(text, IsDigit); }
+bool IsPassNumber(std::string_view text) { return text.size() >= 4 && IsNumber(text); }
+bool IsBuild(std::string_view part) { return ConsumePrefix(part, "cl_") && IsNumber(part); }
+bool NamesMoment(std::string_view part) {
+  return part.starts_with("before_") || part.starts_with("after_");
 }
 
-// Where the stage starts among the dotted parts, or their number if they end in none.
-size_t StageStart(const std::vector<std::string_view>& parts) {
-  const std::string_view last = parts.back();
+// These stand alone, so a number before them is the end of the module's name.
+bool IsNamedStage(std::string_view part) {
+  return PhaseOf(part) != Phase::kPass &&
+         (PhaseOf(part) != Phase::kMidPipeline || part == "after_spmd_partitioner" ||
+          part == "before_config_assignment");
+}
+
+// How many of the last dotted parts name a stage.
+size_t StageLength(Parts parts) {
+  const auto from_end = [&](size_t i) { return i <= parts.size() ? parts[parts.size() - i] : ""; };
+  const std::string_view last = from_end(1);
   // "sm_8.0_gpu_after_optimizations" has a dot of its own.
-  if (last.ends_with("after_optimizations"))
-    return parts.size() - (parts.size() > 1 && parts[parts.size() - 2].starts_with("sm_") ? 2 : 1);
-  if (last == "before_optimizations") return parts.size() - 1;
-  for (size_t i = parts.size() - std::min<size_t>(parts.size(), 2); i-- > 0;) {
-    if (parts[i].size() == 4 && IsNumber(parts[i])) return i;
+  if (last.ends_with("_after_optimizations"))
+    return IsDigit(last[0]) && from_end(2).starts_with("sm_") ? 2 : 1;
+  if (!NamesMoment(last) || Contains(last, "after_optimizations-")) return 0;
+  // SSSS.PIPELINE.after_A.before_B, where a pipeline's name can hold dots.
+  if (last.starts_with("before_") && from_end(2).starts_with("after_")) {
+    for (size_t length = 4; length <= parts.size(); ++length) {
+      if (IsPassNumber(from_end(length))) return length;
+    }
   }
-  return parts.size() -
-         ((last.starts_with("before_") || last.starts_with("after_")) && !Contains(last, "-") ? 1
-                                                                                              : 0);
+  if (IsNamedStage(last)) return 1;
+  if (IsPassNumber(from_end(3)) && !IsBuild(from_end(2))) return 3;  // SSSS.PASS.STEP
+  return Contains(last, "-") ? 0 : 1;
+}
+
+// Takes `.snapshot.RUN.pb` or `.execution_RUN.hlo_*snapshot.*` off the name.
+bool ConsumeSnapshotSuffix(std::string_view& name, DumpFileName& file) {
+  if (!name.ends_with(".pb") && !name.ends_with("snapshot.txt")) return false;
+  for (const std::string_view marker : {".snapshot.", ".execution_"}) {
+    const size_t start = name.rfind(marker);
+    if (start == std::string_view::npos) continue;
+    const std::string_view rest = name.substr(start + marker.size());
+    const std::optional<int64_t> run = ParseInteger(rest.substr(0, rest.find('.')));
+    if (!run || name.ends_with(".hlo.pb")) continue;
+    file.role = DumpRole::kSnapshot;
+    file.run = *run;
+    name = name.substr(0, start);
+    return true;
+  }
+  return false;
+}
+
+bool ConsumeRoleSuffix(std::string_view& name, DumpFileName& file) {
+  return ConsumeSnapshotSuffix(name, file) || std::ranges::any_of(kSuffixes, [&](const auto& row) {
+           file.role = row.second;
+           return ConsumeSuffix(name, row.first);
+         });
+}
+
+// `text` without a final `separator` and number.
+std::string_view WithoutNumber(std::string_view text, char separator) {
+  const size_t at = text.rfind(separator);
+  return at != std::string_view::npos && at > 0 && IsNumber(text.substr(at + 1))
+             ? text.substr(0, at)
+             : text;
 }
 
 }  // namespace
 
 std::optional<DumpFileName> ParseDumpFileName(std::string_view name) {
+  DumpFileName file{};
   ConsumeSuffix(name, ".gz");
-  if (const size_t dot = name.find('.'); IsNumber(name.substr(0, dot)))
-    name.remove_prefix(std::min(dot + 1, name.size()));
-  if (!ConsumePrefix(name, "module_") || !Contains(name, ".")) return std::nullopt;
-  DumpFileName file;
-  // TensorFlow's client puts the module's name where the id belongs.
-  file.id = ParseInteger(name.substr(0, name.find('.')));
-  if (file.id) name.remove_prefix(name.find('.'));
-  const size_t run = std::min(name.rfind(".snapshot."), name.rfind(".execution_"));
-  if (run != std::string_view::npos && (name.ends_with(".pb") || name.ends_with("snapshot.txt"))) {
-    file.role = DumpRole::kSnapshot;
-    name = name.substr(0, run);
-  } else {
-    file.role = ConsumeSuffix(name, ".debug_options")           ? DumpRole::kOptions
-                : ConsumeSuffix(name, ".hlo.pb")                ? DumpRole::kProto
-                : ConsumeSuffix(name, "-buffer-assignment.txt") ? DumpRole::kAssignment
-                : ConsumeSuffix(name, ".txt")                   ? DumpRole::kText
-                                                                : DumpRole::kOther;
+  if (const size_t dot = name.find('.');
+      dot != std::string_view::npos && IsNumber(name.substr(0, dot))) {
+    file.time = ParseInteger(name.substr(0, dot));
+    name.remove_prefix(dot + 1);
   }
-  ConsumePrefix(name, ".");
-  const std::vector<std::string_view> parts = Split(name, '.');
-  const bool staged = file.role != DumpRole::kSnapshot && file.role != DumpRole::kOptions;
-  const size_t start = staged ? StageStart(parts) : parts.size();
-  file.module = Join(std::span(parts).first(start), ".");
-  file.stage = Join(std::span(parts).subspan(start), ".");
-  return file.role == DumpRole::kOther || (staged && file.stage.empty()) ? std::nullopt
-                                                                         : std::optional(file);
+  if (!ConsumePrefix(name, "module_") || !ConsumeRoleSuffix(name, file)) return std::nullopt;
+
+  const std::vector<std::string_view> all = Split(name, '.');
+  Parts parts = all;
+  // TensorFlow's client puts the module's name where the id belongs.
+  file.id = ParseInteger(parts[0]);
+  if (file.id) parts = parts.subspan(1);
+  if (file.role != DumpRole::kSnapshot && file.role != DumpRole::kOptions) {
+    const size_t length = StageLength(parts);
+    if (length == 0) return std::nullopt;
+    file.stage = Join(parts.last(length), ".");
+    parts = parts.first(parts.size() - length);
+  }
+  if (!parts.empty() && IsBuild(parts.back())) {
+    file.build = parts.back();
+    parts = parts.first(parts.size() - 1);
+  }
+  file.module = Join(parts, ".");
+  return file;
+}
+
+Phase PhaseOf(std::string_view stage) {
+  if (stage == "before_optimizations") return Phase::kInput;
+  if (IsPassNumber(stage.substr(0, stage.find('.')))) return Phase::kPass;
+  if (stage.ends_with("after_optimizations_before_buffer_assignment"))
+    return Phase::kBeforeAssignment;
+  if (stage.ends_with("after_optimizations")) return Phase::kOptimized;
+  if (stage.ends_with("after_optimizations_after_buffer_assignment"))
+    return Phase::kAfterAssignment;
+  return stage == "after_codegen" ? Phase::kAfterCodegen : Phase::kMidPipeline;
+}
+
+std::string FunctionName(std::string_view module) {
+  std::string_view name = WithoutNumber(module, '.');
+  if (!name.starts_with("a_inference_")) return std::string(name.substr(0, name.find("__Xla")));
+  name = name.substr(0, name.find("__Xla"));
+  ConsumeSuffix(name, "__");
+  return std::string(WithoutNumber(name, '_'));
+}
+
+bool IsAnonymous(std::string_view function) {
+  return function.empty() || Contains(function, "_lambda") || Contains(function, "_unnamed_") ||
+         function == "jit__unknown" || function == "SyncTensorsGraph" || function == "IrToHlo" ||
+         function == "ReplicateShardedData";
 }
 
 }  // namespace xlatool

@@ -1,3 +1,5 @@
+// The names that XLA gives to the files of a dump.
+
 #pragma once
 
 #include <cstdint>
@@ -7,16 +9,47 @@
 
 namespace xlatool {
 
-enum class DumpRole : uint8_t { kOther, kProto, kText, kAssignment, kSnapshot, kOptions };
+enum class DumpRole : uint8_t {
+  kProto,
+  kText,
+  kAssignment,
+  kUsageReport,
+  kSnapshot,
+  kOptions,
+};
 
-// `[MICROSECONDS.]module_NNNN.MODULE.SUFFIX`, where MODULE can hold dots or be missing.
+// `[MICROSECONDS.]module_NNNN[.MODULE][.cl_N].SUFFIX`. MODULE can hold dots and end in digits.
 struct DumpFileName {
-  std::optional<int64_t> id;
-  std::string module, stage;
-  DumpRole role = DumpRole::kOther;
+  DumpRole role;
+  std::optional<int64_t> time;
+  std::optional<int64_t> id;  // TensorFlow's snapshots have none.
+  std::string module;         // Empty if XLA left it out to keep the name short.
+  std::string build;          // "cl_123", from a TPU's compiler.
+  std::string stage;
+  int64_t run = 0;  // Of a snapshot: its execution number or its run id.
 };
 
 // Nothing for a file that holds no part of a program.
 std::optional<DumpFileName> ParseDumpFileName(std::string_view name);
+
+// Where in the compiler a stage lies, in order.
+enum class Phase : uint8_t {
+  kInput,        // before_optimizations
+  kPass,         // 0006.simplification.after_algsimp.before_dce
+  kMidPipeline,  // after_spmd_partitioner: somewhere among the passes.
+  kBeforeAssignment,
+  kOptimized,  // cpu_after_optimizations
+  kAfterAssignment,
+  kAfterCodegen,
+};
+
+Phase PhaseOf(std::string_view stage);
+
+// The name without the numbers that change when one function is compiled again: the `.9` of
+// PyTorch/XLA's `SyncTensorsGraph.9`, and the `27` of TensorFlow's `a_inference_f_27__.29`.
+std::string FunctionName(std::string_view module);
+
+// Whether frameworks give this name to any number of unrelated programs.
+bool IsAnonymous(std::string_view function);
 
 }  // namespace xlatool

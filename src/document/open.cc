@@ -3,6 +3,7 @@
 #include "core/log.h"
 #include "core/memory.h"
 #include "core/registry.h"
+#include "document/result_names.h"
 #include "io/file.h"
 #include "io/gzip.h"
 #include "io/text.h"
@@ -122,6 +123,7 @@ absl::StatusOr<Document> OpenDocument(const std::string& argument, const ReadOpt
   if (IsDirectory(target.file)) target.file = SavedModelFile(target.file).value_or("");
   ASSIGN_OR_RETURN(const Bytes bytes, OpenFile(target.file));
   ASSIGN_OR_RETURN(Document document, ReadDocument(bytes, options));
+  LabelResults(document);
   return target.part ? Select(document, *target.part) : document;
 }
 

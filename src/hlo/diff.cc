@@ -4,61 +4,41 @@
 #include <set>
 
 #include "absl/container/flat_hash_map.h"
+#include "hlo/change_text.h"
 #include "hlo/fingerprint.h"
 #include "hlo/matching.h"
-#include "hlo/source.h"
 
 namespace xlatool {
 namespace {
 
 // A computation under comparison.
-class Side {
- public:
-  Side(const Module& module, const Fingerprint& fingerprint, int32_t position)
-      : module_(module),
-        computation(module.computations[position]),
-        print(fingerprint.computations[position]) {}
-
-  std::string Describe(int32_t i) const {
-    return DescribeInstruction(module_, computation, computation.instructions[i]);
-  }
-
-  // Constants and broadcasts often have no source. They take that of a user.
-  std::string Source(int32_t i) {
-    if (user_.empty()) {
-      user_.assign(computation.instructions.size(), -1);
-      for (auto user = print.order.rbegin(); user != print.order.rend(); ++user) {
-        for (const int32_t operand : computation.instructions[*user].operands)
-          user_[operand] = *user;
-      }
-    }
-    std::string source;
-    for (int steps = 0; i >= 0 && source.empty() && steps < 4; ++steps, i = user_[i])
-      source = SourceOf(module_, computation.instructions[i]);
-    return source;
-  }
-
- private:
-  const Module& module_;
-  std::vector<int32_t> user_;
-
- public:
+struct Side {
+  const Module& module;
+  const Sources& sources;
+  int32_t position;
   const Computation& computation;
   const ComputationFingerprint& print;
 };
 
 class Differ {
  public:
-  Differ(const Module& a, const Fingerprint& a_print, const Module& b, const Fingerprint& b_print)
-      : a_(a), b_(b), a_print_(a_print), b_print_(b_print) {}
+  Differ(const Module& a, const Fingerprint& a_print, const Module& b, const Fingerprint& b_print,
+         FrameChoice frame)
+      : a_(a),
+        b_(b),
+        a_print_(a_print),
+        b_print_(b_print),
+        a_sources_(a, frame),
+        b_sources_(b, frame) {}
 
   std::vector<ProgramChange> Run() {
     if (a_print_.whole == b_print_.whole) return {};
     Enqueue(a_.entry, b_.entry);
     PairUncalled();
     for (size_t i = 0; i < queue_.size(); ++i) {
-      Side a(a_, a_print_, queue_[i].first), b(b_, b_print_, queue_[i].second);
-      Compare(a, b);
+      const auto [x, y] = queue_[i];
+      Compare({a_, a_sources_, x, a_.computations[x], a_print_.computations[x]},
+              {b_, b_sources_, y, b_.computations[y], b_print_.computations[y]});
     }
     CompareHeaders();
     // An edit anywhere moves the schedule's hash, so a schedule counts only when nothing else does.
@@ -66,6 +46,10 @@ class Differ {
     if (changes_.empty())
       changes_.push_back(
           {"structure", "", "", "", "", "equal instructions are shared differently"});
+    for (ProgramChange& change : changes_) {
+      if (change.a_part.empty() && change.b_part.empty())
+        std::tie(change.a_part, change.b_part) = AroundDifference(change.a, change.b);
+    }
     return std::move(changes_);
   }
 
@@ -112,26 +96,55 @@ class Differ {
     }
   }
 
-  // Whether an operand or a control edge leads elsewhere, and not just to something new or gone.
-  static bool IsRewired(const Side& a, const Side& b, const Matching& matching, int32_t x,
-                        int32_t y) {
+  // Whether an edge leads to the same instruction, or just to something new or gone.
+  static bool Agree(const Side& a, const Side& b, const Matching& matching, int32_t i, int32_t j) {
+    return matching.a_to_b[i] == j || matching.a_to_b[i] < 0 || matching.b_to_a[j] < 0 ||
+           a.print.upstream[i] == b.print.upstream[j];
+  }
+
+  static EdgeChanges ChangedEdges(const Side& a, const Side& b, const Matching& matching, int32_t x,
+                                  int32_t y) {
     const Instruction &p = a.computation.instructions[x], &q = b.computation.instructions[y];
-    const auto agrees = [&](int32_t i, int32_t j) {
-      return matching.a_to_b[i] == j || matching.a_to_b[i] < 0 || matching.b_to_a[j] < 0 ||
-             a.print.upstream[i] == b.print.upstream[j];
-    };
-    if (!std::equal(p.operands.begin(), p.operands.end(), q.operands.begin(), q.operands.end(),
-                    agrees))
-      return true;
+    EdgeChanges changed;
+    for (size_t i = 0; i < std::max(p.operands.size(), q.operands.size()); ++i) {
+      if (i >= std::min(p.operands.size(), q.operands.size()) ||
+          !Agree(a, b, matching, p.operands[i], q.operands[i]))
+        changed.operands.push_back(i);
+    }
     std::set<int32_t> before, after;
     for (const int32_t i : p.control_predecessors) before.insert(matching.a_to_b[i]);
     for (const int32_t j : q.control_predecessors) after.insert(matching.b_to_a[j] < 0 ? -1 : j);
     before.erase(-1);
     after.erase(-1);
-    return before != after;
+    changed.control_predecessors = before != after;
+    return changed;
   }
 
-  void Compare(Side& a, Side& b) {
+  // `x` or `y` is -1 on the side that lacks the instruction.
+  void Add(std::string_view kind, const Side& a, int32_t x, const Side& b, int32_t y,
+           const EdgeChanges* edit = nullptr) {
+    const Side& shown = y < 0 ? a : b;
+    const Place place{shown.position, y < 0 ? x : y};
+    const Instruction& instruction = shown.module.At(place);
+    const Blame blame = shown.sources.Of(place);
+    ProgramChange change{.kind = kind,
+                         .computation = std::string(b.computation.name),
+                         .name = std::string(instruction.name),
+                         .source = blame.line.ToString(),
+                         .source_label = shown.sources.Label(blame),
+                         .opcode = instruction.opcode};
+    if (x >= 0) change.a = DescribeInstruction(a.module, {a.position, x});
+    if (y >= 0) change.b = DescribeInstruction(b.module, {b.position, y});
+    if (edit)
+      std::tie(change.a_part, change.b_part) =
+          DescribeEdit(a.module, {a.position, x}, b.module, {b.position, y}, *edit);
+    changes_.push_back(std::move(change));
+    signature_changed_ |=
+        b.position == b_.entry &&
+        (instruction.opcode == "parameter" || x == a.computation.root || y == b.computation.root);
+  }
+
+  void Compare(const Side& a, const Side& b) {
     const std::string computation(b.computation.name);
     if (a.computation.execution_thread != b.computation.execution_thread) {
       quiet_changes_.push_back({"computation", computation, "", "",
@@ -142,41 +155,33 @@ class Differ {
       return quiet_changes_.push_back(
           {"schedule", computation, "", "", "", "the instructions run in another order"});
     const Matching matching = MatchInstructions(a.computation, a.print, b.computation, b.print);
-    const auto add = [&](std::string_view kind, int32_t x, int32_t y) {
-      const Instruction& instruction =
-          y < 0 ? a.computation.instructions[x] : b.computation.instructions[y];
-      changes_.push_back({kind, computation, std::string(instruction.name),
-                          y < 0 ? a.Source(x) : b.Source(y), x < 0 ? "" : a.Describe(x),
-                          y < 0 ? "" : b.Describe(y)});
-      signature_changed_ |=
-          &b.computation == &b_.entry_computation() &&
-          (instruction.opcode == "parameter" || x == a.computation.root || y == b.computation.root);
-    };
     for (const int32_t x : a.print.order) {
-      if (matching.a_to_b[x] < 0) add("removed", x, -1);
+      if (matching.a_to_b[x] < 0) Add("removed", a, x, b, -1);
     }
     for (const int32_t y : b.print.order) {
       const int32_t x = matching.b_to_a[y];
       if (x < 0) {
-        add("added", -1, y);
+        Add("added", a, -1, b, y);
         continue;
       }
       const auto p = CountedCallees(a.computation.instructions[x]),
                  q = CountedCallees(b.computation.instructions[y]);
+      const EdgeChanges edges = ChangedEdges(a, b, matching, x, y);
       if (a.print.own[x] != b.print.own[y] || p.size() != q.size()) {
-        add("modified", x, y);
-      } else if (IsRewired(a, b, matching, x, y)) {
-        add("rewired", x, y);
+        Add("modified", a, x, b, y, &edges);
+      } else if (!edges.operands.empty() || edges.control_predecessors) {
+        Add("rewired", a, x, b, y, &edges);
       }
       for (size_t i = 0; i < std::min(p.size(), q.size()); ++i) Enqueue(p[i], q[i]);
     }
     const int32_t old_root = matching.a_to_b[a.computation.root];
     if (old_root >= 0 && old_root != b.computation.root && matching.b_to_a[b.computation.root] >= 0)
-      add("root", a.computation.root, b.computation.root);
+      Add("root", a, a.computation.root, b, b.computation.root);
   }
 
   const Module &a_, &b_;
   const Fingerprint &a_print_, &b_print_;
+  Sources a_sources_, b_sources_;
   std::vector<std::pair<int32_t, int32_t>> queue_;
   std::set<std::pair<int32_t, int32_t>> seen_;
   std::vector<ProgramChange> changes_, quiet_changes_;
@@ -185,10 +190,10 @@ class Differ {
 
 }  // namespace
 
-absl::StatusOr<ProgramDiff> DiffPrograms(const Module& a, const Module& b) {
+absl::StatusOr<ProgramDiff> DiffPrograms(const Module& a, const Module& b, FrameChoice frame) {
   ASSIGN_OR_RETURN(const Fingerprint a_print, TakeFingerprint(a));
   ASSIGN_OR_RETURN(const Fingerprint b_print, TakeFingerprint(b));
-  ProgramDiff diff{Differ(a, a_print, b, b_print).Run()};
+  ProgramDiff diff{Differ(a, a_print, b, b_print, frame).Run()};
   if (diff.changes.empty()) return diff;
   absl::flat_hash_map<std::string_view, int64_t> deltas;
   for (const Module* module : {&a, &b}) {

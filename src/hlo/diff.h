@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "hlo/module.h"
+#include "hlo/source.h"
 
 namespace xlatool {
 
@@ -17,6 +17,9 @@ struct ProgramChange {
   std::string computation, name;  // In the second module, if the instruction is there.
   std::string source;
   std::string a, b;  // Empty on the side that lacks it.
+  // For people: the source with a short path, and of an edit only the parts that changed.
+  std::string source_label, a_part, b_part;
+  std::string_view opcode;  // Of an instruction. It points into a module.
 };
 
 struct ProgramDiff {
@@ -24,6 +27,7 @@ struct ProgramDiff {
   std::map<std::string, int64_t> opcode_deltas;
 };
 
-absl::StatusOr<ProgramDiff> DiffPrograms(const Module& a, const Module& b);
+absl::StatusOr<ProgramDiff> DiffPrograms(const Module& a, const Module& b,
+                                         FrameChoice frame = FrameChoice::kUsers);
 
 }  // namespace xlatool

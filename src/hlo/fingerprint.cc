@@ -9,7 +9,6 @@
 #include "hlo/order.h"
 #include "hlo/syntax.h"
 #include "literal/compare.h"
-#include "literal/printer.h"
 #include "literal/proto.h"
 #include "report/json.h"
 #include "shape/text.h"
@@ -198,7 +197,7 @@ class Fingerprinter {
     Hasher hasher;
     absl::Status status;
     ForEachArray(value, [&](const Literal& array, const Index&) {
-      status.Update(HashValues(array, hasher));
+      status.Update(HashValues(array, hasher, Zeros::kSigned));
     });
     RETURN_IF_ERROR(status);
     return values_[key] = hasher.Finish();
@@ -238,24 +237,17 @@ std::vector<Hash128> DownstreamHashes(const Computation& computation,
   return hashes;
 }
 
-std::string DescribeInstruction(const Module& module, const Computation& computation,
-                                const Instruction& instruction) {
-  std::string inside = Join(instruction.operands, ", ", [&](int32_t operand) {
-    return std::string(computation.instructions[operand].name);
-  });
-  if (instruction.opcode == "parameter") inside = Cat(instruction.parameter_number);
-  if (instruction.opcode == "constant") {
-    StringSink text;
-    const absl::StatusOr<Literal> value = ReadLiteralProto(instruction.literal);
-    const bool shown = value.ok() && LeafBytes(value->shape) <= 128 &&
-                       PrintLiteral(*value, {.shapes = false, .one_line = true}, text).ok();
-    inside = shown ? text.Take()
-             : instruction.literal.empty()
-                 ? "{...}"
-                 : Cat(HumanBytes(LeafBytes(instruction.shape->shape)), " of values");
+absl::StatusOr<std::vector<std::string>> ComparedAttributes(const Module& module,
+                                                            const Computation& computation,
+                                                            const Instruction& instruction) {
+  ASSIGN_OR_RETURN(const std::string text, AttributeText({module, computation, instruction}));
+  std::vector<std::string> attributes;
+  for (Scanner in(text); in.Accept(',');) {
+    const size_t start = in.Offset();
+    SkipValue(in);
+    attributes.emplace_back(text, start, in.position() - start);
   }
-  return Cat(instruction.shape->text, " ", instruction.opcode, "(", inside, ")",
-             AttributeText({module, computation, instruction}).value_or(""));
+  return attributes;
 }
 
 }  // namespace xlatool

@@ -35,8 +35,9 @@ std::vector<Hash128> DownstreamHashes(const Computation& computation,
                                       const std::vector<int32_t>& order,
                                       const std::vector<Hash128>& start);
 
-// `f32[4]{0} add(x, y), ...`: what counts in an instruction's own hash, and its operands' names.
-std::string DescribeInstruction(const Module& module, const Computation& computation,
-                                const Instruction& instruction);
+// The attributes that count in an instruction's own hash, each as `name=value`.
+absl::StatusOr<std::vector<std::string>> ComparedAttributes(const Module& module,
+                                                            const Computation& computation,
+                                                            const Instruction& instruction);
 
 }  // namespace xlatool

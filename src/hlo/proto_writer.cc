@@ -15,7 +15,7 @@ namespace {
 using ComputationProto = xla::HloComputationProto;
 using Proto = xla::HloInstructionProto;
 
-absl::StatusOr<Bytes> Zeros(const Shape& shape) {
+absl::StatusOr<Bytes> ZeroValue(const Shape& shape) {
   const auto zeros = [](const Shape& array) -> absl::StatusOr<Literal> {
     ASSIGN_OR_RETURN(const uint64_t size, DataBytes(array));
     if (size > kMaxProtoBytes)
@@ -39,7 +39,7 @@ class InstructionWriter {
     AppendBytesField(wire_, Proto::kShapeFieldNumber, instruction.shape->wire);
     WriteMetadata(instruction.metadata);
     if (instruction.is_elided_constant()) {
-      ASSIGN_OR_RETURN(const Bytes zeros, Zeros(instruction.shape->shape));
+      ASSIGN_OR_RETURN(const Bytes zeros, ZeroValue(instruction.shape->shape));
       out_.Embed(Proto::kLiteralFieldNumber, zeros);
     } else if (!instruction.literal.empty()) {
       out_.Embed(Proto::kLiteralFieldNumber, instruction.literal);

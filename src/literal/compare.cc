@@ -233,7 +233,9 @@ absl::StatusOr<ArrayComparison> CompareArrays(const Literal& a, const Literal& b
   return result;
 }
 
-absl::Status HashValues(const Literal& array, Hasher& hasher) {
+absl::Status HashValues(const Literal& array, Hasher& hasher, Zeros zeros) {
+  // Adding +0 makes both zeros +0, and adding -0 changes nothing.
+  const double zero = zeros == Zeros::kEqual ? 0.0 : -0.0;
   const Literal values = RowMajor(array);
   const ElementType& type = array.type();
   const size_t room = std::min(kReadCount, values.count());
@@ -253,7 +255,7 @@ absl::Status HashValues(const Literal& array, Hasher& hasher) {
               ? static_cast<double>(ExactValue(type, &data[i * type.bytes()], real) - real)
               : 0;
       for (const double part : {real, rest})
-        canonical.push_back(std::isnan(part) ? NAN : part + 0.0);
+        canonical.push_back(std::isnan(part) ? NAN : part + zero);
     }
     hasher.AddBytes(
         {reinterpret_cast<const char*>(canonical.data()), canonical.size() * sizeof(double)});

@@ -35,7 +35,10 @@ struct ArrayComparison {
 absl::StatusOr<ArrayComparison> CompareArrays(const Literal& a, const Literal& b,
                                               const Tolerance& tolerance);
 
+// As a value -0 equals 0, but as a program's constant it does not: 1 / -0 is -inf.
+enum class Zeros : uint8_t { kEqual, kSigned };
+
 // Adds the sizes and values, so that arrays that match without tolerance add the same.
-absl::Status HashValues(const Literal& array, Hasher& hasher);
+absl::Status HashValues(const Literal& array, Hasher& hasher, Zeros zeros = Zeros::kEqual);
 
 }  // namespace xlatool

@@ -1,37 +1,64 @@
-// XLA's buffer assignment: which values have memory, and in which allocation.
+// XLA's buffer assignment: which values have memory, and at which address.
 
 #pragma once
 
 #include <cstdint>
+#include <optional>
+#include <string>
 #include <vector>
 
+#include "core/scanner.h"
 #include "hlo/module.h"
 #include "io/source.h"
+#include "memory/sizes.h"
 
 namespace xlatool {
 
 struct Assignment {
   struct Allocation {
     int64_t bytes = 0;
-    bool is_parameter = false, is_output = false;
-    bool is_temporary = false;
+    int64_t space = 0;  // XLA's colour.
+    std::optional<int64_t> parameter;
+    bool is_output = false, is_temporary = false;
   };
-
   struct Value {
-    int32_t computation, instruction;
+    // Text, and the protos of older XLA, name the instruction. Newer protos give its id.
+    std::string name;
+    int64_t id = 0;
     Index index;  // Within the instruction's shape.
-    int64_t bytes;
-    int64_t allocation = -1, offset = 0;
+    int64_t bytes = 0;
+    size_t allocation = 0;
+    int64_t offset = 0;  // It ends within the allocation.
+    std::string shape;   // Only from text.
+    Place place;         // Set by Locate.
   };
 
-  std::vector<Allocation> allocations;  // Without those in host memory.
+  std::vector<Allocation> allocations;
   std::vector<Value> values;
+  // Why the text does not seem whole, or "".
+  std::string defect;
 };
 
 // From a BufferAssignmentProto.
-absl::StatusOr<Assignment> ReadAssignmentProto(const Bytes& proto, const Module& module);
+absl::StatusOr<Assignment> ReadAssignmentProto(const Bytes& proto);
 
 // From the `-buffer-assignment.txt` of a text dump.
-absl::StatusOr<Assignment> ReadAssignmentText(const Bytes& text, const Module& module);
+absl::StatusOr<Assignment> ReadAssignmentText(const Bytes& text);
+bool StartsAsAssignment(std::string_view text);
+
+// Reads `allocation 3: size 512, color 1, parameter 0, ...:` from after its first word.
+// A usage report rounds the size.
+Assignment::Allocation ReadAllocation(Scanner& in);
+
+// Finds each value's instruction. An error if the assignment is another module's.
+absl::Status Locate(Assignment& assignment, const Module& module);
+
+// Sizes as JAX's memory_analysis() gives them.
+struct MemoryTotals {
+  int64_t argument_bytes = 0, output_bytes = 0, temp_bytes = 0, alias_bytes = 0;
+  int64_t allocated_bytes = 0;  // With constants, and with what is aliased counted once.
+};
+
+MemoryTotals TotalsOf(const std::vector<Assignment::Allocation>& allocations, int64_t space);
 
 }  // namespace xlatool

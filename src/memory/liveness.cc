@@ -1,289 +1,450 @@
 #include "memory/liveness.h"
 
 #include <algorithm>
+#include <deque>
 #include <map>
 
-#include "absl/container/flat_hash_map.h"
+#include "hlo/header.h"
 #include "hlo/order.h"
-#include "hlo/syntax.h"
-#include "proto/xla/hlo.pb.h"
+#include "memory/in_place.h"
+#include "memory/slots.h"
+#include "shape/proto.h"
 #include "shape/size.h"
 
 namespace xlatool {
 namespace {
 
-// The parts of a shape in pre-order. An instruction has a slot for each, which holds a value.
-struct Outline {
-  struct Part {
-    const Shape* shape;
-    Index index;
-  };
-  std::vector<Part> parts;
-  std::vector<size_t> children;  // Where each element's parts start, and then where all end.
+using Kind = Handover::Kind;
 
-  void Add(const Shape& shape, Index& index) {
-    parts.push_back({&shape, index});
-    for (size_t i = 0; shape.is_tuple() && i < shape.children.size(); ++i) {
-      if (index.empty()) children.push_back(parts.size());
-      index.push_back(static_cast<int64_t>(i));
-      Add(shape.children[i], index);
-      index.pop_back();
-    }
-    if (index.empty()) children.push_back(parts.size());
-  }
+// Calls of calls can multiply without end. Beyond this many slots, no computation is laid out
+// again.
+constexpr size_t kMostSlots = size_t{1} << 22;
+
+// A loop's callees.
+constexpr size_t kBody = 0, kCondition = 1;
+
+bool HasSteps(const Instruction& caller) {
+  return caller.opcode == "while" || caller.opcode == "call" || caller.opcode == "conditional" ||
+         caller.opcode == "async-start";
+}
+
+int64_t BytesOf(const Shape& array) { return std::min(PaddedBytes(array).value_or(0), kMostBytes); }
+int64_t SpaceOf(const Shape& array) { return array.layout ? array.layout->memory_space : 0; }
+
+// What is left of a called computation after its last step. Empty if it was not laid out.
+struct Finished {
+  Slots first_parameter, root;
+  int64_t start = 0;
+  ValueId first_value = 0, last_value = 0;
 };
 
-bool RunsInPlace(std::string_view opcode) {
-  return opcode == "while" || opcode == "call" || opcode == "conditional" ||
-         opcode == "async-start";
-}
+// One call of a computation.
+struct Frame {
+  int32_t computation;
+  int32_t call;
+  size_t callee_number;  // Among its caller's callees.
+  int64_t start;
+  ValueId first_value;
+  std::vector<Slots> slots;  // By instruction.
+  size_t next = 0;           // In the computation's order.
+  // Of the next instruction:
+  size_t callees_begun = 0;
+  std::vector<Finished> callees;
+  // By the latest step of each async operation, its computation.
+  std::map<int32_t, Finished> running;
+};
 
 class Analyzer {
  public:
   Analyzer(const Module& module, const Assignment* assignment)
-      : module_(module), assignment_(assignment), frames_(module.computations.size()) {
-    for (size_t i = 0; assignment && i < assignment->values.size(); ++i) {
-      const Assignment::Value& value = assignment->values[i];
-      assigned_[&module.computations[value.computation].instructions[value.instruction]].push_back(
-          &value);
-    }
+      : module_(module),
+        assignment_(assignment),
+        rules_(module),
+        orders_(module.computations.size()) {
+    if (!assignment) return;
+    for (const Assignment::Value& value : assignment->values)
+      assigned_[&module.At(value.place)].push_back(&value);
   }
 
   Liveness Run() {
-    Enter(module_.entry, nullptr, nullptr, 0);
-    while (!stack_.empty()) Advance();
-    MarkEntryValues();
-    SeparateSharers();
-    return std::move(result_);
+    Enter(module_.entry, Liveness::kInEntry, 0);
+    while (true) {
+      Frame& frame = stack_.back();
+      if (frame.next < orders_[frame.computation].size()) {
+        Advance(frame);
+      } else if (stack_.size() > 1) {
+        Leave();
+      } else {
+        MarkEntryValues(frame);
+        return std::move(result_);
+      }
+    }
   }
 
  private:
-  // Slots of one instruction, or of an element of it.
-  struct Slots {
-    size_t start = 0, count = 0;
-  };
-
-  struct Frame {
-    const Computation* computation = nullptr;
-    std::vector<int32_t> order;
-    std::vector<size_t> first_slot;
-    size_t next = 0, callees_entered = 0;
-    int64_t start = 0;
-    // The one call that it is laid out for. Other calls of it count as plain instructions.
-    const Frame* caller_frame = nullptr;
-    const Instruction* caller = nullptr;
-    size_t branch = 0;
-  };
-
-  const Outline& OutlineOf(const Instruction& instruction) {
-    std::unique_ptr<Outline>& outline = outlines_[instruction.shape];
-    if (Index index; !outline)
-      (outline = std::make_unique<Outline>())->Add(instruction.shape->shape, index);
-    return *outline;
+  int64_t now() const { return std::ssize(result_.steps); }
+  ValueId next_value() const { return static_cast<ValueId>(result_.values.size()); }
+  const Instruction& DefinerOf(ValueId value) const {
+    return module_.At(result_.steps[result_.values[value].step].place);
   }
 
-  Slots SlotsOf(const Frame& frame, int32_t position) {
-    return {frame.first_slot[position],
-            frame.first_slot[position] == kNoSlot
-                ? 0
-                : OutlineOf(frame.computation->instructions[position]).parts.size()};
+  void Enter(int32_t computation, int32_t call, size_t callee_number) {
+    std::vector<int32_t>& order = orders_[computation];
+    if (order.empty()) order = ExecutionOrder(module_.computations[computation]);
+    stack_.push_back(
+        {computation, call, callee_number, now(), next_value(), std::vector<Slots>(order.size())});
   }
 
-  static Slots Element(Slots whole, const Outline& outline, int64_t i) {
-    if (whole.count == 0 || i < 0 || static_cast<size_t>(i) + 1 >= outline.children.size())
-      return {};
-    return {whole.start + outline.children[i], outline.children[i + 1] - outline.children[i]};
+  void Leave() {
+    const Frame& frame = stack_.back();
+    const Computation& computation = module_.computations[frame.computation];
+    Finished finished{
+        {}, frame.slots[computation.root], frame.start, frame.first_value, next_value()};
+    if (!computation.parameters.empty())
+      finished.first_parameter = frame.slots[computation.parameters[0]];
+    KeepUntil(finished.root, now());
+    stack_[stack_.size() - 2].callees[frame.callee_number] = finished;
+    stack_.pop_back();
   }
 
-  void Enter(int32_t position, const Frame* caller_frame, const Instruction* caller,
-             size_t branch) {
-    Frame& frame = frames_[position];
-    if (frame.computation) return;
-    const Computation& computation = module_.computations[position];
-    frame = {&computation,
-             ExecutionOrder(computation),
-             std::vector<size_t>(computation.instructions.size(), kNoSlot),
-             0,
-             0,
-             now(),
-             caller_frame,
-             caller,
-             branch};
-    stack_.push_back(&frame);
-  }
-
-  int64_t now() const { return static_cast<int64_t>(result_.steps.size()); }
-
-  void Advance() {
-    Frame& frame = *stack_.back();
-    if (frame.next == frame.order.size()) {
-      KeepUntil(SlotsOf(frame, frame.computation->root), now());
-      return stack_.pop_back();
+  // Enters the next instruction's next callee or, after the last, takes the instruction's step.
+  void Advance(Frame& frame) {
+    const Place place{frame.computation, orders_[frame.computation][frame.next]};
+    const Instruction& instruction = module_.At(place);
+    frame.callees.resize(HasSteps(instruction) ? instruction.callees.size() : 0);
+    if (frame.callees_begun == frame.callees.size()) {
+      TakeStep(frame, place);
+      ++frame.next;
+      frame.callees_begun = 0;
+      return frame.callees.clear();
     }
-    const Instruction& instruction = frame.computation->instructions[frame.order[frame.next]];
-    if (frame.callees_entered < instruction.callees.size() && RunsInPlace(instruction.opcode)) {
-      // A loop's condition comes before its body.
-      const size_t branch =
-          instruction.opcode == "while" ? 1 - frame.callees_entered++ : frame.callees_entered++;
-      return Enter(instruction.callees[branch], &frame, &instruction, branch);
+    size_t number = frame.callees_begun++;
+    if (instruction.opcode == "while") number = number == 0 ? kCondition : kBody;
+    const int32_t callee = instruction.callees[number];
+    if (table_.size() > kMostSlots && !orders_[callee].empty()) {
+      result_.skips_calls = true;
+      return;
     }
-    AddInstruction(frame, frame.order[frame.next++]);
-    frame.callees_entered = 0;
+    result_.calls.push_back({place, frame.call});
+    Enter(callee, static_cast<int32_t>(result_.calls.size() - 1), number);
   }
 
-  void KeepUntil(Slots slots, int64_t time) {
-    for (size_t i = slots.start; i < slots.start + slots.count; ++i) {
-      if (slots_[i] >= 0)
-        result_.values[slots_[i]].end = std::max(result_.values[slots_[i]].end, time);
+  void TakeStep(Frame& frame, Place place) {
+    const Instruction& instruction = module_.At(place);
+    const Slots own = frame.slots[place.instruction] = table_.Add(*instruction.shape);
+    const bool only_makes = !PassValuesOn(frame, instruction, own);
+    const int64_t start = instruction.opcode == "parameter" ? frame.start : now();
+    const ValueId first_new = next_value();
+    if (assignment_) {
+      DefineAssigned(instruction, own, start);
+      if (only_makes && instruction.opcode != "constant" && HasEmptySlot(own))
+        result_.unassigned.push_back(now());
+    } else {
+      DefineEstimated(own, start);
     }
-  }
-
-  void Copy(Slots from, Slots to) {
-    if (from.count == to.count)
-      std::copy_n(slots_.begin() + static_cast<ptrdiff_t>(from.start), from.count,
-                  slots_.begin() + static_cast<ptrdiff_t>(to.start));
-  }
-
-  // Fills the slots whose values the instruction only passes on.
-  void Forward(const Frame& frame, const Instruction& instruction, Slots own) {
-    const std::string_view opcode = instruction.opcode;
-    const auto operand = [&](size_t i) {
-      return i < instruction.operands.size() ? SlotsOf(frame, instruction.operands[i]) : Slots();
-    };
-    const auto operand_element = [&](int64_t i) {
-      return Element(operand(0),
-                     OutlineOf(frame.computation->instructions[instruction.operands[0]]), i);
-    };
-    const auto own_element = [&](int64_t i) { return Element(own, OutlineOf(instruction), i); };
-    const Frame* callee =
-        instruction.callees.empty() || frames_[instruction.callees[0]].caller != &instruction
-            ? nullptr
-            : &frames_[instruction.callees[0]];
-    if (opcode == "get-tuple-element") {
-      Copy(operand_element(TupleIndex(instruction)), own);
-    } else if (opcode == "tuple") {
-      for (size_t i = 0; i < instruction.operands.size(); ++i)
-        Copy(operand(i), own_element(static_cast<int64_t>(i)));
-    } else if (opcode == "parameter" && frame.caller) {
-      const size_t i =
-          frame.caller->opcode == "conditional" ? frame.branch + 1 : instruction.parameter_number;
-      if (i < frame.caller->operands.size())
-        Copy(SlotsOf(*frame.caller_frame, frame.caller->operands[i]), own);
-    } else if (opcode == "bitcast" || opcode == "while" || opcode == "opt-barrier" ||
-               opcode == "add-dependency" || opcode == "domain" || opcode == "async-update" ||
-               opcode == "all-reduce-done" || (opcode == "copy" && own.count > 1)) {
-      Copy(operand(0), own);
-    } else if (callee) {
-      Copy(SlotsOf(*callee, callee->computation->root),
-           opcode == "async-start" ? own_element(1) : own);
-      Slots inputs = opcode == "async-start" ? own_element(0) : Slots();
-      for (size_t i = 0, at = 1;
-           i < instruction.operands.size() && at + operand(i).count <= inputs.count;
-           at += operand(i++).count) {
-        Copy(operand(i), {inputs.start + at, operand(i).count});
-      }
-    } else if (opcode.ends_with("-done") && !instruction.operands.empty()) {
-      Copy(operand_element(opcode == "copy-done" || opcode == "recv-done" ? 0 : 1),
-           opcode == "recv-done" ? own_element(0) : own);
-    } else if (opcode.ends_with("-start") || opcode == "send") {
-      Copy(operand(0), own_element(opcode == "copy-start" ? 1 : 0));
-    }
-  }
-
-  void Define(const Frame& frame, const Instruction& instruction, const Outline::Part& part,
-              int64_t bytes, size_t slot) {
-    slots_[slot] = static_cast<int32_t>(result_.values.size());
-    result_.values.push_back({&instruction, part.shape, part.index, bytes,
-                              instruction.opcode == "parameter" ? frame.start : now(), now()});
-  }
-
-  void AddInstruction(Frame& frame, int32_t position) {
-    const Instruction& instruction = frame.computation->instructions[position];
-    const std::vector<Outline::Part>& parts = OutlineOf(instruction).parts;
-    const Slots own{frame.first_slot[position] = slots_.size(), parts.size()};
-    slots_.resize(slots_.size() + own.count, -1);
-    Forward(frame, instruction, own);
-    for (size_t i = 0; !assignment_ && i < own.count; ++i) {
-      if (slots_[own.start + i] >= 0 || !parts[i].shape->is_array()) continue;
-      Define(frame, instruction, parts[i],
-             std::min(PaddedBytes(*parts[i].shape).value_or(0), int64_t{1} << 50), own.start + i);
-    }
-    if (const auto assigned = assigned_.find(&instruction); assigned != assigned_.end()) {
-      for (const Assignment::Value* value : assigned->second) {
-        const auto part = std::lower_bound(
-            parts.begin(), parts.end(), value->index,
-            [](const Outline::Part& p, const Index& index) { return p.index < index; });
-        if (part == parts.end() || part->index != value->index) continue;
-        if (value->bytes > 0 && value->allocation >= 0)
-          sharers_[{value->allocation, value->offset}].push_back(result_.values.size());
-        Define(frame, instruction, *part, value->bytes, own.start + (part - parts.begin()));
-      }
-    }
+    for (ValueId id = first_new; id < next_value(); ++id)
+      result_.values[id].is_constant = instruction.opcode == "constant";
     KeepUntil(own, now());
-    // A call's operands are used inside it, and a loop's when its body starts.
-    const Frame* callee = instruction.callees.empty() ? nullptr : &frames_[instruction.callees[0]];
-    const bool laid_out = callee && callee->caller == &instruction;
+    UseOperands(frame, instruction);
+    TrackAsync(frame, place);
+    const int64_t step = now();
+    result_.steps.push_back({place, frame.call});
+
+    if (instruction.opcode == "while") JoinLoop(frame, instruction, own, step);
+    if (instruction.opcode == "conditional") JoinBranches(frame, own, step);
+    if (next_value() > first_new) AddInPlace(frame, place, own, step);
+  }
+
+  static Slots Operand(const Frame& frame, const Instruction& instruction, size_t i) {
+    return i < instruction.operands.size() ? frame.slots[instruction.operands[i]] : Slots();
+  }
+
+  // Fills the slots whose values the instruction only passes on. False if it is no such kind.
+  bool PassValuesOn(const Frame& frame, const Instruction& instruction, const Slots& own) {
+    const std::string_view opcode = instruction.opcode;
+    const Slots first = Operand(frame, instruction, 0);
+    if (opcode == "get-tuple-element") {
+      table_.Copy(first.Element(TupleIndex(instruction)), own);
+    } else if (opcode == "tuple") {
+      GatherOperands(frame, instruction, own);
+    } else if (opcode == "parameter" && frame.call != Liveness::kInEntry) {
+      BindParameter(frame, instruction, own);
+    } else if (opcode == "while") {
+      CarryUnchanged(instruction, first, own);
+    } else if (opcode == "call" || (opcode == "conditional" && assignment_)) {
+      table_.Copy(frame.callees[0].root, own);
+    } else if (opcode == "bitcast" || opcode == "opt-barrier" || opcode == "add-dependency" ||
+               opcode == "domain" || (opcode == "copy" && own.size() > 1)) {
+      table_.Copy(first, own);
+    } else {
+      return PassAsyncValuesOn(frame, instruction, own);
+    }
+    return true;
+  }
+
+  // The first step's tuple holds the operands and the result, and the last step gives the result.
+  bool PassAsyncValuesOn(const Frame& frame, const Instruction& instruction, const Slots& own) {
+    const std::string_view opcode = instruction.opcode;
+    const Slots first = Operand(frame, instruction, 0);
+    if (opcode == "async-update" || opcode == "all-reduce-done") {
+      table_.Copy(first, own);
+    } else if (opcode == "copy-start") {
+      table_.Copy(first, own.Element(1));
+    } else if (opcode == "copy-done") {
+      table_.Copy(first.Element(0), own);
+    } else if (opcode == "recv-done") {
+      table_.Copy(first.Element(0), own.Element(0));
+    } else if (opcode.ends_with("-done")) {
+      table_.Copy(first.Element(1), own);
+    } else if (opcode == "send" || (opcode.ends_with("-start") && opcode != "all-reduce-start")) {
+      const Slots inputs = own.Element(0);
+      if (opcode == "async-start" || inputs.size() != first.size()) {
+        GatherOperands(frame, instruction, inputs);
+      } else {
+        table_.Copy(first, inputs);
+      }
+      if (opcode == "async-start") table_.Copy(frame.callees[0].root, own.Element(1));
+    } else {
+      return false;
+    }
+    return true;
+  }
+
+  void GatherOperands(const Frame& frame, const Instruction& instruction, const Slots& tuple) {
+    for (int64_t i = 0; i < std::ssize(instruction.operands); ++i)
+      table_.Copy(Operand(frame, instruction, i), tuple.Element(i));
+  }
+
+  void BindParameter(const Frame& frame, const Instruction& parameter, const Slots& own) {
+    const Frame& outer = stack_[stack_.size() - 2];
+    const Instruction& caller = module_.At(result_.calls[frame.call].site);
+    const size_t number =
+        caller.opcode == "conditional" ? frame.callee_number + 1 : parameter.parameter_number;
+    if (caller.opcode == "while")
+      return CarryUnchanged(caller, Operand(outer, caller, number), own);
+    table_.Copy(Operand(outer, caller, number), own);
+  }
+
+  // What a loop changes gets values of its own: those that the assignment lists, else new ones.
+  void CarryUnchanged(const Instruction& loop, const Slots& initial, const Slots& own) {
+    table_.Copy(initial, own);
+    for (size_t i = 0; !assignment_ && i < own.size(); ++i) {
+      if (!rules_.IsUnchangedBy(loop, own.parts[i].index)) table_.Set(own, i, kNoValue);
+    }
+  }
+
+  LiveValue& Define(const Slots& slots, size_t i, int64_t start) {
+    table_.Set(slots, i, next_value());
+    const Outline::Part& part = slots.parts[i];
+    result_.values.push_back({.step = now(),
+                              .shape = part.shape,
+                              .index = part.index,
+                              .start = start,
+                              .end = now(),
+                              .writer = next_value()});
+    return result_.values.back();
+  }
+
+  void DefineEstimated(const Slots& own, int64_t start) {
+    for (size_t i = 0; i < own.size(); ++i) {
+      if (table_.Get(own, i) != kNoValue || !own.parts[i].shape->is_array()) continue;
+      LiveValue& value = Define(own, i, start);
+      value.bytes = BytesOf(*value.shape);
+      value.space = SpaceOf(*value.shape);
+    }
+  }
+
+  void DefineAssigned(const Instruction& instruction, const Slots& own, int64_t start) {
+    const auto found = assigned_.find(&instruction);
+    if (found == assigned_.end()) return;
+    for (const Assignment::Value* assigned : found->second) {
+      const Slots part = own.At(assigned->index);
+      if (part.size() == 0) continue;
+      LiveValue& value = Define(part, 0, start);
+      value.bytes = assigned->bytes;
+      value.space = assignment_->allocations[assigned->allocation].space;
+      value.allocation = static_cast<int64_t>(assigned->allocation);
+      value.offset = assigned->offset;
+    }
+  }
+
+  bool HasEmptySlot(const Slots& slots) const {
+    for (size_t i = 0; i < slots.size(); ++i) {
+      const Shape& shape = *slots.parts[i].shape;
+      if (table_.Get(slots, i) == kNoValue && shape.is_array() && BytesOf(shape) > 0) return true;
+    }
+    return false;
+  }
+
+  void KeepUntil(ValueId value, int64_t step) {
+    if (value != kNoValue) result_.values[value].end = std::max(result_.values[value].end, step);
+  }
+
+  void KeepUntil(const Slots& slots, int64_t step) {
+    for (size_t i = 0; i < slots.size(); ++i) KeepUntil(table_.Get(slots, i), step);
+  }
+
+  // A call's operands are used inside it, and a loop's when its body starts.
+  void UseOperands(const Frame& frame, const Instruction& instruction) {
+    const bool has_steps = !frame.callees.empty() && frame.callees[0].root.size() > 0;
+    if (has_steps && instruction.opcode == "call") return;
+    const int64_t step =
+        has_steps && instruction.opcode == "while" ? frame.callees[kBody].start : now();
     for (const int32_t operand : instruction.operands) {
-      Slots used = SlotsOf(frame, operand);
-      if (instruction.opcode == "get-tuple-element") used.count = std::min<size_t>(used.count, 1);
-      if (!laid_out || instruction.opcode != "call")
-        KeepUntil(used, laid_out && instruction.opcode == "while" ? callee->start : now());
+      if (instruction.opcode == "get-tuple-element") {
+        KeepUntil(table_.Get(frame.slots[operand], 0), step);
+      } else {
+        KeepUntil(frame.slots[operand], step);
+      }
     }
-    result_.steps.push_back(&instruction);
   }
 
-  // An argument stays to the end unless it is donated to an output.
-  void MarkEntryValues() {
-    std::set<std::pair<int64_t, Index>> donated;
-    for (const auto& alias : module_.header->input_output_alias().entries())
-      donated.emplace(alias.parameter_number(), ToIndex(alias.parameter_shape_index()));
-    const Frame& entry = frames_[module_.entry];
-    const auto for_each_value = [&](int32_t position, auto use) {
-      const Slots slots = SlotsOf(entry, position);
-      for (size_t i = slots.start; i < slots.start + slots.count; ++i) {
-        if (slots_[i] >= 0) use(result_.values[slots_[i]]);
+  // An async computation may run until its `done`, so all its values last that long.
+  void TrackAsync(Frame& frame, Place place) {
+    const Instruction& instruction = module_.At(place);
+    if (instruction.opcode == "async-start") frame.running[place.instruction] = frame.callees[0];
+    if (instruction.opcode != "async-update" && instruction.opcode != "async-done") return;
+    const Finished running = frame.running[place.instruction] =
+        frame.running[instruction.operands[0]];
+    for (ValueId id = running.first_value; id < running.last_value; ++id) KeepUntil(id, now());
+  }
+
+  void Hand(Kind kind, ValueId from, ValueId to, int64_t step) {
+    if (from != kNoValue && to != kNoValue && from != to)
+      result_.handovers.push_back({kind, from, to, step});
+  }
+
+  // Whether a value is one number over and over, as the zeros that a loop starts from are.
+  bool IsFill(ValueId value) const {
+    Place place = result_.steps[result_.values[value].step].place;
+    while (module_.At(place).opcode == "copy") place.instruction = module_.At(place).operands[0];
+    if (const Instruction& fusion = module_.At(place); fusion.opcode == "fusion")
+      place = {fusion.callees[0], module_.computations[fusion.callees[0]].root};
+    const Instruction& maker = module_.At(place);
+    if (maker.opcode == "custom-call") return maker.operands.empty();  // Such as AllocateBuffer.
+    return maker.opcode == "broadcast" &&
+           module_.At({place.computation, maker.operands[0]}).shape->shape.rank() == 0;
+  }
+
+  void JoinLoop(const Frame& frame, const Instruction& loop, const Slots& own, int64_t step) {
+    const Finished &body = frame.callees[kBody], &condition = frame.callees[kCondition];
+    for (size_t i = 0; i < own.size(); ++i) {
+      const ValueId initial = table_.Get(Operand(frame, loop, 0), i), result = table_.Get(own, i);
+      const ValueId written = table_.Get(body.root, i);
+      if (initial == kNoValue || result == kNoValue || written == kNoValue ||
+          !own.parts[i].shape->is_array())
+        continue;
+      result_.loop_elements.push_back({step, initial, written, result});
+      if (result == initial) continue;
+      const ValueId written_by = result_.values[written].writer;
+      const ValueId writer = DefinerOf(written_by).opcode == "parameter" ? result : written_by;
+      for (const ValueId carried : {table_.Get(condition.first_parameter, i),
+                                    table_.Get(body.first_parameter, i), result}) {
+        if (carried == kNoValue || carried == initial) continue;
+        result_.values[carried].writer = writer;
+        Hand(Kind::kCarried, carried, result, step);
       }
+      if (IsFill(initial)) result_.values[initial].writer = writer;
+      Hand(Kind::kInPlace, initial, result, body.start);
+      Hand(Kind::kReturned, written, result, step);
+    }
+  }
+
+  void JoinBranches(const Frame& frame, const Slots& own, int64_t step) {
+    for (size_t i = 0; i < own.size(); ++i) {
+      const ValueId result = table_.Get(own, i);
+      if (result == kNoValue || result_.values[result].step != step) continue;
+      ValueId writer = kNoValue;
+      for (const Finished& branch : frame.callees) {
+        const ValueId returned = table_.Get(branch.root, i);
+        Hand(Kind::kInPlace, returned, result, step);
+        if (returned < branch.first_value) continue;
+        if (writer == kNoValue || DefinerOf(writer).opcode == "copy")
+          writer = result_.values[returned].writer;
+      }
+      if (writer != kNoValue) result_.values[result].writer = writer;
+    }
+  }
+
+  void AddInPlace(const Frame& frame, Place place, const Slots& own, int64_t step) {
+    for (const InPlace& pair : rules_.Of(place)) {
+      const Slots from = Operand(frame, module_.At(place), pair.operand).At(pair.operand_path);
+      const Slots to = own.At(pair.result_path);
+      for (size_t i = 0; i < to.size(); ++i)
+        Hand(pair.is_required ? Kind::kInPlace : Kind::kOptional, table_.Get(from, i),
+             table_.Get(to, i), step);
+    }
+  }
+
+  Slots ArgumentSlots(const Frame& entry, int64_t number) const {
+    const std::vector<int32_t>& parameters = module_.entry_computation().parameters;
+    return number >= 0 && number < std::ssize(parameters) ? entry.slots[parameters[number]]
+                                                          : Slots();
+  }
+
+  template <class Use>
+  void ForEachValue(const Slots& slots, Use use) {
+    for (size_t i = 0; i < slots.size(); ++i) {
+      if (const ValueId id = table_.Get(slots, i); id != kNoValue) use(result_.values[id]);
+    }
+  }
+
+  // An argument stays to the end unless it is donated.
+  void MarkEntryValues(const Frame& entry) {
+    const Slots root = entry.slots[module_.entry_computation().root];
+    KeepUntil(root, now());
+    ForEachValue(root, [](LiveValue& value) { value.is_output = true; });
+    for (size_t i = 0; i < root.size(); ++i) {
+      if (root.parts[i].shape->is_array() && table_.Get(root, i) != kNoValue)
+        result_.outputs.emplace_back(root.parts[i].shape, table_.Get(root, i));
+    }
+    const auto donate = [&](const auto& donation) {
+      const Slots slots = ArgumentSlots(entry, donation.parameter_number())
+                              .At(ToIndex(donation.parameter_shape_index()));
+      ForEachValue(slots, [](LiveValue& value) { value.is_donated = true; });
+      return table_.Get(slots, 0);
     };
-    for (const int32_t parameter : entry.computation->parameters) {
-      for_each_value(parameter, [&](LiveValue& value) {
+    for (const auto& alias : module_.header->input_output_alias().entries())
+      Hand(Kind::kCarried, donate(alias),
+           table_.Get(root.At(ToIndex(alias.output_shape_index())), 0), now());
+    // In a module that has its assignment, a donor without an alias found no output.
+    if (!assignment_) std::ranges::for_each(module_.header->buffer_donor().entries(), donate);
+
+    const xla::ProgramShapeProto layout = EntryLayout(module_);
+    for (int number = 0; number < std::ssize(module_.entry_computation().parameters); ++number) {
+      // Before optimization, only the entry's layout says that an argument is on the host.
+      const Shape stated = number < layout.parameters_size()
+                               ? ShapeFromProto(layout.parameters(number)).value_or(Shape())
+                               : Shape();
+      ForEachValue(ArgumentSlots(entry, number), [&](LiveValue& value) {
         value.is_argument = true;
-        value.is_aliased = donated.contains({value.instruction->parameter_number, value.index});
-        if (!value.is_aliased) value.end = now();
+        value.last_use = value.end;
+        if (!value.is_donated) value.end = now();
+        const Shape* part = Subshape(stated, value.index);
+        if (!assignment_ && part && value.space == 0) value.space = SpaceOf(*part);
       });
     }
-    for_each_value(entry.computation->root, [](LiveValue& value) { value.is_output = true; });
   }
-
-  // Values in the same memory take turns: each ends where the next starts.
-  void SeparateSharers() {
-    std::vector<LiveValue>& values = result_.values;
-    for (auto& [place, sharers] : sharers_) {
-      std::stable_sort(sharers.begin(), sharers.end(), [&](size_t a, size_t b) {
-        return std::tie(values[a].start, values[a].end) < std::tie(values[b].start, values[b].end);
-      });
-      for (size_t i = 1; i < sharers.size(); ++i) {
-        LiveValue &earlier = values[sharers[i - 1]], &later = values[sharers[i]];
-        later.end = std::max(earlier.end, later.end);
-        earlier.end = std::min(earlier.end, later.start);
-      }
-    }
-  }
-
-  static constexpr size_t kNoSlot = SIZE_MAX;
 
   const Module& module_;
   const Assignment* assignment_;
+  InPlaceRules rules_;
   absl::flat_hash_map<const Instruction*, absl::InlinedVector<const Assignment::Value*, 1>>
       assigned_;
-  absl::flat_hash_map<const SharedShape*, std::unique_ptr<Outline>> outlines_;
-  absl::flat_hash_map<std::pair<int64_t, int64_t>, std::vector<size_t>> sharers_;
-  std::vector<Frame> frames_;
-  std::vector<Frame*> stack_;
-  std::vector<int32_t> slots_;
+  std::vector<std::vector<int32_t>> orders_;  // By computation. Empty until it is entered.
+  std::deque<Frame> stack_;
+  SlotTable table_;
   Liveness result_;
 };
 
 }  // namespace
+
+std::vector<Place> Liveness::CallersOf(int64_t step) const {
+  std::vector<Place> callers;
+  for (int32_t call = steps[step].call; call != kInEntry; call = calls[call].outer)
+    callers.push_back(calls[call].site);
+  return callers;
+}
 
 Liveness ComputeLiveness(const Module& module, const Assignment* assignment) {
   return Analyzer(module, assignment).Run();

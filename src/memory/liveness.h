@@ -1,4 +1,7 @@
 // When each value of a program is live, by the rules of XLA's HloLiveRange.
+//
+// The steps are the entry's schedule, with each called computation laid out just before each of
+// its calls. Values are named by their place in Liveness::values.
 
 #pragma once
 
@@ -10,24 +13,74 @@
 
 namespace xlatool {
 
+using ValueId = int32_t;
+inline constexpr ValueId kNoValue = -1;
+
 struct LiveValue {
-  const Instruction* instruction;
+  int64_t step;  // Whose instruction defines it.
   const Shape* shape;
   Index index;  // Within the instruction's shape.
-  int64_t bytes;
-  int64_t start, end;  // Steps, both included.
-  bool is_argument = false, is_output = false, is_aliased = false;
+  int64_t bytes = 0;
+  int64_t start = 0, end = 0;  // Steps, both included.
+  // An argument that is not donated outlives this step.
+  int64_t last_use = 0;
+  // For a loop's or a conditional's own values, and for the zeros that a loop fills: the value
+  // that is written there. For all others, the value itself.
+  ValueId writer = kNoValue;
+  // The address. Without an assignment, PlaceValues chooses the allocation.
+  int64_t space = 0, allocation = 0, offset = 0;
+  bool is_argument = false, is_donated = false, is_output = false, is_constant = false;
+};
+
+// Two values that can share an address.
+struct Handover {
+  enum class Kind : uint8_t {
+    kCarried,   // A loop's own values of one element, or a donated argument and its output.
+    kReturned,  // What a loop's body returns, and the loop's result.
+    kInPlace,   // XLA copies `from` first if it is read after `step`.
+    kOptional,  // An elementwise result, over an operand that dies there.
+  };
+
+  Kind kind;
+  ValueId from, to;
+  int64_t step;
 };
 
 struct Liveness {
-  // The entry's schedule, with the bodies of loops, calls and branches laid out before their
-  // callers.
-  std::vector<const Instruction*> steps;
+  static constexpr int32_t kInEntry = -1;
+  struct Call {
+    Place site;
+    int32_t outer;  // In `calls`, or kInEntry.
+  };
+  struct Step {
+    Place place;
+    int32_t call;  // In `calls`, or kInEntry.
+  };
+  // One array that a loop takes. If the body leaves it alone, all three are the same.
+  struct LoopElement {
+    int64_t step;  // Of the `while`.
+    ValueId initial, written, result;
+  };
+
+  std::vector<Call> calls;
+  std::vector<Step> steps;
   std::vector<LiveValue> values;
+  std::vector<Handover> handovers;
+  std::vector<LoopElement> loop_elements;  // In the order of their steps.
+  // The arrays of the program's result, in order. A bitcast can give one another shape than its
+  // value's.
+  std::vector<std::pair<const Shape*, ValueId>> outputs;
+  // The steps that make an array for which the assignment has no place.
+  std::vector<int64_t> unassigned;
+  // Calls multiplied beyond the limit on steps, so the later ones count as plain instructions.
+  bool skips_calls = false;
+
+  // The calls that lead to a step, innermost first.
+  std::vector<Place> CallersOf(int64_t step) const;
 };
 
-// With an assignment, the values are its own. Without, each result that does not just pass on an
-// operand is a value of its shape's size, and loops work in place.
+// With an assignment, which has been through Locate, the values are its own. Without, each array
+// that an instruction does not just pass on is a value of its shape's size.
 Liveness ComputeLiveness(const Module& module, const Assignment* assignment);
 
 }  // namespace xlatool

@@ -1,71 +1,77 @@
 #include "memory/profile.h"
 
 #include <algorithm>
+#include <set>
 
+#include "memory/placement.h"
 #include "shape/size.h"
 
 namespace xlatool {
 namespace {
 
-template <class Counts>
-std::vector<int64_t> LiveBytes(const Liveness& liveness, Counts counts) {
-  // Unsigned, so that absurd sizes wrap instead of being undefined.
-  std::vector<uint64_t> changes(liveness.steps.size() + 2);
-  for (const LiveValue& value : liveness.values) {
-    if (!counts(value)) continue;
-    changes[value.start] += value.bytes;
-    changes[value.end + 1] -= value.bytes;
+MemoryTotals EstimateTotals(const MemoryProfile& profile, const std::vector<Lease>& leases,
+                            int64_t space) {
+  MemoryTotals totals;
+  int64_t constant_bytes = 0;
+  std::set<int64_t> lasting;  // The allocations of arguments, outputs and constants.
+  for (const Lease& lease : leases) {
+    const LiveValue& value = profile.liveness.values[lease.value];
+    if (value.is_argument) totals.argument_bytes = AddBytes(totals.argument_bytes, value.bytes);
+    if (value.is_donated) totals.alias_bytes = AddBytes(totals.alias_bytes, value.bytes);
+    if (value.is_constant) constant_bytes = AddBytes(constant_bytes, value.bytes);
+    if (value.is_argument || value.is_output || value.is_constant) lasting.insert(value.allocation);
   }
-  std::vector<int64_t> bytes(liveness.steps.size());
-  uint64_t live = 0;
-  for (size_t i = 0; i < bytes.size(); ++i)
-    bytes[i] = static_cast<int64_t>(std::min<uint64_t>(live += changes[i], INT64_MAX));
-  return bytes;
+  const Computation& entry = profile.module->entry_computation();
+  ForEachLeaf(entry.instructions[entry.root].shape->shape, [&](const Shape& leaf, const Index&) {
+    if ((leaf.layout ? leaf.layout->memory_space : 0) == space)
+      totals.output_bytes = AddBytes(totals.output_bytes, PaddedBytes(leaf).value_or(0));
+  });
+  totals.alias_bytes = std::min(totals.alias_bytes, totals.output_bytes);
+  std::vector<Lease> temporaries = leases;
+  std::erase_if(temporaries,
+                [&](const Lease& lease) { return lasting.contains(lease.allocation); });
+  totals.temp_bytes = std::ranges::max(BytesInUse(temporaries, profile.liveness.steps.size()));
+  for (const int64_t bytes : {totals.argument_bytes, totals.output_bytes - totals.alias_bytes,
+                              totals.temp_bytes, constant_bytes})
+    totals.allocated_bytes = AddBytes(totals.allocated_bytes, bytes);
+  return totals;
 }
 
-void Estimate(const Module& module, MemoryProfile& profile) {
-  for (const LiveValue& value : profile.liveness.values) {
-    if (value.is_argument) profile.argument_bytes = AddBytes(profile.argument_bytes, value.bytes);
-    if (value.is_aliased) profile.alias_bytes = AddBytes(profile.alias_bytes, value.bytes);
-  }
-  const Computation& entry = module.entry_computation();
-  ForEachLeaf(entry.instructions[entry.root].shape->shape, [&](const Shape& leaf, const Index&) {
-    profile.output_bytes = AddBytes(profile.output_bytes, PaddedBytes(leaf).value_or(0));
-  });
-  const std::vector<int64_t> temporaries = LiveBytes(profile.liveness, [](const LiveValue& value) {
-    return !value.is_argument && !value.is_output && value.instruction->opcode != "constant";
-  });
-  profile.temp_bytes = *std::max_element(temporaries.begin(), temporaries.end());
+SpaceProfile ProfileSpace(const MemoryProfile& profile, const Assignment* assignment,
+                          int64_t space) {
+  const std::vector<Lease> leases = profile.LeasesIn(space);
+  SpaceProfile result{space,
+                      assignment ? TotalsOf(assignment->allocations, space)
+                                 : EstimateTotals(profile, leases, space),
+                      BytesInUse(leases, profile.liveness.steps.size())};
+  result.peak_step = std::ranges::max_element(result.live_bytes) - result.live_bytes.begin();
+  result.peak_bytes = result.live_bytes[result.peak_step];
+  result.at_peak = SharesAt(leases, result.peak_step);
+  if (!assignment)
+    result.totals.allocated_bytes = std::max(result.totals.allocated_bytes, result.peak_bytes);
+  return result;
 }
 
 }  // namespace
 
+std::vector<Lease> MemoryProfile::LeasesIn(int64_t space) const {
+  std::vector<Lease> leases;
+  for (ValueId id = 0; id < std::ssize(liveness.values); ++id) {
+    if (liveness.values[id].space == space) leases.push_back(LeaseOf(liveness, id));
+  }
+  return leases;
+}
+
 MemoryProfile ProfileMemory(const Module& module, const Assignment* assignment) {
-  MemoryProfile profile{.is_estimate = !assignment,
-                        .liveness = ComputeLiveness(module, assignment)};
-  if (!assignment) Estimate(module, profile);
-  for (size_t i = 0; assignment && i < assignment->allocations.size(); ++i) {
-    const Assignment::Allocation& allocation = assignment->allocations[i];
-    const auto add_if = [&](bool counts, int64_t& sum) {
-      sum = AddBytes(sum, counts ? allocation.bytes : 0);
-    };
-    add_if(allocation.is_parameter, profile.argument_bytes);
-    add_if(allocation.is_output, profile.output_bytes);
-    add_if(allocation.is_parameter && allocation.is_output, profile.alias_bytes);
-    add_if(allocation.is_temporary, profile.temp_bytes);
+  MemoryProfile profile{&module, !assignment, ComputeLiveness(module, assignment)};
+  if (!assignment) PlaceValues(profile.liveness);
+  std::set<int64_t> others;
+  for (const LiveValue& value : profile.liveness.values) {
+    if (value.space != 0 && value.bytes > 0) others.insert(value.space);
   }
-  profile.live_bytes = LiveBytes(profile.liveness, [](const LiveValue&) { return true; });
-  profile.peak_step = std::max_element(profile.live_bytes.begin(), profile.live_bytes.end()) -
-                      profile.live_bytes.begin();
-  profile.peak_bytes = profile.live_bytes[profile.peak_step];
-  const std::vector<LiveValue>& values = profile.liveness.values;
-  for (size_t i = 0; i < values.size(); ++i) {
-    if (values[i].start <= profile.peak_step && profile.peak_step <= values[i].end &&
-        values[i].bytes > 0)
-      profile.at_peak.push_back(i);
-  }
-  std::stable_sort(profile.at_peak.begin(), profile.at_peak.end(),
-                   [&](size_t a, size_t b) { return values[a].bytes > values[b].bytes; });
+  profile.spaces.push_back(ProfileSpace(profile, assignment, 0));
+  for (const int64_t space : others)
+    profile.spaces.push_back(ProfileSpace(profile, assignment, space));
   return profile;
 }
 

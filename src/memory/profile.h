@@ -1,27 +1,47 @@
+// A program's memory over its schedule, in each memory space.
+
 #pragma once
 
 #include <cstdint>
+#include <string>
 #include <vector>
 
-#include "memory/liveness.h"
+#include "hlo/source.h"
+#include "memory/occupancy.h"
 
 namespace xlatool {
 
-// It points into the module.
-struct MemoryProfile {
-  bool is_estimate = false;
-  int64_t argument_bytes = 0, output_bytes = 0, temp_bytes = 0, alias_bytes = 0;
-
-  Liveness liveness;
+struct SpaceProfile {
+  int64_t space = 0;
+  MemoryTotals totals;
   std::vector<int64_t> live_bytes;  // At each step.
   int64_t peak_step = 0, peak_bytes = 0;
-  std::vector<size_t> at_peak;  // Places in liveness.values, largest first.
+  std::vector<Share> at_peak;  // They add up to the peak.
 };
 
-// An estimate if `assignment` is null.
-MemoryProfile ProfileMemory(const Module& module, const Assignment* assignment);
+// It points into the module.
+struct MemoryProfile {
+  const Module* module = nullptr;
+  bool is_estimate = false;
+  Liveness liveness;
+  // Space 0, and then each other that holds something.
+  std::vector<SpaceProfile> spaces;
 
-// A sum of sizes, which stops at the largest number instead of overflowing.
-inline int64_t AddBytes(int64_t a, int64_t b) { return a + std::min(b, INT64_MAX - a); }
+  const SpaceProfile& main() const { return spaces[0]; }
+  const Instruction& InstructionAt(int64_t step) const {
+    return module->At(liveness.steps[step].place);
+  }
+  // The value whose instruction answers for `id`.
+  const LiveValue& WriterOf(ValueId id) const {
+    return liveness.values[liveness.values[id].writer];
+  }
+  Blame BlameAt(int64_t step, const Sources& sources) const {
+    return sources.Of(liveness.steps[step].place, liveness.CallersOf(step));
+  }
+  std::vector<Lease> LeasesIn(int64_t space) const;
+};
+
+// An estimate if `assignment` is null. Otherwise it has been through Locate.
+MemoryProfile ProfileMemory(const Module& module, const Assignment* assignment);
 
 }  // namespace xlatool

@@ -13,6 +13,7 @@
 #include "document/dump.h"
 #include "document/dump_names.h"
 #include "document/open.h"
+#include "document/program_memory.h"
 #include "graph/config_parser.h"
 #include "graph/plan.h"
 #include "graph/propose.h"
@@ -20,7 +21,9 @@
 #include "io/spool.h"
 #include "literal/reorder.h"
 #include "literal/stats.h"
+#include "memory/advice.h"
 #include "memory/oom_report.h"
+#include "memory/usage_report.h"
 #include "shape/padding.h"
 #include "shape/text.h"
 
@@ -39,7 +42,10 @@ class BoundedSink final : public Sink {
 
 void Analyse(const Document& document) {
   std::ignore = HashContent(document);
-  std::ignore = ProfileDocument(document);
+  if (const auto memory = MemoryOf(document); memory.ok()) {
+    FindDonation(memory->profile);
+    FindStacks(memory->profile, Sources(*memory->profile.module));
+  }
   for (const Part& part : Arrays(document).value_or(std::vector<Part>())) {
     if (part.value.data.size() < kMiB) std::ignore = ComputeStats(part.value);
   }
@@ -88,8 +94,9 @@ void ReadAssignment(const std::string& text) {
   static const Document kDocument =
       *ReadDocument(MemoryBytes("p = f32[2] parameter(0)\nt = (f32[2]) tuple(p)"));
   const Module& module = **OnlyModule(kDocument);
-  if (const auto assignment = ReadAssignmentText(MemoryBytes(text), module); assignment.ok())
-    ProfileMemory(module, &*assignment);
+  std::ignore = ReadUsageReportText(MemoryBytes(text));
+  auto assignment = ReadAssignmentText(MemoryBytes(text));
+  if (assignment.ok() && Locate(*assignment, module).ok()) ProfileMemory(module, &*assignment);
 }
 
 // What is typed on a command line: a shape, and a slice.

@@ -1,0 +1,89 @@
+// `diff` on one dump folder: what each pass changed.
+#include <algorithm>
+
+#include "document/dump.h"
+#include "dumps.h"
+#include "programs.h"
+
+namespace xlatool {
+namespace {
+
+// `SSSS.PIPELINE.after_PASS.before_NEXT` is the state after PASS. Unchanged states are not dumped.
+std::string PassOf(const DumpStage& stage) {
+  if (stage.phase() == Phase::kOptimized) return "(the last passes)";
+  if (stage.phase() != Phase::kPass) return Cat("(up to ", stage.name, ")");
+  const std::vector<std::string_view> parts = Split(stage.name, '.');
+  std::string_view pass = parts[parts.size() - 2];
+  if (parts.size() == 3 || !ConsumePrefix(pass, "after_")) return Cat(parts[1], ": ", parts.back());
+  return pass == "pipeline-start" ? Cat("(before ", parts[1], ")") : std::string(pass);
+}
+
+void AddPass(const DumpProgram& program, const DumpStage& stage, const ProgramDiff& diff,
+             Comparison& result) {
+  Json::Array changes;
+  for (const ProgramChange& change : diff.changes) changes.push_back(ChangeJson(change));
+  result.changes.push_back(Json()
+                               .Add("kind", "pass")
+                               .Add("module", program.name)
+                               .Add("pass", PassOf(stage))
+                               .Add("stage", stage.name)
+                               .Add("opcodes", OpcodeDeltaJson(diff))
+                               .Add("changes", std::move(changes)));
+  const std::string_view number =
+      stage.phase() == Phase::kPass ? Split(stage.name, '.')[0] : "    ";
+  result.lines.push_back(
+      {Cat("  ", number, " ", PassOf(stage), ": ", Count(std::ssize(diff.changes), "change"),
+           diff.opcode_deltas.empty() ? "" : "; ", OpcodeDeltaText(diff))});
+}
+
+// With `only`, just the step that led to that stage, in detail.
+absl::Status AddPasses(const DumpProgram& program, const std::optional<DumpStage>& only,
+                       const CompareOptions& options, Comparison& result) {
+  result.lines.push_back(
+      {Cat(program.Title(), ": ", Count(std::ssize(program.stages), "stage")), Color::kBold});
+  std::span<const DumpStage> stages = program.stages;
+  if (only) {
+    const size_t place = std::ranges::find(stages, only->path, &DumpStage::path) - stages.begin();
+    if (place == 0) return Error(only->path, ": is the first stage, so no pass led to it");
+    stages = stages.subspan(place - 1, 2);
+  }
+  ASSIGN_OR_RETURN(Document before, OpenStage(stages[0]));
+  NoteElidedConstants(program.Title(), **OnlyModule(before), **OnlyModule(before), result);
+  for (const DumpStage& stage : stages.subspan(1)) {
+    ASSIGN_OR_RETURN(Document after, OpenStage(stage));
+    ASSIGN_OR_RETURN(const ProgramDiff diff,
+                     DiffPrograms(**OnlyModule(before), **OnlyModule(after), options.frame));
+    if (!diff.changes.empty()) AddPass(program, stage, diff, result);
+    if (only || options.most_lines == SIZE_MAX) AddChangeLines(diff, options, "    ", result);
+    before = std::move(after);
+  }
+  return absl::OkStatus();
+}
+
+bool HasPasses(const DumpProgram& program) {
+  constexpr size_t kInputAndOutput = 2;
+  return program.stages.size() > kInputAndOutput ||
+         std::ranges::any_of(program.stages,
+                             [](const DumpStage& stage) { return stage.phase() == Phase::kPass; });
+}
+
+}  // namespace
+
+absl::StatusOr<Comparison> ComparePasses(const std::string& folder, const DumpChoice& choice,
+                                         const CompareOptions& options, Report& report) {
+  ASSIGN_OR_RETURN(const std::vector<DumpProgram> programs, ListPrograms(folder, choice.module));
+  Comparison result;
+  for (const DumpProgram& program : programs) {
+    const std::optional<DumpStage> only =
+        choice.stage ? program.FindStage(*choice.stage) : std::nullopt;
+    if (choice.stage ? only.has_value() : HasPasses(program))
+      report.Continue(AddPasses(program, only, options, result));
+  }
+  if (!result.lines.empty()) return result;
+  if (choice.stage) return NoSuchStage(folder, programs, *choice.stage);
+  return Error(
+      folder, ": has no dumps of single passes\n",
+      "add --xla_dump_hlo_pass_re=.* to XLA_FLAGS, or give a second folder to compare with");
+}
+
+}  // namespace xlatool

@@ -1,0 +1,141 @@
+#include "totals.h"
+
+#include <algorithm>
+#include <set>
+
+#include "core/log.h"
+#include "io/file.h"
+#include "memory/spaces.h"
+#include "shape/text.h"
+
+namespace xlatool {
+namespace {
+
+struct Block {
+  int64_t bytes;
+  int64_t space;
+  std::string kind, shape, instruction;
+};
+
+std::string KindOf(const Assignment::Allocation& allocation) {
+  if (allocation.parameter)
+    return Cat("argument ", *allocation.parameter, allocation.is_output ? ", output" : "");
+  if (allocation.is_output) return "output";
+  return allocation.is_temporary ? "temporaries" : "constant or scratch";
+}
+
+// Each allocation, with its largest value.
+std::vector<Block> BlocksOf(const Assignment& assignment) {
+  std::vector<const Assignment::Value*> largest(assignment.allocations.size());
+  for (const Assignment::Value& value : assignment.values) {
+    const Assignment::Value*& known = largest[value.allocation];
+    if (!known || value.bytes > known->bytes) known = &value;
+  }
+  std::vector<Block> blocks;
+  for (size_t i = 0; i < largest.size(); ++i) {
+    const Assignment::Allocation& allocation = assignment.allocations[i];
+    Block& block =
+        blocks.emplace_back(Block{allocation.bytes, allocation.space, KindOf(allocation)});
+    if (!largest[i]) continue;
+    const absl::StatusOr<Shape> shape = ParseShape(largest[i]->shape);
+    block.shape = shape.ok() ? ShapeText(*shape) : largest[i]->shape;
+    block.instruction = largest[i]->name;
+  }
+  return blocks;
+}
+
+// Without a schedule nothing says what is live at once, so there is no peak.
+void Explain(const std::string& path, const std::map<int64_t, std::string>& summaries,
+             const std::map<int64_t, int64_t>& allocated, std::vector<Block> blocks, Json row,
+             Report& report) {
+  constexpr size_t kMostRows = 12;
+  const Backend backend = BackendOf(BaseName(path), nullptr);
+  std::ranges::stable_sort(blocks, {}, [](const Block& block) { return -block.bytes; });
+  Json::Array spaces, allocations;
+  for (const auto& [space, bytes] : allocated) {
+    spaces.push_back(Json()
+                         .Add("space", space)
+                         .Add("name", SpaceName(space, backend))
+                         .Add("peak_bytes", Json())
+                         .Add("allocated_bytes", bytes));
+    report.Paragraph(Cat("  ", SpaceName(space, backend), ": ", summaries.at(space)));
+  }
+  Table table({">BYTES", "SPACE", "KIND", "SHAPE", "LARGEST"});
+  table.SetCut("SHAPE", Cut::kEnd);
+  const size_t shown = report.RowsToShow(blocks.size(), kMostRows);
+  for (const Block& block : blocks) {
+    if (allocations.size() < shown) {
+      table.Add({HumanBytes(block.bytes),
+                 allocated.size() > 1 ? SpaceName(block.space, backend) : "", block.kind,
+                 block.shape, block.instruction});
+    }
+    allocations.push_back(Json()
+                              .Add("bytes", block.bytes)
+                              .Add("space", block.space)
+                              .Add("kind", NullIfEmpty(block.kind))
+                              .Add("shape", NullIfEmpty(block.shape))
+                              .Add("instruction", NullIfEmpty(block.instruction)));
+  }
+  report.Write(table, "  ");
+  if (shown < blocks.size())
+    report.Line(Cat("  and ", blocks.size() - shown, " more; --full lists them"), Color::kDim);
+  report.Paragraph("The peak and the source lines need the optimized module beside this file.",
+                   Color::kDim);
+  report.Row(row.Add("peak_bytes", Json())
+                 .Add("buffers", Json::Array())
+                 .Add("allocated_bytes", allocated.contains(0) ? allocated.at(0) : 0)
+                 .Add("spaces", std::move(spaces))
+                 .Add("allocations", std::move(allocations)));
+}
+
+}  // namespace
+
+std::string TotalsText(const MemoryTotals& totals) {
+  return Cat(HumanBytes(totals.allocated_bytes), " allocated: arguments ",
+             HumanBytes(totals.argument_bytes), ", outputs ", HumanBytes(totals.output_bytes),
+             ", temporaries ", HumanBytes(totals.temp_bytes), ", aliased ",
+             HumanBytes(totals.alias_bytes));
+}
+
+void AddTotalsJson(const MemoryTotals& totals, Json& row) {
+  row.Add("argument_bytes", totals.argument_bytes)
+      .Add("output_bytes", totals.output_bytes)
+      .Add("temp_bytes", totals.temp_bytes)
+      .Add("alias_bytes", totals.alias_bytes);
+}
+
+void ExplainAssignment(const std::string& path, const Assignment& assignment, Report& report) {
+  if (!assignment.defect.empty())
+    Warn(path,
+         ": the buffer assignment seems cut short, so the totals are too low: ", assignment.defect);
+  std::map<int64_t, std::string> summaries;
+  std::map<int64_t, int64_t> allocated;
+  for (const Assignment::Allocation& allocation : assignment.allocations) {
+    if (allocated.contains(allocation.space)) continue;
+    const MemoryTotals totals = TotalsOf(assignment.allocations, allocation.space);
+    summaries[allocation.space] = TotalsText(totals);
+    allocated[allocation.space] = totals.allocated_bytes;
+  }
+  Json row = Json().Add("module", Json()).Add("path", path).Add("basis", "buffer-assignment");
+  AddTotalsJson(TotalsOf(assignment.allocations, 0), row);
+  report.Paragraph(Cat(BaseName(path), ": a buffer assignment without its module"), Color::kBold);
+  Explain(path, summaries, allocated, BlocksOf(assignment), std::move(row), report);
+}
+
+void ExplainUsage(const std::string& path, const UsageReport& usage, Report& report) {
+  std::map<int64_t, std::string> summaries;
+  for (const auto& [space, bytes] : usage.allocated_bytes)
+    summaries[space] = Cat(HumanBytes(bytes), " allocated");
+  std::vector<Block> blocks;
+  for (const UsageReport::Entry& entry : usage.entries)
+    blocks.push_back({entry.bytes, entry.space, "", entry.content});
+  Json row = Json().Add("module", Json()).Add("path", path).Add("basis", "usage-report");
+  // The report leaves small allocations out, so it cannot give these.
+  for (const char* key : {"argument_bytes", "output_bytes", "temp_bytes", "alias_bytes"})
+    row.Add(key, Json());
+  report.Paragraph(Cat(BaseName(path), ": a usage report without its module; sizes are rounded"),
+                   Color::kBold);
+  Explain(path, summaries, usage.allocated_bytes, std::move(blocks), std::move(row), report);
+}
+
+}  // namespace xlatool

@@ -1,0 +1,30 @@
+// The options that commands about programs share.
+
+#pragma once
+
+#include "cli/command.h"
+#include "hlo/source.h"
+
+namespace xlatool {
+
+inline Parameter ModuleOption() {
+  return Option("module", "NAME",
+                "In a dump folder, the programs with this id or matching this pattern");
+}
+
+inline Parameter StageOption() {
+  return Option("stage", "TEXT",
+                "In a dump folder, the stage of this name, else the last with this in its name");
+}
+
+inline Parameter FrameOption() {
+  return Option(
+      "frame", "user|innermost",
+      "Which frame of a stack is the source; by default the innermost outside installed packages");
+}
+
+inline FrameChoice FrameChoiceFrom(const Arguments& args) {
+  return args.Get("frame") == "innermost" ? FrameChoice::kInnermost : FrameChoice::kUsers;
+}
+
+}  // namespace xlatool

@@ -1,0 +1,32 @@
+// Which programs of a dump are the same function compiled again, and why.
+
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "document/dump.h"
+#include "hlo/lineage.h"
+
+namespace xlatool {
+
+// It points to the programs, which are in the order of ListPrograms.
+class Recompiles {
+ public:
+  explicit Recompiles(const std::vector<DumpProgram>& programs) : programs_(programs) {}
+
+  // The place of the last compilation of the same function, in the same run, before that one.
+  std::optional<size_t> Predecessor(size_t place);
+
+  std::string Cause(size_t before, size_t after) const;
+
+ private:
+  const std::optional<Lineage>& LineageOf(size_t place);
+
+  const std::vector<DumpProgram>& programs_;
+  std::map<size_t, std::optional<Lineage>> lineages_;  // Nothing for a module that cannot be read.
+};
+
+}  // namespace xlatool

@@ -1,0 +1,19 @@
+// The framework's names for a program's results. HLO has no place for them, but JAX dumps its
+// StableHLO, which has, as `module_NNNN.MODULE/module.mlir` beside the program's other files.
+
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "document/document.h"
+
+namespace xlatool {
+
+// Such as "result['loss']", in order, for any file of a dump. Empty if the dump has none.
+std::vector<std::string> ResultNames(const std::string& path);
+
+// Makes those the labels of a snapshot's results.
+void LabelResults(Document& document);
+
+}  // namespace xlatool

@@ -1,0 +1,240 @@
+#include "memory/advice.h"
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "memory/in_place.h"
+#include "shape/size.h"
+#include "shape/text.h"
+
+namespace xlatool {
+namespace {
+
+using Kind = Handover::Kind;
+
+int64_t PeakOf(const std::vector<Lease>& leases, const MemoryProfile& profile) {
+  return std::ranges::max(BytesInUse(leases, profile.liveness.steps.size()));
+}
+
+// Each argument gets an output of its shape. Of several, those that are done with first do.
+std::map<ValueId, ValueId> PairWithOutputs(const Liveness& liveness) {
+  const std::vector<LiveValue>& values = liveness.values;
+  std::set<ValueId> aliased;
+  for (const Handover& handover : liveness.handovers) {
+    if (handover.kind == Kind::kCarried && values[handover.from].is_donated)
+      aliased.insert(handover.to);
+  }
+  struct Group {
+    std::vector<ValueId> arguments, outputs;
+  };
+  std::map<std::string, Group> by_shape;
+  for (ValueId id = 0; id < std::ssize(values); ++id) {
+    const LiveValue& value = values[id];
+    if (value.space != 0 || value.bytes == 0 || !value.shape->is_array()) continue;
+    if (value.is_argument && !value.is_donated)
+      by_shape[ShapeText(*value.shape)].arguments.push_back(id);
+  }
+  for (const auto& [shape, id] : liveness.outputs) {
+    if (!aliased.contains(id) && values[id].space == 0)
+      by_shape[ShapeText(*shape)].outputs.push_back(id);
+  }
+  std::map<ValueId, ValueId> pairs;
+  for (auto& [shape, group] : by_shape) {
+    std::ranges::stable_sort(group.arguments, {}, [&](ValueId id) { return values[id].last_use; });
+    for (size_t i = 0; i < std::min(group.arguments.size(), group.outputs.size()); ++i)
+      pairs[group.arguments[i]] = group.outputs[i];
+  }
+  return pairs;
+}
+
+// The outputs, and the values that they are made from in place.
+std::set<ValueId> WithPredecessors(std::set<ValueId> outputs, const Liveness& liveness) {
+  for (auto handover = liveness.handovers.rbegin(); handover != liveness.handovers.rend();
+       ++handover) {
+    if (handover->kind != Kind::kOptional && outputs.contains(handover->to))
+      outputs.insert(handover->from);
+  }
+  return outputs;
+}
+
+bool IsBackward(std::string_view op_name) {
+  return Contains(op_name, "transpose(") || Contains(op_name, "gradient");
+}
+
+// The slice that an instruction, fused or not, writes into the array at `path`.
+std::optional<Place> UpdateOf(const Module& module, Place place, const Index& path) {
+  const Instruction& writer = module.At(place);
+  if (writer.opcode == "fusion") {
+    const int32_t fused = writer.callees[0];
+    place = {fused, InPlaceRules(module)
+                        .Definition(fused, {module.computations[fused].root, path})
+                        .instruction};
+  }
+  const Instruction& update = module.At(place);
+  if (update.opcode != "dynamic-update-slice") return std::nullopt;
+  return Place{place.computation, update.operands[1]};
+}
+
+// Back from the slice that a loop stores, through changes of form and out of calls and fusions.
+Blame BlameOfSlice(const MemoryProfile& profile, const Sources& sources, int64_t step,
+                   Place slice) {
+  static const std::set<std::string_view> kReforms = {"bitcast", "broadcast", "copy", "reshape",
+                                                      "transpose"};
+  const Module& module = *profile.module;
+  std::vector<Place> callers = profile.liveness.CallersOf(step);
+  const Place writer = profile.liveness.steps[step].place;
+  if (slice.computation != writer.computation) callers.insert(callers.begin(), writer);
+  Index path;
+  for (int hops = 0; hops < kMaxNesting; ++hops) {
+    const ValuePart made =
+        InPlaceRules(module).Definition(slice.computation, {slice.instruction, path});
+    slice.instruction = made.instruction;
+    path = made.path;
+    const Instruction& instruction = module.At(slice);
+    if (kReforms.contains(instruction.opcode)) {
+      slice.instruction = instruction.operands[0];
+    } else if (instruction.opcode == "call" || instruction.opcode == "fusion") {
+      callers.insert(callers.begin(), slice);
+      slice = {instruction.callees[0], module.computations[instruction.callees[0]].root};
+    } else if (instruction.opcode == "parameter" && !callers.empty()) {
+      const Instruction& caller = module.At(callers[0]);
+      if (caller.opcode == "while" || instruction.parameter_number >= std::ssize(caller.operands))
+        break;
+      slice = {callers[0].computation, caller.operands[instruction.parameter_number]};
+      callers.erase(callers.begin());
+    } else {
+      break;
+    }
+  }
+  return sources.Of(slice, callers);
+}
+
+// By how much the argument that grew most grew. Nothing unless only sizes changed, and none shrank.
+Growth CompareArguments(const Module& small, const Module& large) {
+  const Computation &a = small.entry_computation(), &b = large.entry_computation();
+  Growth growth;
+  if (a.parameters.size() != b.parameters.size()) return {};
+  for (int64_t i = 0; i < std::ssize(a.parameters); ++i) {
+    const Shape& before = a.instructions[a.parameters[i]].shape->shape;
+    const Shape& after = b.instructions[b.parameters[i]].shape->shape;
+    if (before.type != after.type || before.rank() != after.rank() ||
+        LeafBytes(before) > LeafBytes(after))
+      return {};
+    if (LeafBytes(before) == 0) continue;
+    const double factor =
+        static_cast<double>(LeafBytes(after)) / static_cast<double>(LeafBytes(before));
+    if (factor > std::max(growth.input_factor, 1.0)) growth = {factor, i};
+  }
+  return growth;
+}
+
+// XLA names instructions anew in each compilation, so buffers are matched by where they come from.
+using BufferKey = std::tuple<std::string, std::string_view, const ElementType*>;
+
+std::map<BufferKey, ValueId> LargestByOrigin(const MemoryProfile& profile, const Sources& sources) {
+  const std::vector<LiveValue>& values = profile.liveness.values;
+  std::map<BufferKey, ValueId> largest;
+  for (ValueId id = 0; id < std::ssize(values); ++id) {
+    const LiveValue& value = values[id];
+    if (value.is_argument || value.writer != id || value.space != 0 || value.bytes == 0 ||
+        !value.shape->is_array())
+      continue;
+    const Blame blame = profile.BlameAt(value.step, sources);
+    const std::string_view operation =
+        blame.op_name.empty() ? profile.InstructionAt(value.step).opcode : blame.op_name;
+    const auto [known, is_new] =
+        largest.try_emplace({blame.line.ToString(), operation, value.shape->type}, id);
+    if (value.bytes > values[known->second].bytes) known->second = id;
+  }
+  return largest;
+}
+
+}  // namespace
+
+Donation FindDonation(const MemoryProfile& profile) {
+  const Liveness& liveness = profile.liveness;
+  const std::map<ValueId, ValueId> pairs = PairWithOutputs(liveness);
+  Donation donation;
+  std::set<ValueId> outputs;
+  for (const auto& [argument, output] : pairs) {
+    donation.arguments.push_back(argument);
+    donation.bytes = AddBytes(donation.bytes, liveness.values[argument].bytes);
+    outputs.insert(output);
+  }
+  if (pairs.empty()) return donation;
+
+  // A donated argument ends at its last use, and gives way there to a result that can replace it.
+  std::set<ValueId> replaced;
+  for (const Handover& handover : liveness.handovers) {
+    if (handover.step == liveness.values[handover.from].last_use) replaced.insert(handover.from);
+  }
+  std::vector<Lease> leases = profile.LeasesIn(0);
+  for (Lease& lease : leases) {
+    if (pairs.contains(lease.value))
+      lease.end = liveness.values[lease.value].last_use - replaced.contains(lease.value);
+  }
+  const int64_t new_peak = PeakOf(leases, profile);
+  donation.peak_saved = profile.main().peak_bytes - new_peak;
+
+  // The arguments' allocations then hold those outputs, and all else needs memory beside them.
+  outputs = WithPredecessors(std::move(outputs), liveness);
+  std::erase_if(leases, [&](const Lease& lease) {
+    return liveness.values[lease.value].is_argument || outputs.contains(lease.value);
+  });
+  const MemoryTotals& totals = profile.main().totals;
+  const int64_t new_total =
+      std::max(new_peak, AddBytes(totals.argument_bytes, PeakOf(leases, profile)));
+  donation.allocated_saved =
+      std::clamp<int64_t>(totals.allocated_bytes - new_total, 0, donation.bytes);
+  return donation;
+}
+
+std::vector<Stack> FindStacks(const MemoryProfile& profile, const Sources& sources) {
+  const Liveness& liveness = profile.liveness;
+  std::set<ValueId> read_backward;
+  for (const Liveness::LoopElement& element : liveness.loop_elements) {
+    if (IsBackward(OpNameOf(profile.InstructionAt(element.step))))
+      read_backward.insert(element.initial);
+  }
+  std::vector<Stack> stacks;
+  for (const Liveness::LoopElement& element : liveness.loop_elements) {
+    if (element.result == element.initial || !read_backward.contains(element.result)) continue;
+    const LiveValue &written = liveness.values[element.written],
+                    &result = liveness.values[element.result];
+    const std::optional<Place> slice =
+        UpdateOf(*profile.module, liveness.steps[written.step].place, written.index);
+    const int64_t slice_bytes = slice ? LeafBytes(profile.module->At(*slice).shape->shape) : 0;
+    if (slice_bytes == 0 || result.space != 0) continue;
+    stacks.push_back({element.result, LeafBytes(*result.shape) / slice_bytes,
+                      BlameOfSlice(profile, sources, written.step, *slice)});
+  }
+  std::ranges::stable_sort(stacks, {},
+                           [&](const Stack& stack) { return -liveness.values[stack.value].bytes; });
+  return stacks;
+}
+
+Growth FindGrowth(const MemoryProfile& small, const Sources& small_sources,
+                  const MemoryProfile& large, const Sources& large_sources) {
+  // Padding and rounding make a buffer grow a little unevenly, and a small one is not worth a line.
+  constexpr double kMargin = 1.1;
+  constexpr int64_t kLeastShareOfPeak = 100;
+  Growth growth = CompareArguments(*small.module, *large.module);
+  if (growth.input_factor == 0) return growth;
+  const std::map<BufferKey, ValueId> before = LargestByOrigin(small, small_sources);
+  for (const auto& [key, id] : LargestByOrigin(large, large_sources)) {
+    const auto old = before.find(key);
+    if (old == before.end()) continue;
+    const LiveValue &was = small.liveness.values[old->second], &is = large.liveness.values[id];
+    const double factor = static_cast<double>(is.bytes) / static_cast<double>(was.bytes);
+    if (was.shape->rank() == is.shape->rank() && factor > kMargin * growth.input_factor &&
+        is.bytes >= large.main().peak_bytes / kLeastShareOfPeak)
+      growth.buffers.push_back({old->second, id, factor, large.BlameAt(is.step, large_sources)});
+  }
+  std::ranges::stable_sort(growth.buffers, {}, [&](const Growth::Buffer& buffer) {
+    return -large.liveness.values[buffer.large].bytes;
+  });
+  return growth;
+}
+
+}  // namespace xlatool

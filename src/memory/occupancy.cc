@@ -1,0 +1,133 @@
+#include "memory/occupancy.h"
+
+#include <algorithm>
+#include <map>
+
+namespace xlatool {
+namespace {
+
+using Address = std::pair<int64_t, int64_t>;  // An allocation, and an offset in it.
+
+// A segment tree over the gaps between the addresses at which ranges start or end.
+class Coverage {
+ public:
+  explicit Coverage(std::span<const Lease> leases) {
+    for (const Lease& lease : leases) {
+      edges_.emplace_back(lease.allocation, lease.offset);
+      edges_.emplace_back(lease.allocation, lease.offset + lease.bytes);
+    }
+    std::ranges::sort(edges_);
+    edges_.erase(std::unique(edges_.begin(), edges_.end()), edges_.end());
+    nodes_.resize(4 * std::max<size_t>(edges_.size(), 1));
+  }
+
+  // `change` is 1 to add a range, and -1 to take it away again.
+  void Cover(const Lease& lease, int change) {
+    const auto edge = [&](int64_t offset) -> size_t {
+      return std::ranges::lower_bound(edges_, Address(lease.allocation, offset)) - edges_.begin();
+    };
+    Update(kRoot, 0, edges_.size() - 1, edge(lease.offset), edge(lease.offset + lease.bytes),
+           change);
+  }
+
+  int64_t bytes() const { return nodes_[kRoot].covered_bytes; }
+
+ private:
+  static constexpr size_t kRoot = 1;
+  struct Node {
+    int64_t covered_bytes = 0;
+    int64_t whole_covers = 0;
+  };
+
+  // The node spans the edges [low, high], and the range [first, last].
+  void Update(size_t index, size_t low, size_t high, size_t first, size_t last, int change) {
+    if (last <= low || high <= first) return;
+    Node& node = nodes_[index];
+    if (first <= low && high <= last) {
+      node.whole_covers += change;
+    } else {
+      const size_t middle = (low + high) / 2;
+      Update(2 * index, low, middle, first, last, change);
+      Update(2 * index + 1, middle, high, first, last, change);
+    }
+    if (node.whole_covers > 0) {
+      node.covered_bytes =
+          edges_[high].second - edges_[low].second;  // One range, so one allocation.
+    } else if (high - low == 1) {
+      node.covered_bytes = 0;
+    } else {
+      node.covered_bytes =
+          AddBytes(nodes_[2 * index].covered_bytes, nodes_[2 * index + 1].covered_bytes);
+    }
+  }
+
+  std::vector<Address> edges_;
+  std::vector<Node> nodes_;
+};
+
+// Claims a lease's range, and returns how much of it was free. `claimed` maps starts to end
+// offsets.
+int64_t Claim(const Lease& lease, std::map<Address, int64_t>& claimed) {
+  int64_t start = lease.offset, end = lease.offset + lease.bytes, free_bytes = lease.bytes;
+  auto other = claimed.lower_bound({lease.allocation, lease.offset});
+  if (other != claimed.begin() && std::prev(other)->first.first == lease.allocation &&
+      std::prev(other)->second > start)
+    --other;
+  while (other != claimed.end() &&
+         other->first < Address(lease.allocation, lease.offset + lease.bytes)) {
+    const int64_t other_start = other->first.second, other_end = other->second;
+    free_bytes -=
+        std::min(other_end, lease.offset + lease.bytes) - std::max(other_start, lease.offset);
+    start = std::min(start, other_start);
+    end = std::max(end, other_end);
+    other = claimed.erase(other);
+  }
+  claimed[{lease.allocation, start}] = end;
+  return free_bytes;
+}
+
+}  // namespace
+
+std::vector<int64_t> BytesInUse(std::span<const Lease> leases, size_t steps) {
+  struct Event {
+    int64_t step;
+    int change;
+    const Lease* lease;
+  };
+  std::vector<Event> events;
+  for (const Lease& lease : leases) {
+    if (lease.bytes == 0 || lease.end < lease.start) continue;
+    events.push_back({lease.start, 1, &lease});
+    events.push_back({lease.end + 1, -1, &lease});
+  }
+  std::ranges::sort(events, {}, &Event::step);
+  Coverage coverage(leases);
+  std::vector<int64_t> bytes(steps);
+  auto next = events.begin();
+  for (int64_t step = 0; step < std::ssize(bytes); ++step) {
+    for (; next != events.end() && next->step == step; ++next)
+      coverage.Cover(*next->lease, next->change);
+    bytes[step] = coverage.bytes();
+  }
+  return bytes;
+}
+
+std::vector<Share> SharesAt(std::span<const Lease> leases, int64_t step) {
+  std::vector<Lease> live;
+  for (const Lease& lease : leases) {
+    if (lease.bytes > 0 && lease.start <= step && step <= lease.end) live.push_back(lease);
+  }
+  std::ranges::sort(live, {},
+                    [](const Lease& lease) { return std::pair(-lease.bytes, -lease.value); });
+  std::map<Address, int64_t> claimed;
+  std::vector<Share> shares;
+  for (const Lease& lease : live) {
+    if (const int64_t bytes = Claim(lease, claimed); bytes > 0)
+      shares.push_back({lease.value, bytes});
+  }
+  std::ranges::sort(shares, {},
+                    [](const Share& share) { return std::pair(-share.bytes, share.value); });
+  return shares;
+}
+
+}  // namespace xlatool

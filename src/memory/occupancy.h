@@ -1,0 +1,37 @@
+// How much memory is in use at each step, with each address counted once.
+
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "memory/liveness.h"
+
+namespace xlatool {
+
+// A range of addresses that is in use from one step through another.
+struct Lease {
+  ValueId value;
+  int64_t allocation, offset, bytes;
+  int64_t start, end;
+};
+
+inline Lease LeaseOf(const Liveness& liveness, ValueId id) {
+  const LiveValue& value = liveness.values[id];
+  return {id, value.allocation, value.offset, value.bytes, value.start, value.end};
+}
+
+// For each step, the size of the union of the ranges in use.
+std::vector<int64_t> BytesInUse(std::span<const Lease> leases, size_t steps);
+
+struct Share {
+  ValueId value;
+  int64_t bytes;
+};
+
+// Divides the bytes in use at `step` among the values, largest share first. An address that two
+// have goes to the larger, else to the later.
+std::vector<Share> SharesAt(std::span<const Lease> leases, int64_t step);
+
+}  // namespace xlatool

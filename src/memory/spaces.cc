@@ -1,0 +1,37 @@
+#include "memory/spaces.h"
+
+namespace xlatool {
+namespace {
+
+constexpr int64_t kHostSpace = 5;
+constexpr int64_t kTpuVmemSpace = 1;
+constexpr int64_t kGpuCollectiveSpace = 1, kGpuTemporarySpace = 2;
+
+}  // namespace
+
+Backend BackendOf(std::string_view file_name, const Module* module) {
+  if (Contains(file_name, "cpu_after_")) return Backend::kCpu;
+  if (Contains(file_name, "gpu_after_")) return Backend::kGpu;
+  Backend backend = Contains(file_name, ".cl_") ? Backend::kTpu : Backend::kUnknown;
+  if (!module) return backend;
+  ForEachPlace(*module, [&](Place, const Instruction& instruction) {
+    const std::optional<Layout>& layout = instruction.shape->shape.layout;
+    if (layout && !layout->tiles.empty()) backend = Backend::kTpu;
+    for (const std::string_view mark : {"__cublas", "__cudnn", "__triton", "operation_queue_id"}) {
+      if (Contains(instruction.attributes, mark)) backend = Backend::kGpu;
+    }
+  });
+  return backend;
+}
+
+std::string SpaceName(int64_t space, Backend backend) {
+  if (space == 0 && backend == Backend::kCpu) return "RAM";
+  if (space == 0) return backend == Backend::kUnknown ? "device" : "HBM";
+  if (space == kHostSpace) return "host";
+  if (backend == Backend::kGpu && space == kGpuCollectiveSpace) return "HBM for collectives";
+  if (backend == Backend::kGpu && space == kGpuTemporarySpace) return "HBM for temporaries";
+  if (backend != Backend::kCpu && space == kTpuVmemSpace) return "VMEM";
+  return Cat("space ", space);
+}
+
+}  // namespace xlatool
