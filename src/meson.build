@@ -7,6 +7,7 @@ core_sources = files(
   'core/parallel.cc',
   'core/scanner.cc',
   'core/strings.cc',
+  'io/backup.cc',
   'io/file.cc',
   'io/generated.cc',
   'io/gzip.cc',

@@ -69,7 +69,12 @@ absl::Status RunConvert(const Arguments& args, Report& report) {
     if (args.IsOn("renumber-ids")) {
       ASSIGN_OR_RETURN(document, Renumber(document, write_options));
     }
-    return WriteDocument(document, *format, write_options, output, report);
+    // A whole message loses nothing in binary.
+    const bool is_lossless = document.type && format->name == "pb" && !SplitPart(input).part &&
+                             !write_options.allow_loss && !args.IsOn("renumber-ids") &&
+                             !write_options.as;
+    return WriteDocument(document, *format, write_options, output, report,
+                         is_lossless ? OldInput::kDiscard : OldInput::kKeepAsBackup);
   };
   if (!args.Has("output-dir")) {
     if (inputs.size() == 1) return convert(inputs[0], args.Get("output"));

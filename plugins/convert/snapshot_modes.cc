@@ -23,7 +23,7 @@ absl::Status RunTextToBinary(const Arguments& args, Report& report) {
   ASSIGN_OR_RETURN(const Format* binary, Registry<Format>::Get("pb", "format"));
   ASSIGN_OR_RETURN(const Bytes bytes, OpenFile(path));
   const absl::StatusOr<Document> document = ReadDocument(bytes, options);
-  if (document.ok()) return WriteDocument(*document, *binary, {}, path, report);
+  if (document.ok()) return WriteDocument(*document, *binary, {}, path, report, OldInput::kDiscard);
   if (DetectType(bytes).value_or(nullptr)) return Error(bytes.name(), ": is binary already");
   return document.status();
 }

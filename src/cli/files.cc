@@ -85,7 +85,8 @@ absl::StatusOr<const Format*> OutputFormat(const Arguments& args, std::string_vi
 }
 
 absl::Status WriteDocument(const Document& document, const Format& format,
-                           const WriteOptions& options, const std::string& path, Report& report) {
+                           const WriteOptions& options, const std::string& path, Report& report,
+                           OldInput old_input) {
   const bool to_stdout = path.empty() || path == "-";
   const bool terminal = to_stdout ? report.style().terminal : IsTerminal(path);
   if (terminal && format.binary) {
@@ -99,7 +100,7 @@ absl::Status WriteDocument(const Document& document, const Format& format,
     return escaped.Finish();
   };
   if (to_stdout) return write(report.out());
-  ASSIGN_OR_RETURN(std::unique_ptr<Sink> out, CreateFile(path));
+  ASSIGN_OR_RETURN(std::unique_ptr<Sink> out, CreateFile(path, old_input));
   if (path.ends_with(".gz")) out = GzipSink(std::move(out));
   RETURN_IF_ERROR(write(*out));
   return out->Finish();

@@ -9,6 +9,7 @@
 #include "cli/command.h"
 #include "document/document.h"
 #include "document/format.h"
+#include "io/file.h"
 
 namespace xlatool {
 
@@ -23,6 +24,7 @@ absl::StatusOr<const Format*> OutputFormat(const Arguments& args, std::string_vi
 
 // Writes to `path`, compressed if that ends in `.gz`, or to the report if it is empty or "-".
 absl::Status WriteDocument(const Document& document, const Format& format,
-                           const WriteOptions& options, const std::string& path, Report& report);
+                           const WriteOptions& options, const std::string& path, Report& report,
+                           OldInput old_input = OldInput::kKeepAsBackup);
 
 }  // namespace xlatool

@@ -11,6 +11,8 @@
 #include <filesystem>
 #include <fstream>
 
+#include "core/number_text.h"
+#include "io/backup.h"
 #include "io/spool.h"
 
 namespace xlatool {
@@ -65,8 +67,8 @@ void RemoveOnInterrupt(const char* path) {
 // kill leaves anything behind; elsewhere, as on NFS, to a hidden file beside the target.
 class AtomicFile final : public StreamFile {
  public:
-  AtomicFile(std::string name, fs::path target)
-      : StreamFile(-1, std::move(name)), target_(std::move(target)) {}
+  AtomicFile(std::string name, fs::path target, OldInput old_input)
+      : StreamFile(-1, std::move(name)), target_(std::move(target)), old_input_(old_input) {}
   ~AtomicFile() override {
     if (!temporary_.empty()) unlink(temporary_.c_str());
     unfinished_file = nullptr;
@@ -109,6 +111,8 @@ class AtomicFile final : public StreamFile {
     // The old content may be the only copy, so the new one reaches the disk first.
     if (replaces_ && fdatasync(descriptor_) != 0 && errno != EINVAL)
       return SystemError(name_, "cannot write");
+    if (replaces_ && old_input_ == OldInput::kKeepAsBackup && IsInput(target_))
+      RETURN_IF_ERROR(KeepBackup(name_));
     const auto link = [self = Cat("/proc/self/fd/", descriptor_)](const char* path) {
       return linkat(AT_FDCWD, self.c_str(), AT_FDCWD, path, AT_SYMLINK_FOLLOW) == 0;
     };
@@ -123,14 +127,24 @@ class AtomicFile final : public StreamFile {
   }
 
   fs::path target_, temporary_;
+  OldInput old_input_;
   bool replaces_ = false;
 };
 
-// Where a chain of symbolic links ends, even if nothing is there yet.
+// The number in /dev/fd/N or /proc/self/fd/N. Opening such a path anew would lose its position.
+std::optional<int> DescriptorAt(const fs::path& path) {
+  const bool names_descriptor =
+      IsSameFile(path.parent_path(), "/dev/fd") || IsSameFile(path.parent_path(), "/proc/self/fd");
+  return names_descriptor ? ParseInteger<int>(path.filename().native()) : std::nullopt;
+}
+
+// Where a chain of symbolic links ends or reaches a descriptor, even if nothing is there yet.
 fs::path FollowLinks(const std::string& path) {
+  constexpr int kMostLinks = 40;
   std::error_code error;
   fs::path target = fs::absolute(path, error);
-  for (int hops = 0; hops < 40 && fs::is_symlink(target, error); ++hops) {
+  for (int hops = 0; hops < kMostLinks && !DescriptorAt(target) && fs::is_symlink(target, error);
+       ++hops) {
     target = target.parent_path() / fs::read_symlink(target, error);
   }
   return target;
@@ -143,6 +157,7 @@ absl::StatusOr<Bytes> OpenFile(const std::string& path) {
   const int descriptor = path == "-" ? dup(STDIN_FILENO) : open(path.c_str(), O_RDONLY | O_CLOEXEC);
   struct stat info{};
   if (descriptor < 0 || fstat(descriptor, &info) != 0) return SystemError(name, "cannot open");
+  RememberInput(descriptor);
   if (S_ISREG(info.st_mode) && static_cast<uint64_t>(info.st_size) > kSmallFile &&
       lseek(descriptor, 0, SEEK_CUR) == 0) {
     return FileBytes(descriptor, info.st_size, name);
@@ -152,9 +167,14 @@ absl::StatusOr<Bytes> OpenFile(const std::string& path) {
   return bytes;
 }
 
-absl::StatusOr<std::unique_ptr<Sink>> CreateFile(const std::string& path) {
+absl::StatusOr<std::unique_ptr<Sink>> CreateFile(const std::string& path, OldInput old_input) {
   if (path.empty()) return Error("the output path is empty");
   if (path == "/dev/stdout") return std::make_unique<DescriptorSink>(STDOUT_FILENO, path);
+  const fs::path target = FollowLinks(path);
+  if (const std::optional<int> descriptor = DescriptorAt(target)) {
+    if (fcntl(*descriptor, F_GETFD) < 0) return SystemError(path, "cannot write");
+    return std::make_unique<DescriptorSink>(*descriptor, path);
+  }
   struct stat old{};
   const bool exists = stat(path.c_str(), &old) == 0;
   if (exists ? access(path.c_str(), W_OK) != 0 : errno != ENOENT)
@@ -164,7 +184,7 @@ absl::StatusOr<std::unique_ptr<Sink>> CreateFile(const std::string& path) {
     if (descriptor < 0) return SystemError(path, "cannot write");
     return std::make_unique<StreamFile>(descriptor, path);
   }
-  auto file = std::make_unique<AtomicFile>(path, FollowLinks(path));
+  auto file = std::make_unique<AtomicFile>(path, target, old_input);
   RETURN_IF_ERROR(file->Open(exists ? &old : nullptr));
   return file;
 }
@@ -177,6 +197,10 @@ absl::Status WriteFile(const std::string& path, const Bytes& data) {
   ASSIGN_OR_RETURN(const std::unique_ptr<Sink> sink, CreateFile(path));
   sink->Copy(data);
   return sink->Finish();
+}
+
+absl::Status RemoveFile(const std::string& path) {
+  return unlink(path.c_str()) == 0 ? absl::OkStatus() : SystemError(path, "cannot remove");
 }
 
 bool Exists(const std::string& path) { return access(path.c_str(), F_OK) == 0; }

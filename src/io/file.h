@@ -15,13 +15,19 @@ namespace xlatool {
 // Opens a file, or stdin for "-". What cannot seek, such as a pipe, is spooled.
 absl::StatusOr<Bytes> OpenFile(const std::string& path);
 
+// What becomes of an output's old content if this process has read it.
+enum class OldInput : uint8_t { kKeepAsBackup, kDiscard };
+
 // A sink that replaces `path` in one step when it is finished, and otherwise leaves no trace.
 // It follows symbolic links and keeps the permissions of the file that it replaces.
-// A device or a pipe is written directly.
-absl::StatusOr<std::unique_ptr<Sink>> CreateFile(const std::string& path);
+// A device, a pipe or a path such as /dev/fd/3 is written directly.
+absl::StatusOr<std::unique_ptr<Sink>> CreateFile(const std::string& path,
+                                                 OldInput old_input = OldInput::kKeepAsBackup);
 
 absl::Status WriteFile(const std::string& path, const Bytes& data);
 absl::Status WriteFile(const std::string& path, std::string data);
+
+absl::Status RemoveFile(const std::string& path);
 
 bool Exists(const std::string& path);
 bool IsDirectory(const std::string& path);
