@@ -112,6 +112,7 @@ core_sources = files(
   'graph/input_lists.cc',
   'graph/plan.cc',
   'graph/propose.cc',
+  'document/binding.cc',
   'document/comparer.cc',
   'document/document.cc',
   'document/dump.cc',

@@ -32,7 +32,8 @@ std::string ManifestText(const Manifest& manifest) {
   Json json;
   json.Add("version", kVersion).Add("message", manifest.message).Add("format", manifest.format);
   json.Add("module_hash", NullIfEmpty(manifest.module_hash))
-      .Add("module_text_hash", NullIfEmpty(manifest.module_text_hash));
+      .Add("module_text_hash", NullIfEmpty(manifest.module_text_hash))
+      .Add("skeleton_hash", manifest.skeleton_hash);
   return json.Add("arrays", std::move(arrays)).ToIndentedString(2) + "\n";
 }
 
@@ -44,7 +45,7 @@ absl::StatusOr<Manifest> ReadManifest(const std::string& path) {
                  ", and this xlatool reads version ", kVersion);
   }
   Manifest manifest{TextOf(json["message"]), TextOf(json["format"]), TextOf(json["module_hash"]),
-                    TextOf(json["module_text_hash"])};
+                    TextOf(json["module_text_hash"]), TextOf(json["skeleton_hash"])};
   if (manifest.message != "xla.HloSnapshot" && manifest.message != "xla.HloUnoptimizedSnapshot") {
     return Error(path, ": the message ", Quote(manifest.message), " is not a snapshot");
   }

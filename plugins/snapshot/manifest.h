@@ -24,6 +24,7 @@ struct Manifest {
 
   std::string message, format;
   std::string module_hash, module_text_hash;  // Empty if the file was not written.
+  std::string skeleton_hash;                  // A manifest may lack it.
   std::vector<Array> arrays;
 };
 

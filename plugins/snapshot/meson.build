@@ -1,4 +1,5 @@
 plugin_sources += files(
+  'folder.cc',
   'manifest.cc',
   'pack.cc',
   'skeleton.cc',

@@ -4,14 +4,14 @@
 #include "cli/files.h"
 #include "core/log.h"
 #include "core/number_text.h"
+#include "document/binding.h"
 #include "document/messages.h"
 #include "document/open.h"
 #include "document/to_message.h"
+#include "folder.h"
+#include "hlo/diff.h"
 #include "io/file.h"
-#include "literal/cast.h"
 #include "literal/proto.h"
-#include "literal/reorder.h"
-#include "literal/stats.h"
 #include "manifest.h"
 #include "message/wire_writer.h"
 #include "shape/text.h"
@@ -19,38 +19,6 @@
 
 namespace xlatool {
 namespace {
-
-// Checks that `array` can stand where `wanted` is, and gives it that shape's layout and bounds.
-absl::StatusOr<Literal> Fit(Literal array, const Shape& wanted, const std::string& path,
-                            const std::string& role) {
-  if (wanted.type->numpy_name.empty() && array.type().bits == 8 &&
-      array.type().category == wanted.type->category) {
-    // NumPy has no s1 or u1, so they are stored wider.
-    ASSIGN_OR_RETURN(const Stats stats, ComputeStats(array));
-    const int lowest = wanted.type->category == Category::kSigned ? -1 : 0;
-    if (stats.finite && (stats.finite->min < lowest || stats.finite->max > lowest + 1))
-      return Error(path, ": has values that ", wanted.type->name, " cannot hold");
-    array = Cast(array, *wanted.type);
-  }
-  bool same_sizes = array.sizes.size() == wanted.dims.size();
-  for (int i = 0; same_sizes && i < wanted.rank(); ++i) {
-    same_sizes =
-        wanted.dynamic[i] ? array.sizes[i] <= wanted.dims[i] : array.sizes[i] == wanted.dims[i];
-  }
-  if (same_sizes && array.shape.type == wanted.type) return Embed(array, wanted);
-  return Error(
-      path, ": is ", ShapeText(array.shape), ", but ", role, " is ", ShapeText(wanted),
-      same_sizes ? Cat("\nconvert it with `xlatool convert --cast ", wanted.type->name, "`") : "");
-}
-
-// The type of the place that an array fills also names what numpy.save left unnamed.
-absl::StatusOr<Literal> LoadArray(const std::string& path, const Shape& wanted, ReadOptions options,
-                                  const std::string& role) {
-  options.dtype = wanted.type;
-  ASSIGN_OR_RETURN(const Document document, OpenDocument(path, options));
-  ASSIGN_OR_RETURN(Literal array, OnlyArray(document));
-  return Fit(std::move(array), wanted, path, role);
-}
 
 // Builds a value from load(name, shape) for each of its arrays.
 absl::StatusOr<Literal> LoadValue(
@@ -67,12 +35,13 @@ absl::StatusOr<Literal> LoadValue(
 struct Program {
   Bytes proto;
   std::vector<Shape> parameters;
+  std::vector<ArgumentSlot> slots;
 };
 
 absl::StatusOr<Program> LoadProgram(const std::string& path, const ReadOptions& options) {
   ASSIGN_OR_RETURN(Document document, OpenDocument(path, options));
   ASSIGN_OR_RETURN(const Module* module, OnlyModule(document));
-  Program program;
+  Program program{.slots = ArgumentSlots(*module)};
   const Computation& entry = module->entry_computation();
   for (const int32_t parameter : entry.parameters)
     program.parameters.push_back(entry.instructions[parameter].shape->shape);
@@ -82,29 +51,13 @@ absl::StatusOr<Program> LoadProgram(const std::string& path, const ReadOptions& 
   return program;
 }
 
-// A new HloSnapshot. `files` fill the parameters' arrays in order; without any, the folder does.
-absl::StatusOr<Document> PackNew(const std::string& module_path,
-                                 const std::vector<std::string>& files, const std::string& folder,
+// A new HloSnapshot. `sources` has an array for each of the program's slots.
+absl::StatusOr<Document> PackNew(const std::string& module_path, const Program& program,
+                                 const std::vector<std::string>& sources,
                                  const ReadOptions& options) {
-  ASSIGN_OR_RETURN(const Program program, LoadProgram(module_path, options));
-  std::vector<std::string> sources;
-  for (const std::string& file : files) {
-    // An .npy is opened only once its type is known.
-    if (file.ends_with(".npy")) {
-      sources.push_back(file);
-      continue;
-    }
-    ASSIGN_OR_RETURN(const Document document, OpenDocument(file, options));
-    ASSIGN_OR_RETURN(const std::vector<Part> arrays, Arrays(document));
-    for (const Part& array : arrays)
-      sources.push_back(arrays.size() == 1 ? file : Cat(SplitPart(file).file, ":", array.name));
-  }
   size_t used = 0;
-  const auto load = [&](const std::string& name, const Shape& shape) -> absl::StatusOr<Literal> {
-    if (folder.empty() && used == sources.size())
-      return Error(module_path, ": no array is left for ", name, ", which is ", ShapeText(shape));
-    return LoadArray(folder.empty() ? sources[used++] : JoinPath(folder, name + ".npy"), shape,
-                     options, "the module's " + name);
+  const auto load = [&](const std::string& name, const Shape& shape) {
+    return LoadArrayAs(sources[used++], shape, options, "the module's " + name);
   };
   ASSIGN_OR_RETURN(const MessageType* type, FindType("xla.HloSnapshot"));
   WireWriter out(module_path);
@@ -117,11 +70,56 @@ absl::StatusOr<Document> PackNew(const std::string& module_path,
     ASSIGN_OR_RETURN(const Bytes proto, EncodeLiteralProto(argument));
     out.Embed(type->Number("arguments"), proto);
   }
-  if (used < sources.size())
-    return Error(sources[used], ": is one too many; the module takes ",
-                 Count(static_cast<int64_t>(used), "array"));
   ASSIGN_OR_RETURN(const Bytes bytes, out.Finish());
   return DocumentOf(Message{type, bytes});
+}
+
+absl::StatusOr<Document> PackFiles(const std::string& module_path,
+                                   const std::vector<std::string>& files,
+                                   const ReadOptions& options) {
+  ASSIGN_OR_RETURN(const Program program, LoadProgram(module_path, options));
+  ASSIGN_OR_RETURN(const Binding binding, BindArrays(program.slots, files, options, module_path));
+  for (const std::string& note : binding.notes) Note(note);
+  return PackNew(module_path, program, binding.sources, options);
+}
+
+absl::Status CheckSameProgram(const std::string& binary, const std::string& text) {
+  ASSIGN_OR_RETURN(const Document a, OpenDocument(binary, {.quiet = true}));
+  ASSIGN_OR_RETURN(const Document b, OpenDocument(text, {.quiet = true}));
+  ASSIGN_OR_RETURN(const Module* first, OnlyModule(a));
+  ASSIGN_OR_RETURN(const Module* second, OnlyModule(b));
+  ASSIGN_OR_RETURN(const ProgramDiff diff, DiffPrograms(*first, *second));
+  if (diff.changes.empty() || !ElidedConstants(*second).empty()) return absl::OkStatus();
+  return Error(binary, ": is another program than ", text, "\ndelete the one not to use");
+}
+
+// A folder that someone filled by hand, so it has no manifest.
+absl::StatusOr<Document> PackPlainFolder(const std::string& folder, const ReadOptions& options) {
+  if (Exists(JoinPath(folder, kSkeletonFile))) {
+    return Error(folder, ": is unfinished: it has ", kSkeletonFile, " but no ", kManifestFile,
+                 "\nunpack the snapshot again, or delete ", kSkeletonFile,
+                 " to pack just the module and its arguments");
+  }
+  const std::string text = JoinPath(folder, kModuleTextFile),
+                    binary = JoinPath(folder, kModuleFile);
+  if (Exists(text) && Exists(binary)) RETURN_IF_ERROR(CheckSameProgram(binary, text));
+  const std::string& module_path = Exists(text) && !Exists(binary) ? text : binary;
+  ASSIGN_OR_RETURN(const Program program, LoadProgram(module_path, options));
+  std::vector<std::string> sources;
+  std::set<std::string> names;
+  for (const ArgumentSlot& slot : program.slots) {
+    names.insert(slot.name + ".npy");
+    sources.push_back(JoinPath(folder, slot.name + ".npy"));
+  }
+  ASSIGN_OR_RETURN(const std::vector<std::string> paths, ListFiles(folder));
+  for (const std::string& path : paths) {
+    if (BaseName(path).starts_with("result.") && path.ends_with(".npy")) {
+      Note("left out ", path, ": without ", kManifestFile, " only arguments are packed");
+      names.emplace(BaseName(path));
+    }
+  }
+  RETURN_IF_ERROR(CheckNoOtherArrays(folder, names));
+  return PackNew(module_path, program, sources, options);
 }
 
 // Puts an unpacked folder together again.
@@ -180,7 +178,7 @@ class Repacker {
   absl::StatusOr<Literal> Load(const std::string& name, const Shape& shape) {
     const Manifest::Array* entry = arrays_.contains(name) ? arrays_[name] : nullptr;
     const std::string path = JoinPath(folder_, entry ? entry->file : name + ".npy");
-    ASSIGN_OR_RETURN(Literal array, LoadArray(path, shape, options_, "the module's " + name));
+    ASSIGN_OR_RETURN(Literal array, LoadArrayAs(path, shape, options_, "the module's " + name));
     ASSIGN_OR_RETURN(const std::string hash, HashOf(array));
     if (entry && hash == entry->hash) {
       filling_.untouched.insert(name);
@@ -241,16 +239,14 @@ absl::Status RunPack(const Arguments& args, Report& report) {
   ASSIGN_OR_RETURN(const Format* format, OutputFormat(args, "pb"));
   Document snapshot;
   if (!IsDirectory(first)) {
-    ASSIGN_OR_RETURN(snapshot, PackNew(first, {inputs.begin() + 1, inputs.end()}, "", options));
+    ASSIGN_OR_RETURN(snapshot, PackFiles(first, {inputs.begin() + 1, inputs.end()}, options));
   } else if (inputs.size() > 1) {
     return Error("snapshot pack: takes one folder, or a module and its arrays");
   } else if (!Exists(JoinPath(first, kManifestFile))) {
-    const std::string text = JoinPath(first, kModuleTextFile),
-                      binary = JoinPath(first, kModuleFile);
-    ASSIGN_OR_RETURN(snapshot,
-                     PackNew(Exists(text) && !Exists(binary) ? text : binary, {}, first, options));
+    ASSIGN_OR_RETURN(snapshot, PackPlainFolder(first, options));
   } else {
     ASSIGN_OR_RETURN(const Manifest manifest, ReadManifest(JoinPath(first, kManifestFile)));
+    RETURN_IF_ERROR(CheckUnmixed(first, manifest));
     ASSIGN_OR_RETURN(snapshot, Repacker(first, manifest, options).Pack());
     // XLA names both forms .pb.
     if (manifest.format == "framed" && format->name == "pb" && !args.Has("to")) {
@@ -267,12 +263,12 @@ const Registration<Command> kPack({
     .summary = "Make a snapshot from an unpacked folder, or from a module and arrays",
     .examples = {"xlatool snapshot pack parts -o edited.pb",
                  "xlatool snapshot pack module.hlo x.npy weights.npz -o new.pb"},
-    .parameters = {Positionals("INPUT",
-                               "A folder, or a module and then its arguments' arrays in order"),
+    .parameters = {Positionals("INPUT", "A folder, or a module and then its arguments' arrays"),
                    Option("output", "SNAPSHOT", "The file to write", 'o'),
                    Option("to", "FORMAT", "Its format, such as framed")},
     .reads_files = true,
-    .details = "Shapes and types must be those of the module's parameters. A recorded result is "
+    .details = "Arrays go to parameters by name (arg.N or the label), else in order. Shapes and "
+               "types must be those of the module's parameters. A recorded result is "
                "dropped if an argument or the module was edited "
                "and the result was not. A folder without manifest.json needs module.pb or "
                "module.hlo, and arg.N.npy.",

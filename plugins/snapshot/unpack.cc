@@ -2,6 +2,7 @@
 #include "cli/files.h"
 #include "core/log.h"
 #include "document/messages.h"
+#include "folder.h"
 #include "io/file.h"
 #include "io/output_directory.h"
 #include "manifest.h"
@@ -48,12 +49,22 @@ absl::Status RunUnpack(const Arguments& args, Report& report) {
   }
   folder.Protect(document.path);
 
+  const std::vector<Part> arrays = Arrays(*parts);
+  std::vector<std::string> paths;
+  std::set<std::string> names = {kModuleFile, kModuleTextFile, kSkeletonFile};
+  for (const Part& part : arrays)
+    names.emplace(BaseName(paths.emplace_back(folder.Claim(part.name, ".npy"))));
+  RETURN_IF_ERROR(ClearFolder(folder.path(), names, document.path));
+
+  // The skeleton comes first: without a manifest, it tells `pack` that this did not finish.
   Manifest manifest{document.type->name, document.format};
+  RETURN_IF_ERROR(WriteFile(JoinPath(folder.path(), kSkeletonFile), skeleton));
+  ASSIGN_OR_RETURN(manifest.skeleton_hash, HashOf(skeleton));
   if (!module.bytes.empty())
     RETURN_IF_ERROR(UnpackModule(document, module.bytes, folder.path(), manifest, report));
   Table table({"", "", ""});
-  for (const Part& part : Arrays(*parts)) {
-    const std::string path = folder.Claim(part.name, ".npy");
+  for (const Part& part : arrays) {
+    const std::string& path = paths[manifest.arrays.size()];
     RETURN_IF_ERROR(WriteDocument(DocumentOf(part.value), *npy, {}, path, report));
     ASSIGN_OR_RETURN(const std::string hash, HashOf(part.value));
     manifest.arrays.push_back({part.name, std::string(BaseName(path)),
@@ -65,7 +76,6 @@ absl::Status RunUnpack(const Arguments& args, Report& report) {
                    .Add("shape", ShapeText(part.value.shape))
                    .Add("label", NullIfEmpty(part.label)));
   }
-  RETURN_IF_ERROR(WriteFile(JoinPath(folder.path(), kSkeletonFile), skeleton));
   report.Write(table);
   return WriteFile(JoinPath(folder.path(), kManifestFile), ManifestText(manifest));
 }
@@ -78,7 +88,8 @@ const Registration<Command> kUnpack({
                    Option("output", "DIR", "The folder to write", 'o')},
     .reads_files = true,
     .details = "The folder gets module.pb, module.hlo, NAME.npy for each array, and manifest.json "
-               "and skeleton.pb, which hold the rest.",
+               "and skeleton.pb, which hold the rest. A file there that was edited is first kept "
+               "as NAME.bak.",
     .run = RunUnpack,
 });
 

@@ -1,0 +1,156 @@
+#include "document/binding.h"
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "document/open.h"
+#include "hlo/signature.h"
+#include "io/file.h"
+#include "literal/cast.h"
+#include "literal/reorder.h"
+#include "literal/stats.h"
+#include "shape/text.h"
+
+namespace xlatool {
+namespace {
+
+struct Given {
+  std::string source;
+  std::string name;  // Empty for a part that the user picked: its place says where it goes.
+  bool is_file_name = false;
+};
+
+absl::StatusOr<std::vector<Given>> ListGiven(const std::vector<std::string>& files,
+                                             const ReadOptions& options) {
+  std::vector<Given> given;
+  for (const std::string& file : files) {
+    // An .npy is opened only once its type is known.
+    if (std::string_view stem = BaseName(file); ConsumeSuffix(stem, ".npy")) {
+      given.push_back({file, std::string(stem), true});
+      continue;
+    }
+    ASSIGN_OR_RETURN(const Document document, OpenDocument(file, options));
+    ASSIGN_OR_RETURN(const std::vector<Part> arrays, Arrays(document));
+    const FileAndPart input = SplitPart(file);
+    for (const Part& array : arrays)
+      given.push_back({arrays.size() == 1 ? file : Cat(input.file, ":", array.name),
+                       input.part ? "" : array.name});
+  }
+  return given;
+}
+
+// The slots by name and by label. A label that several have names none.
+std::map<std::string, size_t> SlotsByName(const std::vector<ArgumentSlot>& slots) {
+  std::map<std::string, int> label_counts;
+  for (const ArgumentSlot& slot : slots) ++label_counts[slot.label];
+  std::map<std::string, size_t> places;
+  for (size_t i = 0; i < slots.size(); ++i) {
+    places[slots[i].name] = i;
+    if (!slots[i].label.empty() && label_counts[slots[i].label] == 1)
+      places.emplace(slots[i].label, i);
+  }
+  return places;
+}
+
+// Files are often named by chance, so their names count only if each is that of another slot.
+void DropDoubtfulFileNames(const std::map<std::string, size_t>& places, std::vector<Given>& given) {
+  std::set<size_t> named;
+  const bool all_name_a_slot = std::ranges::all_of(given, [&](const Given& array) {
+    return !array.is_file_name ||
+           (places.contains(array.name) && named.insert(places.at(array.name)).second);
+  });
+  for (Given& array : given) {
+    if (array.is_file_name && !all_name_a_slot) array.name.clear();
+  }
+}
+
+absl::StatusOr<Literal> Fit(Literal array, const Shape& wanted, const std::string& path,
+                            const std::string& role) {
+  if (wanted.type->numpy_name.empty() && array.type().bits == 8 &&
+      array.type().category == wanted.type->category) {
+    // NumPy has no s1 or u1, so they are stored wider.
+    ASSIGN_OR_RETURN(const Stats stats, ComputeStats(array));
+    const int lowest = wanted.type->category == Category::kSigned ? -1 : 0;
+    if (stats.finite && (stats.finite->min < lowest || stats.finite->max > lowest + 1))
+      return Error(path, ": has values that ", wanted.type->name, " cannot hold");
+    array = Cast(array, *wanted.type);
+  }
+  bool same_sizes = array.sizes.size() == wanted.dims.size();
+  for (int i = 0; same_sizes && i < wanted.rank(); ++i) {
+    same_sizes =
+        wanted.dynamic[i] ? array.sizes[i] <= wanted.dims[i] : array.sizes[i] == wanted.dims[i];
+  }
+  if (same_sizes && array.shape.type == wanted.type) return Embed(array, wanted);
+  return Error(
+      path, ": is ", ShapeText(array.shape), ", but ", role, " is ", ShapeText(wanted),
+      same_sizes ? Cat("\nconvert it with `xlatool convert --cast ", wanted.type->name, "`") : "");
+}
+
+}  // namespace
+
+std::vector<ArgumentSlot> ArgumentSlots(const Module& module) {
+  std::vector<ArgumentSlot> slots;
+  for (const Argument& argument : ArgumentsOf(module)) {
+    ForEachLeaf(*argument.shape, [&](const Shape& leaf, const Index& path) {
+      if (leaf.is_array())
+        slots.push_back(
+            {ElementName(Cat("arg.", argument.number), path), std::string(argument.label), leaf});
+    });
+  }
+  return slots;
+}
+
+absl::StatusOr<Binding> BindArrays(const std::vector<ArgumentSlot>& slots,
+                                   const std::vector<std::string>& files,
+                                   const ReadOptions& options, const std::string& module_path) {
+  ASSIGN_OR_RETURN(std::vector<Given> given, ListGiven(files, options));
+  const std::map<std::string, size_t> places = SlotsByName(slots);
+  DropDoubtfulFileNames(places, given);
+  Binding binding{std::vector<std::string>(slots.size())};
+  std::vector<const Given*> unnamed;
+  bool is_reordered = false;
+  for (const Given& array : given) {
+    const auto place = places.find(array.name);
+    if (place == places.end()) {
+      unnamed.push_back(&array);
+    } else if (const std::string& rival = binding.sources[place->second]; !rival.empty()) {
+      return Error(array.source, ": is for ", slots[place->second].name, ", and so is ", rival);
+    } else {
+      binding.sources[place->second] = array.source;
+      is_reordered |= &array != given.data() + std::min(place->second, given.size());
+    }
+  }
+  if (is_reordered)
+    binding.notes.emplace_back("matched the arrays to the parameters by name, not in their order");
+
+  // What was saved from a snapshot also has its results.
+  const bool has_names = unnamed.size() < given.size();
+  const auto is_result = [](const Given* array) {
+    return array->name == "result" || array->name.starts_with("result.");
+  };
+  if (has_names && std::erase_if(unnamed, is_result) > 0)
+    binding.notes.emplace_back("left out the arrays named result");
+  auto next = unnamed.begin();
+  for (size_t i = 0; i < slots.size(); ++i) {
+    if (!binding.sources[i].empty()) continue;
+    if (next == unnamed.end() || (has_names && (*next)->name.starts_with("arg.")))
+      return Error(module_path, ": no array is left for ", slots[i].name, ", which is ",
+                   ShapeText(slots[i].shape));
+    binding.sources[i] = (*next++)->source;
+  }
+  if (next == unnamed.end()) return binding;
+  return Error((*next)->source, ": is one too many; the module takes ",
+               Count(std::ssize(slots), "array"));
+}
+
+absl::StatusOr<Literal> LoadArrayAs(const std::string& source, const Shape& wanted,
+                                    ReadOptions options, const std::string& role) {
+  // The type of the place that an array fills also names what numpy.save left unnamed.
+  options.dtype = wanted.type;
+  ASSIGN_OR_RETURN(const Document document, OpenDocument(source, options));
+  ASSIGN_OR_RETURN(Literal array, OnlyArray(document));
+  return Fit(std::move(array), wanted, source, role);
+}
+
+}  // namespace xlatool
