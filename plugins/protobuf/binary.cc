@@ -33,6 +33,19 @@ absl::StatusOr<Document> ReadBinary(const Input& input, const ReadOptions& optio
   return DocumentOf(message);
 }
 
+// What was binary already is only copied, so its faults get a warning.
+absl::Status CheckReadable(const Document& document, const Message& message, WriteOptions options) {
+  options.allow_loss |= document.format == "pb";
+  ASSIGN_OR_RETURN(const Census census, TakeCensus(message));
+  if (census.bad_strings.count > 0)
+    RETURN_IF_ERROR(CheckLoss(
+        document, options,
+        Cat("protobuf cannot read strings that are not UTF-8: ", census.bad_strings.List())));
+  if (census.depth <= kMaxProtoNesting) return absl::OkStatus();
+  return CheckLoss(document, options,
+                   Cat("protobuf cannot read messages nested ", census.depth, " levels deep"));
+}
+
 absl::Status WriteBinary(const Document& document, const WriteOptions& options, Sink& out) {
   ASSIGN_OR_RETURN(const Message message, ToMessage(document, options));
   if (message.bytes.size() > kMaxProtoBytes) {
@@ -41,6 +54,9 @@ absl::Status WriteBinary(const Document& document, const WriteOptions& options, 
                  ", and XLA cannot read one of 2 GiB or more\nuse --to framed for a snapshot, and "
                  "serialized or npy for an array");
   }
+  // A module from HLO text has been checked as it was encoded.
+  if (document.type || document.format != "hlo")
+    RETURN_IF_ERROR(CheckReadable(document, message, options));
   out.Copy(message.bytes);
   return out.status();
 }

@@ -8,11 +8,14 @@ namespace xlatool {
 
 inline constexpr uint64_t kKiB = 1024, kMiB = 1024 * kKiB, kGiB = 1024 * kMiB;
 
-// Levels of messages, tuples, JSON values or nested instructions. protobuf itself stops at 100.
+// Levels of messages, tuples, JSON values or nested instructions.
 inline constexpr int kMaxNesting = 200;
 
 // Dimensions of one array. TensorFlow stops at 254.
 inline constexpr int kMaxRank = 256;
+
+// The deepest message that protobuf reads.
+inline constexpr int kMaxProtoNesting = 100;
 
 // The largest message that protobuf, and so XLA, can read.
 inline constexpr uint64_t kMaxProtoBytes = 2 * kGiB - 1;

@@ -1,7 +1,9 @@
 #include "document/to_message.h"
 
+#include "absl/strings/ascii.h"
 #include "core/log.h"
 #include "document/messages.h"
+#include "hlo/metadata.h"
 #include "hlo/proto.h"
 #include "literal/proto.h"
 #include "message/view.h"
@@ -83,6 +85,58 @@ absl::StatusOr<Bytes> Wrap(Wrapping& wrapping, const MessageType& type) {
   return out.Finish();
 }
 
+// Protobuf refuses a whole message for one string that is not UTF-8, which HLO text allows.
+// Returns a copy with such bytes spelled \xNN, and the instructions that had any.
+std::optional<Module> WithUtf8Metadata(const Module& module,
+                                       std::vector<std::string_view>& changed) {
+  std::optional<Module> copy;
+  ForEachPlace(module, [&](Place place, const Instruction& instruction) {
+    if (std::ranges::all_of(instruction.metadata, absl::ascii_isascii)) return;
+    Metadata metadata = DecodeMetadata(instruction.metadata);
+    bool is_changed = false;
+    for (std::string_view* text : {&metadata.op_type, &metadata.op_name, &metadata.source_file,
+                                   &metadata.deduplicated_name, &metadata.scheduling_name}) {
+      if (IsUtf8(*text)) continue;
+      *text = module.storage->Keep(Printable(*text));
+      is_changed = true;
+    }
+    if (!is_changed) return;
+    if (!copy) copy = module;
+    copy->computations[place.computation].instructions[place.instruction].metadata =
+        module.storage->Keep(EncodeMetadata(metadata));
+    changed.push_back(instruction.name);
+  });
+  return copy;
+}
+
+int TupleDepth(const Shape& shape) {
+  int depth = 0;
+  for (const Shape& element : shape.children) depth = std::max(depth, TupleDepth(element) + 1);
+  return depth;
+}
+
+absl::Status CheckInstructionsFit(const Document& document, const Module& module,
+                                  const WriteOptions& options) {
+  // A snapshot's messages around a constant's shape, and the layout's within it.
+  constexpr int kLevelsAroundShape = 8;
+  std::vector<std::string_view> too_deep, unstable;
+  ForEachPlace(module, [&](Place, const Instruction& instruction) {
+    if (TupleDepth(instruction.shape->shape) + kLevelsAroundShape > kMaxProtoNesting)
+      too_deep.push_back(instruction.name);
+    if (Contains(instruction.unknown_attributes, "is_stable=false"))
+      unstable.push_back(instruction.name);
+  });
+  if (!unstable.empty())
+    Warn(document.path,
+         ": a proto cannot tell is_stable=false from no attribute, so text made from it drops that "
+         "of ",
+         Sample(unstable));
+  if (too_deep.empty()) return absl::OkStatus();
+  return CheckLoss(
+      document, options,
+      Cat("protobuf cannot read tuples nested as deep as those of ", Sample(too_deep)));
+}
+
 absl::StatusOr<Bytes> EncodeModule(const Document& document, const WriteOptions& options) {
   ASSIGN_OR_RETURN(const Module* module, OnlyModule(document));
   if (const std::vector<std::string_view> elided = ElidedConstants(*module); !elided.empty()) {
@@ -97,7 +151,14 @@ absl::StatusOr<Bytes> EncodeModule(const Document& document, const WriteOptions&
     Warn(document.path, ": HloModuleProto has no place for ",
          Join(module->header_attributes, ", ", [](const HeaderAttribute& a) { return a.name; }));
   }
-  return In(document.path, WriteModuleProto(*module));
+  RETURN_IF_ERROR(CheckInstructionsFit(document, *module, options));
+  std::vector<std::string_view> respelled;
+  const std::optional<Module> readable = WithUtf8Metadata(*module, respelled);
+  if (readable)
+    Warn(document.path,
+         ": a proto's strings must be UTF-8, so other bytes are spelled \\xNN in the metadata of ",
+         Sample(respelled));
+  return In(document.path, WriteModuleProto(readable ? *readable : *module));
 }
 
 absl::StatusOr<Message> NaturalMessage(const Document& document, const WriteOptions& options) {

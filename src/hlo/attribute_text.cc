@@ -391,7 +391,7 @@ void AppendOriginalArray(std::string& out, const xla::OriginalArrayProto& array)
 
 void ReadOriginalArray(Scanner& in, xla::OriginalArrayProto& array) {
   in.Expect('{');
-  if (in.Peek() == '"') array.set_instruction_name(in.String());
+  if (in.Peek() == '"') array.set_instruction_name(ReadUtf8(in));
   if (in.Peek() == '{') Assign(array.mutable_shape_index(), ReadBraced(in));
   in.Expect('}');
 }

@@ -119,7 +119,7 @@ int32_t InstructionParser::ReadBody(std::string_view name) {
   in_.Expect('{');
   ReadInstructions(scope, true);
   if (AcceptAttribute(in_, "execution_thread")) {
-    if (const std::string thread = ReadQuoted(in_); thread != "main")
+    if (const std::string thread = ReadUtf8(in_); thread != "main")
       scope.computation.execution_thread = module_.storage->Keep(thread);
   }
   return AddComputation(scope, name);

@@ -44,7 +44,7 @@ void ReadMesh(Scanner& in, xla::MeshProto& mesh) {
   }
   in.ListUntil(']', [&] {
     xla::MeshProto::MeshAxis& axis = *mesh.add_axes();
-    axis.set_name(ReadQuoted(in));
+    axis.set_name(ReadUtf8(in));
     in.Expect('=');
     axis.set_size(in.Integer());
   });

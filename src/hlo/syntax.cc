@@ -52,6 +52,13 @@ std::string ReadQuoted(Scanner& in) {
   return value;
 }
 
+std::string ReadUtf8(Scanner& in) {
+  const size_t start = in.Offset();
+  std::string text = ReadQuoted(in);
+  if (!IsUtf8(text)) in.FailAt(start, "this name must be UTF-8");
+  return text;
+}
+
 void AppendJsonOrQuoted(std::string& out, std::string_view bytes) {
   Scanner in(bytes);
   const size_t length = ObjectLength(in.Rest());

@@ -31,6 +31,9 @@ void AppendQuoted(std::string& out, std::string_view bytes);
 // In double or single quotes.
 std::string ReadQuoted(Scanner& in);
 
+// The same, for a name that a proto holds as a string.
+std::string ReadUtf8(Scanner& in);
+
 // Bare if XLA's lexer would take it for a JSON object, else quoted.
 void AppendJsonOrQuoted(std::string& out, std::string_view bytes);
 std::string ReadJsonOrQuoted(Scanner& in);

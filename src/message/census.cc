@@ -77,7 +77,9 @@ class Counter {
       --budget_;
       const MessageView child = view.Enter(*field.field, value);
       if (child.fits()) {
+        census.depth = std::max(census.depth, ++depth_);
         Visit(child, path);
+        --depth_;
       } else {
         Add(census.misfits,
             [&] { return Cat(path.ToString(), " (byte ", value.ranges[0].begin, ")"); });
@@ -86,6 +88,7 @@ class Counter {
   }
 
   int64_t budget_;
+  int depth_ = 0;
 };
 
 }  // namespace

@@ -20,6 +20,7 @@ struct Census {
   };
 
   int64_t known = 0;
+  int depth = 0;  // Of the deepest submessage.
   Tally unknown;
   Tally misfits;      // Submessages that are not messages, and count as unknown bytes.
   Tally bad_strings;  // Strings that are not UTF-8.
