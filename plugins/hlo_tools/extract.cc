@@ -2,78 +2,139 @@
 #include "hlo/extract.h"
 
 #include "cli/files.h"
+#include "cli/programs.h"
 #include "core/log.h"
 #include "document/dump.h"
 #include "document/open.h"
+#include "hlo/anonymize.h"
 
 namespace xlatool {
 namespace {
 
-// In a dump folder, the newest stage that has the instruction.
-absl::StatusOr<Module> ExtractFromDump(const Arguments& args, int64_t depth) {
+// The whole module if no instruction is named. With a depth, the root stands in for one.
+absl::StatusOr<Module> CutFrom(const Document& document, const Arguments& args,
+                               std::optional<int64_t> depth) {
+  ASSIGN_OR_RETURN(const Module* module, OnlyModule(document));
+  if (!args.Has("INSTRUCTION") && !depth) return *module;
+  const Computation& entry = module->entry_computation();
+  const std::string_view name =
+      args.Has("INSTRUCTION") ? args.Get("INSTRUCTION") : entry.instructions[entry.root].name;
+  return In(document.path, Extract(*module, name, depth.value_or(INT64_MAX)));
+}
+
+// An instruction is looked for in the newest stage first. A whole module is taken as the compiler
+// got it, since that is what reproduces a compilation.
+std::vector<DumpStage> StagesToTry(const DumpProgram& program, const Arguments& args) {
+  if (args.Has("stage")) {
+    const std::optional<DumpStage> stage = program.FindStage(args.Get("stage"));
+    return stage ? std::vector{*stage} : std::vector<DumpStage>();
+  }
+  if (!args.Has("INSTRUCTION")) return {program.FirstStage()};
+  return {program.LastStage(), program.FirstStage()};
+}
+
+absl::StatusOr<Module> CutFromDump(const Arguments& args, std::optional<int64_t> depth) {
+  const std::string& folder = args.Get("FILE");
   ASSIGN_OR_RETURN(const std::vector<DumpProgram> programs,
-                   ListPrograms(args.Get("FILE"), args.Get("module")));
+                   ListPrograms(folder, args.Get("module")));
+  if (!args.Has("INSTRUCTION") && programs.size() > 1) {
+    std::vector<std::string> titles;
+    for (const DumpProgram& program : programs) titles.push_back(program.Title());
+    return Error(folder, ": holds ", programs.size(), " programs: ", Sample(titles),
+                 "\npick one with --module");
+  }
   absl::Status first_error;
   for (const DumpProgram& program : programs) {
-    for (const DumpStage& stage : {program.LastStage(), program.FirstStage()}) {
+    for (const DumpStage& stage : StagesToTry(program, args)) {
       const absl::StatusOr<Document> document = OpenStage(stage);
       absl::StatusOr<Module> module =
-          document.ok()
-              ? In(document->path, Extract(**OnlyModule(*document), args.Get("INSTRUCTION"), depth))
-              : document.status();
+          document.ok() ? CutFrom(*document, args, depth) : document.status();
       first_error.Update(module.status());
       if (!module.ok()) continue;
       Note("extracted from ", document->path);
       return module;
     }
   }
-  return first_error;
+  return first_error.ok() ? NoSuchStage(folder, programs, args.Get("stage")) : first_error;
 }
 
-absl::StatusOr<Module> ExtractFromFile(const Arguments& args, int64_t depth) {
+absl::StatusOr<Module> CutFromInput(const Arguments& args, std::optional<int64_t> depth) {
+  if (IsDumpFolder(args.Get("FILE"))) return CutFromDump(args, depth);
   ASSIGN_OR_RETURN(const Document document, OpenInput(args, "FILE"));
-  ASSIGN_OR_RETURN(const Module* module, OnlyModule(document));
-  return In(document.path, Extract(*module, args.Get("INSTRUCTION"), depth));
+  return CutFrom(document, args, depth);
+}
+
+std::string Listing(const TextsByKind& texts) {
+  return Join(texts, "", [](const auto& kind) {
+    return Cat("\n  ", kind.first, ": ", Join(kind.second, ", "));
+  });
+}
+
+void NoteAnonymized(const Anonymized& anonymized, const ConstantCounts& constants,
+                    bool has_array_values) {
+  std::string values;
+  if (constants.scalars > 0)
+    Append(values, "\n  the values of ", Count(constants.scalars, "scalar constant"));
+  if (constants.arrays > 0 && has_array_values)
+    Append(values, "\n  the values of ", Count(constants.arrays, "array constant"),
+           "; --replace-constants replaces them");
+  Note("left in: the operations, with their shapes and numeric attributes",
+       Listing(anonymized.kept), values);
+  if (anonymized.removed.empty()) return;
+  std::vector<std::string> counts;
+  for (const auto& [kind, texts] : anonymized.removed)
+    counts.push_back(Cat(kind, " (", texts.size(), ")"));
+  Note("also renamed or dropped: ", Join(counts, ", "),
+       "\n-v names them, and --keep GLOB keeps a target or a frontend attribute");
+  Detail("renamed or dropped:", Listing(anonymized.removed));
 }
 
 absl::Status RunExtract(const Arguments& args, Report& report) {
-  ASSIGN_OR_RETURN(const Format* format, args.Get("output").ends_with(".txt") && !args.Has("to")
-                                             ? Registry<Format>::Get("hlo", "format")
-                                             : OutputFormat(args, "hlo"));
-  ASSIGN_OR_RETURN(const int64_t depth,
-                   args.Integer("depth", format->name == "dot" ? 3 : INT64_MAX));
-  std::vector<Module> modules;
-  ASSIGN_OR_RETURN(modules.emplace_back(), IsDumpFolder(args.Get("FILE"))
-                                               ? ExtractFromDump(args, depth)
-                                               : ExtractFromFile(args, depth));
-  if (args.IsOn("anonymize")) {
-    ASSIGN_OR_RETURN(const bool has_free_text, Anonymize(modules[0]));
-    if (has_free_text)
-      Note(
-          "custom-call targets, backend configs and frontend attributes are kept, as XLA needs "
-          "them; read them before you share this");
+  constexpr int64_t kDrawnDepth = 3;
+  const bool names_text = args.Get("output").ends_with(".txt") && !args.Has("to");
+  ASSIGN_OR_RETURN(const Format* format,
+                   names_text ? Registry<Format>::Get("hlo", "format") : OutputFormat(args, "hlo"));
+  std::optional<int64_t> depth;
+  if (args.Has("depth") || (format->name == "dot" && args.Has("INSTRUCTION"))) {
+    ASSIGN_OR_RETURN(depth, args.Integer("depth", kDrawnDepth));
   }
-  const Document extract{.path = args.Get("FILE"), .modules = Lazy(std::move(modules))};
+  ASSIGN_OR_RETURN(Module module, CutFromInput(args, depth));
+  format->name == "hlo" ? StateDeviceCountsForText(module) : StateDeviceCountsForProto(module);
+  if (args.IsOn("replace-constants")) RETURN_IF_ERROR(ReplaceArrayConstants(module));
+  if (args.IsOn("anonymize")) {
+    ASSIGN_OR_RETURN(const Anonymized anonymized, Anonymize(module, args.All("keep")));
+    NoteAnonymized(anonymized, CountConstants(module), !args.IsOn("replace-constants"));
+  }
+  const Document extract{.path = args.Get("FILE"), .modules = Lazy(std::vector{std::move(module)})};
   return WriteDocument(extract, *format, {.allow_loss = args.IsOn("allow-loss")},
                        args.Get("output"), report);
 }
 
 const Registration<Command> kExtract({
     .name = "hlo extract",
-    .summary = "Cut one instruction and its operands out as a module of its own",
-    .examples = {"xlatool hlo extract module.hlo fusion.12 --depth 1 --anonymize -o repro.hlo",
-                 "xlatool hlo extract module.hlo log.1 --to dot | dot -Tsvg > log.svg"},
+    .summary = "Make a reproducer of a module, or of one instruction and its operands",
+    .examples =
+        {"xlatool hlo extract /tmp/dump --module 4 --anonymize --replace-constants -o repro.hlo",
+         "xlatool hlo extract module.hlo fusion.12 --depth 1 --anonymize -o repro.hlo",
+         "xlatool hlo extract module.hlo log.1 --to dot | dot -Tsvg > log.svg"},
     .parameters = {Positional("FILE", "A module or a dump folder"),
-                   Positional("INSTRUCTION", "The instruction's name"),
+                   OptionalPositional("INSTRUCTION",
+                                      "The instruction's name; by default the whole module"),
                    Option("depth", "N",
                           "How many steps of operands to keep; by default all, and 3 for dot"),
-                   Flag("anonymize", "Remove names, metadata and paths"),
-                   Option("module", "NAME",
-                          "In a dump folder, the programs with this id or matching this pattern"),
+                   Flag("anonymize", "Leave only the text that XLA needs, and list that"),
+                   Option("keep", "GLOB",
+                          "With --anonymize, also leave these custom-call targets and frontend "
+                          "attributes; can be repeated"),
+                   Flag("replace-constants",
+                        "Fill array constants with ones, or with zeros if they are not floats"),
+                   ModuleOption(), StageOption(),
                    Option("to", "FORMAT", "The output's format; by default hlo"),
                    Option("output", "OUT", "The file to write instead of stdout", 'o')},
     .reads_files = true,
-    .details = "Operands beyond the depth become parameters.",
+    .details =
+        "Operands beyond the depth become parameters. Donation and the counts of partitions and "
+        "replicas stay. From a dump folder, a whole module is taken from before optimization.",
     .run = RunExtract,
 });
 

@@ -1,10 +1,15 @@
 #include "hlo/extract.h"
 
 #include <deque>
+#include <map>
 
 #include "hlo/attributes.h"
+#include "hlo/devices.h"
 #include "hlo/order.h"
+#include "hlo/shardy.h"
+#include "hlo/signature.h"
 #include "hlo/stack_frames.h"
+#include "hlo/syntax.h"
 
 namespace xlatool {
 namespace {
@@ -128,17 +133,75 @@ absl::Status MakeSelfContained(Module& module) {
     *header->mutable_stack_frame_index() = frames.tables();
   // Shardy's meshes are here, and shardings refer to them.
   for (const auto& entry : module.header->frontend_attributes().map()) {
-    if (entry.first == "xla.sdy.meshes")
+    if (entry.first == kShardyMeshes)
       (*header->mutable_frontend_attributes()->mutable_map())[entry.first] = entry.second;
   }
   module.header = std::move(header);
   return absl::OkStatus();
 }
 
-void ClearMetadata(xla::OpSharding& sharding) {
-  sharding.clear_metadata();
-  if (sharding.has_named_sharding()) sharding.mutable_named_sharding()->clear_metadata();
-  for (xla::OpSharding& element : *sharding.mutable_tuple_shardings()) ClearMetadata(element);
+// Where a part of the old entry's result lies in the value of `target`, if it is made there.
+std::optional<Index> PathWithin(const Computation& entry, Index path, int32_t target) {
+  for (int32_t position = entry.root; position != target;) {
+    const Instruction& instruction = entry.instructions[position];
+    int64_t operand = 0;
+    if (instruction.opcode == "get-tuple-element") {
+      path.insert(path.begin(), TupleIndex(instruction));
+    } else if (instruction.opcode == "tuple" && !path.empty()) {
+      operand = path[0];
+      path.erase(path.begin());
+    } else {
+      return std::nullopt;
+    }
+    if (operand < 0 || operand >= std::ssize(instruction.operands)) return std::nullopt;
+    position = instruction.operands[operand];
+  }
+  return path;
+}
+
+// A donated argument that is still there keeps its output. If that is gone, XLA may choose one.
+void KeepDonation(const Module& from, int32_t target, Module& to) {
+  const Computation &old_entry = from.entry_computation(), &new_entry = to.entry_computation();
+  std::map<std::string_view, int64_t> numbers_by_name;
+  for (const int32_t position : new_entry.parameters)
+    numbers_by_name[new_entry.instructions[position].name] =
+        new_entry.instructions[position].parameter_number;
+  const auto new_number = [&](int64_t old) -> std::optional<int64_t> {
+    if (old < 0 || old >= std::ssize(old_entry.parameters)) return std::nullopt;
+    const auto found = numbers_by_name.find(old_entry.instructions[old_entry.parameters[old]].name);
+    return found == numbers_by_name.end() ? std::nullopt : std::optional(found->second);
+  };
+  auto header = std::make_shared<xla::HloModuleProto>(*to.header);
+  const auto add_donor = [&](const auto& donation) {
+    if (!new_number(donation.parameter_number())) return;
+    auto& donor = *header->mutable_buffer_donor()->add_entries();
+    donor.set_parameter_number(*new_number(donation.parameter_number()));
+    *donor.mutable_parameter_shape_index() = donation.parameter_shape_index();
+  };
+  for (const auto& alias : from.header->input_output_alias().entries()) {
+    const std::optional<int64_t> number = new_number(alias.parameter_number());
+    const std::optional<Index> path =
+        PathWithin(old_entry, ToIndex(alias.output_shape_index()), target);
+    if (!number || !path) {
+      add_donor(alias);
+      continue;
+    }
+    auto& kept = *header->mutable_input_output_alias()->add_entries() = alias;
+    kept.set_parameter_number(*number);
+    Assign(kept.mutable_output_shape_index(), *path);
+  }
+  std::ranges::for_each(from.header->buffer_donor().entries(), add_donor);
+  to.header = std::move(header);
+}
+
+void SetDeviceCountAttributes(Module& module, const DeviceCounts& counts) {
+  std::erase_if(module.header_attributes, [](const HeaderAttribute& attribute) {
+    return attribute.name == "replica_count" || attribute.name == "num_partitions";
+  });
+  if (counts.replicas > 1)
+    module.header_attributes.push_back({"replica_count", Cat(counts.replicas)});
+  if (counts.partitions > 1)
+    module.header_attributes.push_back({"num_partitions", Cat(counts.partitions)});
 }
 
 }  // namespace
@@ -153,42 +216,39 @@ absl::StatusOr<Module> Extract(const Module& module, std::string_view name, int6
               CutOut(module.computations[place.computation], place.instruction,
                      std::min<int64_t>(depth, INT32_MAX)),
               result);
-  for (const HeaderAttribute& attribute : module.header_attributes) {
-    if (attribute.name == "replica_count" || attribute.name == "num_partitions")
-      result.header_attributes.push_back(attribute);
-  }
+  SetDeviceCountAttributes(result, DeviceCountsOf(module));
   result.unknown_attributes = module.unknown_attributes;
   AssignIds(result);
   RETURN_IF_ERROR(CompleteModule(result));
   RETURN_IF_ERROR(MakeSelfContained(result));
+  if (place.computation == module.entry) KeepDonation(module, place.instruction, result);
   return result;
 }
 
-absl::StatusOr<bool> Anonymize(Module& module) {
-  module.name = "module";
-  bool has_free_text = false;
-  int64_t computations = 0, instructions = 0;
-  xla::HloInstructionProto proto;
-  for (Computation& computation : module.computations) {
-    computation.name = module.storage->Keep(Cat("computation.", computations++));
-    for (Instruction& instruction : computation.instructions) {
-      instruction.metadata = {};
-      instruction.name = module.storage->Keep(Cat(instruction.opcode, ".", instructions++));
-      if (instruction.attributes.empty()) continue;
-      RETURN_IF_ERROR(LoadAttributes({module, computation, instruction}, proto));
-      proto.clear_original_value();
-      proto.DiscardUnknownFields();
-      if (proto.has_sharding()) ClearMetadata(*proto.mutable_sharding());
-      has_free_text |= !proto.backend_config().empty() ||
-                       !proto.frontend_attributes().map().empty() ||
-                       !proto.custom_call_target().empty();
-      instruction.attributes = module.storage->Keep(proto.SerializeAsString());
-    }
-  }
+void StateDeviceCountsForText(Module& module) {
+  const DeviceCounts counts = DeviceCountsOf(module);
+  SetDeviceCountAttributes(module, counts);
   auto header = std::make_shared<xla::HloModuleProto>(*module.header);
-  header->clear_stack_frame_index();
+  header->clear_device_assignment();
   module.header = std::move(header);
-  return has_free_text;
+}
+
+void StateDeviceCountsForProto(Module& module) {
+  constexpr int64_t kMostDevices = 1 << 20;
+  const DeviceCounts counts = DeviceCountsOf(module);
+  if (DeviceCount({counts.replicas, counts.partitions}).value_or(INT64_MAX) > kMostDevices) return;
+  SetDeviceCountAttributes(module, DeviceCounts());
+  if (module.header->has_device_assignment() || counts == DeviceCounts()) return;
+  auto header = std::make_shared<xla::HloModuleProto>(*module.header);
+  xla::DeviceAssignmentProto& assignment = *header->mutable_device_assignment();
+  assignment.set_replica_count(static_cast<int32_t>(counts.replicas));
+  assignment.set_computation_count(static_cast<int32_t>(counts.partitions));
+  for (int64_t partition = 0; partition < counts.partitions; ++partition) {
+    auto& devices = *assignment.add_computation_devices();
+    for (int64_t replica = 0; replica < counts.replicas; ++replica)
+      devices.add_replica_device_ids(partition * counts.replicas + replica);
+  }
+  module.header = std::move(header);
 }
 
 }  // namespace xlatool

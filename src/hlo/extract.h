@@ -1,3 +1,5 @@
+// Modules that stand alone, cut from a larger one.
+
 #pragma once
 
 #include <cstdint>
@@ -8,11 +10,13 @@
 namespace xlatool {
 
 // A module whose entry computes the instruction `name` from its operands, to `depth` steps away.
-// What lies beyond becomes parameters. Callees and the stack frames in use come along.
+// What lies beyond becomes parameters. Callees, donation, the counts of devices and the stack
+// frames in use come along.
 absl::StatusOr<Module> Extract(const Module& module, std::string_view name, int64_t depth);
 
-// Replaces all names by numbered ones, and drops metadata, origins and stack frames.
-// Returns whether backend configs, frontend attributes or custom-call targets remain.
-absl::StatusOr<bool> Anonymize(Module& module);
+// Text states the counts of partitions and replicas on its first line, and a proto in its device
+// assignment. Each of these puts them where that form keeps them.
+void StateDeviceCountsForText(Module& module);
+void StateDeviceCountsForProto(Module& module);
 
 }  // namespace xlatool

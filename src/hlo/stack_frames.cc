@@ -87,13 +87,6 @@ std::array<int32_t, kCount> ReadRow(Scanner& in, const std::array<std::string_vi
   return values;
 }
 
-std::string ReadUtf8(Scanner& in) {
-  const size_t start = in.Offset();
-  std::string text = ReadQuoted(in);
-  if (!IsUtf8(text)) in.FailAt(start, "this name must be UTF-8");
-  return text;
-}
-
 }  // namespace
 
 UsedFrames::UsedFrames(const Module& module) {

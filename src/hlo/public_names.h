@@ -1,0 +1,20 @@
+// The names in a module that are XLA's or a framework's own, and so tell nothing about a user.
+
+#pragma once
+
+#include <string_view>
+
+namespace xlatool {
+
+bool IsPublicTarget(std::string_view custom_call_target);
+bool IsPublicFrontendAttribute(std::string_view key);
+// A top-level key of the JSON that XLA's backends attach to instructions.
+bool IsPublicConfigKey(std::string_view key);
+bool IsPublicComposite(std::string_view name);
+bool IsPublicThread(std::string_view name);
+bool IsPublicHeaderAttribute(std::string_view name);
+
+// The part of a computation's name by which XLA finds it, or "".
+std::string_view MeaningfulPrefix(std::string_view computation_name);
+
+}  // namespace xlatool
