@@ -159,6 +159,25 @@ void AddLinesOf(const ProgramChange& change, const CompareOptions& options,
   add("+", change.b_part, Color::kGreen);
 }
 
+// The first `most` changes that differ, each with how many are the same. Under --full, all of them.
+std::vector<std::pair<const ProgramChange*, size_t>> Distinct(
+    const std::vector<const ProgramChange*>& changes, size_t most) {
+  std::vector<std::pair<const ProgramChange*, size_t>> distinct;
+  for (const ProgramChange* change : changes) {
+    const auto is_alike = [&](const auto& known) {
+      return known.first->a_part == change->a_part && known.first->b_part == change->b_part;
+    };
+    const auto alike =
+        changes.size() <= most ? distinct.end() : std::ranges::find_if(distinct, is_alike);
+    if (alike != distinct.end()) {
+      ++alike->second;
+    } else if (distinct.size() < most) {
+      distinct.emplace_back(change, 1);
+    }
+  }
+  return distinct;
+}
+
 absl::Status HashModules(const Document& document, Hasher& hasher) {
   ASSIGN_OR_RETURN(const std::vector<Module>* modules, document.modules.Get());
   for (const Module& module : *modules) {
@@ -266,9 +285,11 @@ void AddChangeLines(const ProgramDiff& diff, const CompareOptions& options,
     result.lines.push_back({Cat(indent, source.empty() ? "(no source)" : source, ": ",
                                 Count(static_cast<int64_t>(group.size()), "change")),
                             Color::kBold});
-    for (const ProgramChange* change : std::span(group).first(std::min(group.size(), per_group))) {
+    for (const auto& [change, count] : Distinct(group, per_group)) {
       AddLinesOf(*change, options, indent, result);
-      ++shown;
+      if (count > 1)
+        result.lines.push_back({Cat(indent, "  and ", count - 1, " more like it"), Color::kDim});
+      shown += count;
     }
   }
   if (shown < diff.changes.size())
