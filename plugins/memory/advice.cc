@@ -55,7 +55,7 @@ void PrintDonation(const MemoryProfile& profile, Report& report) {
       Cat("Could be donated, if not used after the call: ", DonorNames(profile, donation)),
       Color::kGreen);
   report.Paragraph(Cat("  Outputs of ", HumanBytes(donation.bytes),
-                       " would reuse their memory. That saves about ",
+                       " would reuse their memory. That saves up to ",
                        HumanBytes(donation.allocated_saved), " of what is allocated, and ",
                        HumanBytes(donation.peak_saved), " at the peak."));
 }
