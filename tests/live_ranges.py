@@ -5,6 +5,36 @@ import re
 import subprocess
 import sys
 from pathlib import Path
+from typing import NamedTuple
+
+
+class Lease(NamedTuple):
+    allocation: int
+    offset: int
+    size: int
+    start: int
+    end: int
+
+
+def leases(assignment: str, live_range: str) -> list[Lease]:
+    addresses = {}
+    for allocation, text in enumerate(assignment.split("\nallocation ")):
+        values = re.findall(r"value: <\d+ ([^ {]+)(?:{(.*?)})? .*size=(\d+),offset=(\d+)", text)
+        for name, index, size, offset in values:
+            addresses[name, index] = (allocation, int(offset), int(size))
+    lines = re.findall(r"(?m)^ +(\S+){(.*)}:(\d+)-(\d+)$", live_range)
+    return sorted(Lease(*addresses[name, i], int(start), int(end)) for name, i, start, end in lines)
+
+
+def bytes_in_use(ordered: list[Lease], step: int) -> int:
+    """Each address counts once."""
+    total, reached = 0, (-1, 0)
+    for lease in ordered:
+        if lease.start <= step <= lease.end:
+            start = max(reached, (lease.allocation, lease.offset))
+            reached = max(reached, (lease.allocation, lease.offset + lease.size))
+            total += reached[1] - start[1]
+    return total
 
 
 def faults(binary: str, module: Path) -> list[str]:
@@ -12,29 +42,14 @@ def faults(binary: str, module: Path) -> list[str]:
         return Path(str(module).replace(".hlo.pb", f"-{name}.txt")).read_text(encoding="utf-8")
 
     ours = json.loads(subprocess.check_output([binary, "memory", module, "--json"]))
-    values = re.findall(
-        r"value: <\d+ ([^ {]+)(?:{(.*?)})? .*size=(\d+)", report("buffer-assignment")
-    )
-    sizes = {(name, index): int(size) for name, index, size in values}
-    lines = re.findall(r"(?m)^ +(\S+){(.*)}:(\d+)-(\d+)$", report("live-range"))
-    ranges = [(int(start), int(end), sizes[name, index]) for name, index, start, end in lines]
-    live = [
-        sum(size for start, end, size in ranges if start <= step <= end)
-        for step in range(max(end for _, end, _ in ranges) + 1)
-    ]
+    ordered = leases(report("buffer-assignment"), report("live-range"))
+    live = [bytes_in_use(ordered, step) for step in range(max(lease.end for lease in ordered) + 1)]
     allocated = sum(map(int, re.findall(r"Total bytes: (\d+)", report("memory-usage-report"))))
-    counted = (
-        ours["argument_bytes"] + ours["output_bytes"] + ours["temp_bytes"] - ours["alias_bytes"]
-    )
-    # XLA's total also has the constants and the threads' own buffers.
-    others = re.findall(
-        r"allocation \d+: size (\d+),(?:.*, | )(?:constant|thread-local)",
-        report("buffer-assignment"),
-    )
     pairs = {
         "peak_bytes": (ours["peak_bytes"], max(live)),
         "bytes at peak_step": (ours["peak_bytes"], live[ours["peak_step"]]),
-        "allocated bytes": (counted + sum(map(int, others)), allocated),
+        "sum of the buffers": (sum(buffer["bytes"] for buffer in ours["buffers"]), max(live)),
+        "allocated_bytes": (ours["allocated_bytes"], allocated),
     }
     return [f"{module}: {name}: {a}, but XLA has {b}" for name, (a, b) in pairs.items() if a != b]
 
