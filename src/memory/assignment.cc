@@ -9,6 +9,8 @@
 namespace xlatool {
 namespace {
 
+constexpr std::string_view kCutInLine = "it ends in the middle of a line";
+
 bool IsSize(int64_t bytes) { return bytes >= 0 && bytes <= kMostBytes; }
 
 bool Fits(const Assignment::Value& value, const Assignment::Allocation& allocation) {
@@ -138,10 +140,11 @@ absl::StatusOr<Assignment> ReadAssignmentText(const Bytes& text) {
     if (in.ok()) continue;
     if (line.data() + line.size() != all.data() + all.size())
       return text.ErrorAtText(line.data() - all.data() + in.failure_offset(), in.cause());
-    assignment.defect = "it ends in the middle of a line";
+    assignment.defect = kCutInLine;
   }
   if (assignment.allocations.empty())
     return text.ErrorAtText(0, "expected the allocations of a buffer assignment");
+  if (!stated_total && !all.ends_with('\n')) assignment.defect = kCutInLine;
   if (assignment.defect.empty()) assignment.defect = FindDefect(assignment, stated_total);
   return assignment;
 }
