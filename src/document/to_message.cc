@@ -132,9 +132,9 @@ absl::Status CheckInstructionsFit(const Document& document, const Module& module
          "of ",
          Sample(unstable));
   if (too_deep.empty()) return absl::OkStatus();
-  return CheckLoss(
-      document, options,
-      Cat("protobuf cannot read tuples nested as deep as those of ", Sample(too_deep)));
+  return CheckLoss(document, options,
+                   Cat("protobuf reads ", kMaxProtoNesting,
+                       " levels of nesting, too few for the tuples of ", Sample(too_deep)));
 }
 
 absl::StatusOr<Bytes> EncodeModule(const Document& document, const WriteOptions& options) {

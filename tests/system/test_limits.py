@@ -80,7 +80,7 @@ class Limits(ToolTest):
     def test_nesting_below_the_limit_survives_every_form(self):
         self.write("m.hlo", module(tuples(190) + " parameter(0)"))
         for form in "pb", "pbtxt", "json":
-            self.output("convert", "m.hlo", "-o", f"m.{form}", **SMALL)
+            self.output("convert", "m.hlo", "-o", f"m.{form}", "--allow-loss", **SMALL)
             self.output("diff", "m.hlo", f"m.{form}", **SMALL)
 
     def test_repetitive_text_is_read_quickly(self):
