@@ -80,7 +80,7 @@ void PrintStacks(const Subject& subject, Report& report) {
   const size_t shown = report.RowsToShow(stacks.size(), kMostRows);
   for (const Stack& stack : std::span(stacks).first(shown)) {
     table.Add({HumanBytes(values[stack.value].bytes), ShapeText(*values[stack.value].shape),
-               subject.sources.ShortText(stack.blame.line), std::string(stack.blame.op_name)});
+               subject.sources.Label(stack.blame), std::string(stack.blame.op_name)});
   }
   AddMoreRow(stacks.size() - shown, table);
   report.Write(table, "  ");
@@ -122,7 +122,7 @@ void PrintGrowth(const Subject& subject, Report& report) {
     const LiveValue& value = ValueOf(large, buffer.large);
     table.Add({HumanBytes(value.bytes), Times(buffer.factor),
                ShapeText(*ValueOf(small, buffer.small).shape), ShapeText(*value.shape),
-               large.sources.ShortText(buffer.blame.line), std::string(buffer.blame.op_name)});
+               large.sources.Label(buffer.blame), std::string(buffer.blame.op_name)});
   }
   AddMoreRow(growth.buffers.size() - shown, table);
   report.Write(table, "  ");
