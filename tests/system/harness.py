@@ -1,5 +1,6 @@
 """Runs the binary that $XLATOOL names, each test in a scratch folder of its own."""
 
+import json
 import os
 import resource
 import subprocess
@@ -31,6 +32,12 @@ def npy(shape, data=b"", descr="<f4"):
     return b"\x93NUMPY\1\0" + len(header).to_bytes(2, "little") + header + data
 
 
+def module(*lines, name="m", header="", callees=""):
+    """HLO text whose entry has these instructions."""
+    body = "".join(f"  {line}\n" for line in lines)
+    return f"HloModule {name}{header}\n\n{callees}\nENTRY main {{\n{body}}}\n"
+
+
 class ToolTest(unittest.TestCase):
     def setUp(self):
         scratch = tempfile.TemporaryDirectory()
@@ -39,6 +46,7 @@ class ToolTest(unittest.TestCase):
 
     def write(self, name, content):
         path = self.folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(content.encode() if isinstance(content, str) else content)
         return path
 
@@ -50,6 +58,22 @@ class ToolTest(unittest.TestCase):
         done = self.run_tool(*words, **options)
         self.assertEqual(done.returncode, 0, done.stderr)
         return done.stdout
+
+    def texts(self, *words, status=0, **options):
+        """Its stdout and its stderr."""
+        done = self.run_tool(*words, **options)
+        self.assertEqual(done.returncode, status, done.stderr)
+        return done.stdout.decode(), done.stderr.decode()
+
+    def text(self, *words, **options):
+        return self.texts(*words, **options)[0]
+
+    def rows(self, *words, **options):
+        return [json.loads(line) for line in self.text(*words, "--json", **options).splitlines()]
+
+    def row(self, *words, **options):
+        (row,) = self.rows(*words, **options)
+        return row
 
     def assert_refused(self, cause, *words, **options):
         done = self.run_tool(*words, **options)

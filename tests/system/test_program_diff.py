@@ -1,0 +1,76 @@
+"""`diff` of programs and of dumps."""
+
+from harness import ToolTest, module
+
+
+def chain(size, *opcodes):
+    lines = [f"v{i + 1} = f32[{size}] {opcode}(v{i})" for i, opcode in enumerate(opcodes)]
+    return module(f"v0 = f32[{size}] parameter(0)", *lines)
+
+
+class Programs(ToolTest):
+    def diff(self, a, b, status=1):
+        return self.texts("diff", self.write("a.hlo", a), self.write("b.hlo", b), status=status)
+
+    def test_a_change_far_into_a_line_shows_without_renamed_operands(self):
+        def call(name, algorithm):
+            config = f'{{"notes":"{"n" * 400}","algo_id":{algorithm}}}'
+            return module(
+                f"{name} = f32[4] parameter(0)",
+                f'c = f32[4] custom-call({name}), custom_call_target="t", backend_config={config}',
+            )
+
+        out, _ = self.diff(call("first_name", 28), call("second_name", 41))
+        self.assertRegex(out, "(?s)algo_id.{0,3}28.*algo_id.{0,3}41")
+        self.assertNotIn("first_name", out)
+
+    def test_the_sign_of_a_zero_counts(self):
+        for shape, value in ("f32[]", "{}"), ("bf16[2]", "{{1, {}}}"), ("c64[]", "(1, {})"):
+            a, b = (module(f"z = {shape} constant({value.format(z)})") for z in ("0", "-0"))
+            self.assertIn("-0", self.diff(a, b)[0])
+            hashes = {row["hash"] for row in self.rows("hash", "--program", "a.hlo", "b.hlo")}
+            self.assertEqual(len(hashes), 2)
+
+    def test_constants_without_data_are_mentioned(self):
+        elided = module("table = f32[100] constant({...})")
+        self.assertIn("{...}", "".join(self.diff(elided, elided, status=0)))
+        for side in "ab":
+            self.write(f"{side}/module_0000.f.before_optimizations.txt", elided)
+        self.assertIn("{...}", "".join(self.texts("diff", "a", "b")))
+
+    def test_json_covers_every_module_of_a_file(self):
+        first = chain(4, "negate").replace("HloModule m", "HloModule first")
+        second = chain(8, "negate").replace("HloModule m", "HloModule second")
+        self.write("a.hlo", first + second)
+        self.write("b.hlo", first.replace("negate", "abs") + second.replace("negate", "sine"))
+        changes = str(self.row("diff", "a.hlo", "b.hlo", status=1)["changes"])
+        self.assertRegex(changes, "abs.*sine")
+
+
+class Dumps(ToolTest):
+    def add(self, folder, number, text, stage="before_optimizations"):
+        self.write(f"{folder}/module_000{number}.f.{stage}.txt", text)
+
+    def test_programs_pair_by_signature(self):
+        self.add("a", 0, chain(4, "negate"))
+        self.add("a", 2, chain(8, "negate"))
+        self.add("b", 0, chain(8, "negate", "abs"))
+        self.add("b", 2, chain(4, "negate", "abs"))
+        out = self.text("diff", "a", "b", status=1)
+        self.assertEqual(out.count("opcodes: +1 abs\n"), 2)
+        self.assertNotIn("parameter", out)
+
+    def test_a_stage_can_be_picked(self):
+        for folder, opcode in ("a", "sine"), ("b", "cosine"):
+            self.add(folder, 0, chain(4, "negate"))
+            self.add(folder, 0, chain(4, opcode), "cpu_after_optimizations")
+        self.assertTrue(self.row("diff", "a", "b", "--stage", "before")["equal"])
+        self.assertIn("+1 cosine", self.text("diff", "a", "b", "--stage", "after", status=1))
+        self.assert_refused("stage.*codegen", "diff", "a", "b", "--stage", "codegen")
+
+    def test_a_missing_stage_is_mentioned(self):
+        self.add("a", 0, chain(4, "negate"))
+        self.add("a", 0, chain(4, "negate"), "cpu_after_optimizations")
+        self.add("b", 0, chain(4, "negate"))
+        done = self.run_tool("diff", "a", "b")
+        self.assertRegex(done.stdout + done.stderr, b"b has no stage after_optimizations")

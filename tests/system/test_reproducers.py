@@ -1,0 +1,62 @@
+"""What `hlo extract` keeps, and what it must not."""
+
+from harness import DATA, ToolTest, module
+
+SHARDED = DATA / "sharded"
+
+PRIVATE = module(
+    'acme_x = f32[4] parameter(0), metadata={op_name="acme/x" source_file="/acme/a.py"}',
+    "acme_table = f32[4] constant({1234.5, 2, 3, 4})",
+    'sum = f32[4] add(acme_x, acme_table), frontend_attributes={acme_key="acme_value"}',
+    'odd = f32[4] negate(sum), acme_attribute="/home/acme"',
+    'call = f32[4] custom-call(odd), custom_call_target="acme_kernel", backend_config="acme"',
+    'mark = f32[4] custom-call(call), custom_call_target="Sharding", sharding={replicated}',
+    "order = token[] after-all()",
+    'sent = token[] outfeed(mark, order), outfeed_shape=f32[4], outfeed_config="acme"',
+    'ROOT got = (f32[4], token[]) infeed(sent), infeed_config="acme"',
+    name="acme_model",
+    header=', frontend_attributes={acme_team="acme"}',
+)
+
+
+class Reproducers(ToolTest):
+    def test_the_whole_module_is_the_same_program(self):
+        self.output("hlo", "extract", SHARDED, "-o", "whole.hlo")
+        self.output("diff", "whole.hlo", *SHARDED.glob("*before*"))
+
+    def test_donation_stays(self):
+        text = module(
+            "rate = f32[4] parameter(0)",
+            "w = f32[4] parameter(1)",
+            "ROOT new = f32[4] multiply(w, rate)",
+            header=", input_output_alias={ {}: (1, {}, may-alias) }",
+        )
+        for words in [], ["new"], ["new", "--anonymize"]:
+            self.output("hlo", "extract", self.write("m.hlo", text), *words, "-o", "cut.hlo")
+            self.assertEqual(self.row("memory", "cut.hlo")["alias_bytes"], 16)
+
+    def test_the_partition_count_stays_in_both_forms(self):
+        (gather,) = self.rows("hlo", "ops", SHARDED, "--opcode", "all-gather")
+        cut = ["hlo", "extract", SHARDED, gather["name"], "--depth", "0"]
+        self.assertIn("num_partitions=8", self.text(*cut))
+        self.assertIn("computation_count: 8", self.text(*cut, "--to", "pbtxt"))
+
+    def test_nothing_private_stays(self):
+        out, err = self.texts("hlo", "extract", self.write("m.hlo", PRIVATE), "--anonymize")
+        self.assertNotIn("acme", out)
+        self.assertIn('custom_call_target="Sharding"', out)
+        self.assertRegex(err, "(?s)left in.*Sharding.*1 array constant")
+        self.assertIn("1234.5", out)
+
+    def test_options_keep_more_or_less(self):
+        options = ["--anonymize", "--keep", "acme_kernel", "--replace-constants"]
+        out, err = self.texts("hlo", "extract", self.write("m.hlo", PRIVATE), *options)
+        self.assertIn('custom_call_target="acme_kernel"', out)
+        self.assertIn("acme_kernel", err)
+        self.assertIn("constant({1, 1, 1, 1})", out)
+
+    def test_a_manual_region_keeps_the_names_that_xla_looks_for(self):
+        out = self.text("hlo", "extract", SHARDED, "--anonymize")
+        for name in "xla.sdy.manual_computation_body", "xla.sdy.GlobalToLocalShape":
+            self.assertIn(name, out)
+        self.assertNotRegex(out, "data|model|weights")
