@@ -1,4 +1,4 @@
-plugin_sources = []
+plugin_archives = []
 plugin_libraries = []
 all_plugins = true
 foreach plugin : [
@@ -21,18 +21,13 @@ foreach plugin : [
   'xla_literals',
 ]
   if get_option(plugin).allowed()
+    plugin_sources = []
     subdir(plugin)
+    plugin_archives += static_library(plugin, plugin_sources, dependencies: [core_headers, plugin_libraries])
   else
     all_plugins = false
   endif
 endforeach
 
 # Whole, because nothing refers to a plugin: it only registers itself.
-plugins = declare_dependency(
-  link_whole: plugin_sources.length() == 0 ? [] : static_library(
-    'plugins',
-    plugin_sources,
-    dependencies: [core_headers, plugin_libraries],
-  ),
-  dependencies: plugin_libraries,
-)
+plugins = declare_dependency(link_whole: plugin_archives, dependencies: plugin_libraries)

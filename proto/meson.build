@@ -11,7 +11,7 @@ protos = declare_dependency(
     proto_sources,
     include_directories: include_directories('..'),
     dependencies: protobuf,
-    override_options: ['warning_level=0', 'werror=false'],
+    override_options: ['warning_level=0', 'werror=false', 'unity=off'],
   ),
   include_directories: include_directories('..', is_system: true),
   sources: proto_headers,

@@ -1,7 +1,7 @@
 python = find_program('python3')
 test('include rules', python, args: [files('include_rules.py'), meson.project_source_root()])
 
-if plugin_sources.length() == 0
+if plugin_archives.length() == 0
   test('without plugins', python, args: [files('cli/run.py'), xlatool, files('without_plugins.md')])
 elif all_plugins
   subdir('unit')

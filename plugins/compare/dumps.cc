@@ -5,7 +5,7 @@
 #include <set>
 
 #include "document/dump.h"
-#include "hlo/pairing.h"
+#include "hlo/analysis/pairing.h"
 #include "io/text.h"
 #include "programs.h"
 

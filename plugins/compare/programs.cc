@@ -5,9 +5,9 @@
 #include <set>
 
 #include "core/registry.h"
-#include "hlo/change_text.h"
-#include "hlo/fingerprint.h"
-#include "hlo/pairing.h"
+#include "hlo/analysis/change_text.h"
+#include "hlo/analysis/fingerprint.h"
+#include "hlo/analysis/pairing.h"
 
 namespace xlatool {
 namespace {

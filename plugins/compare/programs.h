@@ -6,7 +6,7 @@
 
 #include "document/comparer.h"
 #include "document/program_memory.h"
-#include "hlo/diff.h"
+#include "hlo/analysis/diff.h"
 
 namespace xlatool {
 

@@ -30,7 +30,7 @@ auto& AddEntry(const std::string& name, const Entries& original, Entries& entrie
   return entry;
 }
 
-absl::StatusOr<GraphConfig> Parse(const Bytes& text) {
+absl::StatusOr<GraphConfig> ParseTf2xla(const Bytes& text) {
   ASSIGN_OR_RETURN(const ParsedMessage parsed, ParseText(text, {ConfigType()}));
   // tfcompile always prunes.
   GraphConfig config{.shapes_given = true, .prune_unused_nodes = true};
@@ -84,7 +84,7 @@ int Score(std::string_view text) {
 }
 
 const Registration<ConfigParser> kTf2xla({"tf2xla", "tfcompile's tf2xla.Config, in protobuf text",
-                                          Score, Parse, Emit});
+                                          Score, ParseTf2xla, Emit});
 
 }  // namespace
 }  // namespace xlatool

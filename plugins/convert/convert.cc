@@ -3,7 +3,7 @@
 #include "document/messages.h"
 #include "document/open.h"
 #include "document/to_message.h"
-#include "hlo/renumber.h"
+#include "hlo/proto/renumber.h"
 #include "io/file.h"
 #include "io/output_directory.h"
 #include "literal/cast.h"

@@ -2,7 +2,7 @@
 #include "core/log.h"
 #include "core/registry.h"
 #include "document/format.h"
-#include "hlo/printer.h"
+#include "hlo/text/printer.h"
 #include "scrape.h"
 
 namespace xlatool {

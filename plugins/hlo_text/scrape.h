@@ -5,8 +5,8 @@
 #include <string_view>
 #include <vector>
 
-#include "hlo/module.h"
-#include "hlo/parser.h"
+#include "hlo/ir/module.h"
+#include "hlo/text/parser.h"
 #include "io/source.h"
 
 namespace xlatool {

@@ -1,8 +1,8 @@
 // The `dot` format: a module's entry computation, for Graphviz.
 #include "core/registry.h"
 #include "document/format.h"
-#include "hlo/order.h"
-#include "hlo/source.h"
+#include "hlo/analysis/source.h"
+#include "hlo/ir/order.h"
 #include "shape/text.h"
 
 namespace xlatool {

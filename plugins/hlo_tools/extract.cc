@@ -1,12 +1,12 @@
 // `xlatool hlo extract`.
-#include "hlo/extract.h"
+#include "hlo/transform/extract.h"
 
 #include "cli/files.h"
 #include "cli/programs.h"
 #include "core/log.h"
 #include "document/dump.h"
 #include "document/open.h"
-#include "hlo/anonymize.h"
+#include "hlo/transform/anonymize.h"
 
 namespace xlatool {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "core/number_text.h"
-#include "hlo/opcodes.h"
+#include "hlo/ir/opcodes.h"
 #include "io/file.h"
 
 namespace xlatool {

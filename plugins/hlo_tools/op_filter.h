@@ -8,7 +8,7 @@
 #include <string_view>
 
 #include "cli/command.h"
-#include "hlo/source.h"
+#include "hlo/analysis/source.h"
 
 namespace xlatool {
 

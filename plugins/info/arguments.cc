@@ -1,8 +1,8 @@
 #include "arguments.h"
 
 #include "document/document.h"
-#include "hlo/shardy.h"
-#include "hlo/signature.h"
+#include "hlo/analysis/shardy.h"
+#include "hlo/analysis/signature.h"
 #include "shape/text.h"
 
 namespace xlatool {

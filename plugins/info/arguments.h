@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "hlo/module.h"
+#include "hlo/ir/module.h"
 #include "report/report.h"
 
 namespace xlatool {

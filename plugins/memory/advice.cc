@@ -1,7 +1,7 @@
 // What `memory` suggests: donation, recomputing what a loop keeps, and what grows too fast.
 #include <algorithm>
 
-#include "hlo/signature.h"
+#include "hlo/analysis/signature.h"
 #include "shape/text.h"
 #include "subject.h"
 

@@ -7,7 +7,7 @@
 #include "core/log.h"
 #include "document/open.h"
 #include "document/result_names.h"
-#include "hlo/lineage.h"
+#include "hlo/analysis/lineage.h"
 #include "io/file.h"
 #include "io/gzip.h"
 #include "io/text.h"

@@ -3,7 +3,7 @@
 #include <map>
 
 #include "chart.h"
-#include "hlo/signature.h"
+#include "hlo/analysis/signature.h"
 #include "shape/text.h"
 #include "subject.h"
 #include "totals.h"

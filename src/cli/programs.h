@@ -3,7 +3,7 @@
 #pragma once
 
 #include "cli/command.h"
-#include "hlo/source.h"
+#include "hlo/analysis/source.h"
 
 namespace xlatool {
 

@@ -5,7 +5,7 @@
 #include <set>
 
 #include "document/open.h"
-#include "hlo/signature.h"
+#include "hlo/analysis/signature.h"
 #include "io/file.h"
 #include "literal/cast.h"
 #include "literal/reorder.h"

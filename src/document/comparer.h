@@ -6,7 +6,7 @@
 
 #include "core/hasher.h"
 #include "document/document.h"
-#include "hlo/source.h"
+#include "hlo/analysis/source.h"
 #include "literal/compare.h"
 #include "report/report.h"
 

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "core/lazy.h"
-#include "hlo/module.h"
+#include "hlo/ir/module.h"
 #include "literal/literal.h"
 #include "message/schema.h"
 

@@ -2,8 +2,8 @@
 
 #include "core/memory.h"
 #include "core/number_text.h"
-#include "hlo/proto.h"
-#include "hlo/source.h"
+#include "hlo/analysis/source.h"
+#include "hlo/proto/proto.h"
 #include "literal/proto.h"
 #include "message/view.h"
 

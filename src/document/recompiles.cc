@@ -1,6 +1,6 @@
 #include "document/recompiles.h"
 
-#include "hlo/recompile.h"
+#include "hlo/analysis/recompile.h"
 
 namespace xlatool {
 

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "document/dump.h"
-#include "hlo/lineage.h"
+#include "hlo/analysis/lineage.h"
 
 namespace xlatool {
 

@@ -9,7 +9,7 @@ namespace xlatool {
 namespace {
 
 // The entry function comes first, after the locations of its arguments.
-constexpr uint64_t kHeadBytes = 16 * kMiB;
+constexpr uint64_t kSignatureBytes = 16 * kMiB;
 
 std::vector<std::string> NamesInSignature(std::string_view signature) {
   constexpr std::string_view kKey = "jax.result_info = \"";
@@ -32,7 +32,7 @@ std::vector<std::string> ResultNames(const std::string& path) {
   const absl::StatusOr<Bytes> mlir =
       OpenFile(JoinPath(JoinPath(DirectoryName(path), folder), "module.mlir"));
   if (!mlir.ok()) return {};
-  const std::string head = mlir->Slice(0, kHeadBytes).ReadAll().value_or("");
+  const std::string head = mlir->Slice(0, kSignatureBytes).ReadAll().value_or("");
   const size_t start = head.find("func.func public @main(");
   if (start == std::string::npos) return {};
   return NamesInSignature(std::string_view(head).substr(start, LineEnd(head, start) - start));

@@ -15,7 +15,7 @@ namespace xlatool {
 namespace {
 
 constexpr int64_t kReadBytes = 256 * kKiB, kTaskBytes = 4 * kMiB;
-constexpr size_t kBlock = 4096;
+constexpr size_t kBlockElements = 4096;
 
 // Finite values. Small blocks are summed around one of their own values and then merged in long
 // double, so neither a large count nor a large mean costs accuracy.
@@ -110,8 +110,9 @@ class Scan {
         AddBytes(type, data, count, begin);
         continue;
       }
-      for (int64_t i = 0; i < count; i += kBlock) {
-        AddBlock(type, data + i * type.bytes(), std::min<size_t>(kBlock, count - i), begin + i);
+      for (int64_t i = 0; i < count; i += kBlockElements) {
+        AddBlock(type, data + i * type.bytes(), std::min<size_t>(kBlockElements, count - i),
+                 begin + i);
       }
     }
     return absl::OkStatus();
@@ -141,7 +142,7 @@ class Scan {
     if (type.is_float() && type.bits == 64)
       return AddReals(reinterpret_cast<const double*>(data), count, position);
     if (type.bytes() == 2) {
-      alignas(Floats) std::array<float, kBlock> values;
+      alignas(Floats) std::array<float, kBlockElements> values;
       ToFloats(type, data, count, values.data());
       return AddReals(values.data(), count, position);
     }
@@ -149,7 +150,7 @@ class Scan {
       return type.category == Category::kSigned ? AddWideIntegers<int64_t>(data, count)
                                                 : AddWideIntegers<uint64_t>(data, count);
     }
-    alignas(Doubles) std::array<double, 2 * kBlock> values;
+    alignas(Doubles) std::array<double, 2 * kBlockElements> values;
     ToReals(type, data, count, values.data());
     AddReals(values.data(), count, position);
   }
@@ -158,7 +159,7 @@ class Scan {
   void AddReals(const T* values, size_t count, int64_t position) {
     if (const std::optional<Moments> block = SumBlock(values, count)) return moments_.Merge(*block);
     FindNonFinite(values, count, position);
-    std::array<T, kBlock> finite;
+    std::array<T, kBlockElements> finite;
     const size_t kept =
         std::copy_if(values, values + count, finite.begin(), [](T x) { return std::isfinite(x); }) -
         finite.begin();
@@ -195,7 +196,7 @@ class Scan {
       max = std::max(max, values[i]);
       zeros += values[i] == 0;
     }
-    std::array<double, kBlock> distances;
+    std::array<double, kBlockElements> distances;
     for (size_t i = 0; i < count; ++i) {
       const uint64_t distance = static_cast<uint64_t>(values[i]) - static_cast<uint64_t>(min);
       distances[i] =
@@ -228,10 +229,11 @@ class Scan {
       if (std::isfinite(value))
         moments_.Merge({times, value == 0 ? times : 0, value, value, value, 0});
     }
-    std::array<float, kBlock> values;
-    for (i = 0; !all_finite && i < count; i += kBlock) {
-      ToFloats(type, data + i, std::min(kBlock, count - i), values.data());
-      FindNonFinite(values.data(), std::min(kBlock, count - i), position + static_cast<int64_t>(i));
+    std::array<float, kBlockElements> values;
+    for (i = 0; !all_finite && i < count; i += kBlockElements) {
+      ToFloats(type, data + i, std::min(kBlockElements, count - i), values.data());
+      FindNonFinite(values.data(), std::min(kBlockElements, count - i),
+                    position + static_cast<int64_t>(i));
     }
   }
 

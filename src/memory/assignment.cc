@@ -3,7 +3,7 @@
 #include <set>
 
 #include "core/name_map.h"
-#include "hlo/syntax.h"
+#include "hlo/text/syntax.h"
 #include "proto/xla/buffers.pb.h"
 
 namespace xlatool {

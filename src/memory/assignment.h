@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "core/scanner.h"
-#include "hlo/module.h"
+#include "hlo/ir/module.h"
 #include "io/source.h"
 #include "memory/sizes.h"
 

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "hlo/attributes.h"
-#include "hlo/order.h"
+#include "hlo/ir/order.h"
+#include "hlo/text/attributes.h"
 #include "message/fields.h"
 #include "shape/proto.h"
 

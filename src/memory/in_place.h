@@ -6,7 +6,7 @@
 #include <optional>
 #include <vector>
 
-#include "hlo/module.h"
+#include "hlo/ir/module.h"
 
 namespace xlatool {
 

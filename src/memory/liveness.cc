@@ -4,8 +4,8 @@
 #include <deque>
 #include <map>
 
-#include "hlo/header.h"
-#include "hlo/order.h"
+#include "hlo/ir/order.h"
+#include "hlo/text/header.h"
 #include "memory/in_place.h"
 #include "memory/slots.h"
 #include "shape/proto.h"

@@ -8,7 +8,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "hlo/module.h"
+#include "hlo/ir/module.h"
 #include "memory/assignment.h"
 
 namespace xlatool {

@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-#include "hlo/module.h"
+#include "hlo/ir/module.h"
 
 namespace xlatool {
 

@@ -17,7 +17,7 @@
 #include "graph/config_parser.h"
 #include "graph/plan.h"
 #include "graph/propose.h"
-#include "hlo/printer.h"
+#include "hlo/text/printer.h"
 #include "io/spool.h"
 #include "literal/reorder.h"
 #include "literal/stats.h"

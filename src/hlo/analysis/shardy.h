@@ -1,0 +1,33 @@
+// Shardy's meshes and shardings, which frontend attributes hold as MLIR text.
+
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "hlo/ir/module.h"
+
+namespace xlatool {
+
+inline constexpr std::string_view kShardyMeshes = "xla.sdy.meshes";
+inline constexpr std::string_view kShardySharding = "xla.sdy.sharding";
+
+struct NamedMesh {
+  std::vector<std::string> axes;
+  Index sizes;
+  Index devices;  // Row-major. Empty if they count from 0.
+
+  // "data=4, model=2"
+  std::string ToString() const;
+};
+
+// The module's meshes that have axes. What cannot be read is left out.
+std::vector<NamedMesh> ShardyMeshes(const Module& module);
+
+// `#sdy.sharding<@mesh, [{"data"}, {}]>` as JAX spells it: `P('data', None)`.
+// Empty if the text is anything else.
+std::string PartitionSpec(std::string_view sharding);
+
+}  // namespace xlatool

@@ -1,0 +1,34 @@
+// Async instructions whose computation wraps one instruction. Text shows them as `OP-start`,
+// `OP-update` and `OP-done`, and leaves that computation out.
+
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "absl/container/flat_hash_map.h"
+#include "hlo/ir/module.h"
+
+namespace xlatool {
+
+class AsyncWrappers {
+ public:
+  explicit AsyncWrappers(const Module& module);
+
+  // The computation that an instruction's short form stands for, or null.
+  const Computation* Of(int32_t computation, int32_t instruction) const;
+  bool IsHidden(int32_t computation) const { return hidden_[computation]; }
+
+ private:
+  absl::flat_hash_map<std::pair<int32_t, int32_t>, const Computation*> wrappers_;
+  std::vector<bool> hidden_;
+};
+
+// Such as "reduce-scatter-start".
+std::string SugaredOpcode(const Instruction& instruction, const Computation& wrapper);
+
+// As in XLA, all that an async instruction calls runs on its thread.
+void PropagateThreads(Module& module);
+
+}  // namespace xlatool

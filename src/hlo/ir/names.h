@@ -1,0 +1,17 @@
+// XLA's rules for the names of instructions and computations.
+
+#pragma once
+
+#include <string_view>
+
+#include "hlo/ir/module.h"
+
+namespace xlatool {
+
+// `name` with what HLO text cannot read replaced. A changed name is kept in `storage`.
+std::string_view SanitizeName(std::string_view name, ModuleStorage& storage);
+
+// Renames later instructions and computations whose names are taken anywhere in the module.
+void MakeNamesUnique(Module& module);
+
+}  // namespace xlatool

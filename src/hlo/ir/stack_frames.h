@@ -1,0 +1,43 @@
+// Source positions. Newer modules keep them in tables, and instructions hold a frame's id.
+
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "core/scanner.h"
+#include "hlo/ir/metadata.h"
+#include "hlo/ir/module.h"
+#include "proto/xla/hlo.pb.h"
+
+namespace xlatool {
+
+// The tables as XLA rebuilds them on loading: only the frames in use, merged where equal, and
+// numbered in the order of their first use.
+class UsedFrames {
+ public:
+  explicit UsedFrames(const Module& module);
+
+  const xla::StackFrameIndexProto& tables() const { return tables_; }
+  // 0 for a frame that does not exist.
+  int64_t NewId(int64_t old_id) const {
+    return static_cast<uint64_t>(old_id) < new_ids_.size() ? std::max(new_ids_[old_id], 0) : 0;
+  }
+  // Whether some instruction names a frame that does not exist.
+  bool has_broken_ids() const { return has_broken_ids_; }
+
+ private:
+  xla::StackFrameIndexProto tables_;
+  std::vector<int32_t> new_ids_;
+  bool has_broken_ids_ = false;
+};
+
+void AppendFrameTables(std::string& out, const xla::StackFrameIndexProto& tables);
+// Reads the four tables, if they come next.
+void ReadFrameTables(Scanner& in, xla::HloModuleProto& header);
+
+// Replaces a payload's id by the payload, or by nothing if the module has no such one.
+void ResolvePayload(const Module& module, Metadata& metadata);
+
+}  // namespace xlatool

@@ -1,0 +1,15 @@
+// Modules as HloModuleProto.
+
+#pragma once
+
+#include "hlo/ir/module.h"
+
+namespace xlatool {
+
+// Large constants stay where they are in `proto`.
+absl::StatusOr<Module> ReadModuleProto(const Bytes& proto);
+
+// Elided constants become zeros. Header attributes and unknown attributes are left out.
+absl::StatusOr<Bytes> WriteModuleProto(const Module& module);
+
+}  // namespace xlatool

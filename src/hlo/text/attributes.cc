@@ -1,0 +1,468 @@
+#include "hlo/text/attributes.h"
+
+#include <google/protobuf/reflection.h>
+
+#include <algorithm>
+
+#include "hlo/ir/sharding.h"
+#include "hlo/text/attribute_text.h"
+#include "hlo/text/mesh.h"
+#include "hlo/text/syntax.h"
+#include "message/fields.h"
+#include "message/generated.h"
+#include "shape/proto.h"
+#include "shape/text.h"
+
+namespace xlatool {
+namespace {
+
+namespace pb = google::protobuf;
+using Proto = xla::HloInstructionProto;
+using FieldPath = std::vector<const pb::FieldDescriptor*>;
+
+const FieldPath& PathOf(const Attribute& attribute) {
+  static const std::vector<FieldPath> kPaths = [] {
+    std::vector<FieldPath> paths;
+    for (const Attribute& row : AllAttributes()) {
+      FieldPath& path = paths.emplace_back();
+      for (const std::string_view name : Split(row.field, '.')) {
+        const pb::Descriptor* type =
+            path.empty() ? Proto::descriptor() : path.back()->message_type();
+        if (const pb::FieldDescriptor* field = type->FindFieldByName(std::string(name)))
+          path.push_back(field);
+      }
+    }
+    return paths;
+  }();
+  return kPaths[&attribute - AllAttributes().data()];
+}
+
+// The message that directly holds the attribute's field.
+const pb::Message& Holder(const FieldPath& path, const Proto& proto) {
+  const pb::Message* message = &proto;
+  for (size_t i = 0; i + 1 < path.size(); ++i)
+    message = &message->GetReflection()->GetMessage(*message, path[i]);
+  return *message;
+}
+
+pb::Message& MutableHolder(const FieldPath& path, Proto& proto) {
+  pb::Message* message = &proto;
+  for (size_t i = 0; i + 1 < path.size(); ++i)
+    message = message->GetReflection()->MutableMessage(message, path[i]);
+  return *message;
+}
+
+int64_t GetNumber(const pb::Message& message, const pb::FieldDescriptor* field) {
+  const pb::Reflection& reflection = *message.GetReflection();
+  if (field->enum_type()) return reflection.GetEnumValue(message, field);
+  return field->cpp_type() == pb::FieldDescriptor::CPPTYPE_INT32
+             ? reflection.GetInt32(message, field)
+             : reflection.GetInt64(message, field);
+}
+
+std::string EnumText(const Attribute& attribute, const pb::EnumValueDescriptor& value) {
+  const std::string name = std::string(value.name()).substr(attribute.prefix.size());
+  return attribute.spelling == Spelling::kEnum ? name : Lower(name);
+}
+
+int ReadEnum(Scanner& in, const Attribute& attribute, const pb::EnumDescriptor& type) {
+  if (const auto* value = type.FindValueByName(Cat(attribute.prefix, Upper(in.PeekWord())))) {
+    in.Word("");
+    return value->number();
+  }
+  std::vector<std::string> names;
+  names.reserve(type.value_count());
+  for (int i = 0; i < type.value_count(); ++i) names.push_back(EnumText(attribute, *type.value(i)));
+  in.Expected("one of " + Join(names, ", "));
+  return 0;
+}
+
+std::string_view UsualComparison(const Site& site) {
+  const ElementType& type = *site.operand_shape(0).type;
+  return !type.is_integer() ? "FLOAT" : type.category == Category::kSigned ? "SIGNED" : "UNSIGNED";
+}
+
+std::string ShapeProtoText(const xla::ShapeProto& proto) {
+  return ShapeTextWithLayout(ShapeFromProto(proto).value_or(Shape()));
+}
+
+// The proto holds one flat list. It has a group for each index into each input.
+void AppendSliceSizes(std::string& out, const Site& site, const Proto& proto) {
+  std::vector<size_t> lengths;
+  if (site.instruction.operands.size() > 2) {
+    const Shape &input = site.operand_shape(0), &starts = site.operand_shape(2);
+    const std::span<const Shape> inputs =
+        input.is_tuple() ? std::span(input.children) : std::span(&input, 1);
+    for (size_t i = 0; i < inputs.size(); ++i) {
+      const Shape& own =
+          input.is_tuple() && i < starts.children.size() ? starts.children[i] : starts;
+      const bool several = !own.children.empty() && own.children[0].is_tuple();
+      lengths.insert(lengths.end(), several ? own.children.size() : 1, inputs[i].rank());
+    }
+  }
+  const Index all = ToIndex(proto.dynamic_slice_sizes());
+  std::span<const int64_t> rest = all;
+  out += '{';
+  for (size_t i = 0; !rest.empty(); ++i) {
+    const size_t length = i < lengths.size() ? std::min(lengths[i], rest.size()) : rest.size();
+    AppendBraced(out += i > 0 ? "," : "", rest.first(length));
+    rest = rest.subspan(length);
+  }
+  out += '}';
+}
+
+bool IsShown(const Attribute& attribute, const Site& site, const Proto& proto) {
+  const FieldPath& path = PathOf(attribute);
+  const pb::Message& holder = Holder(path, proto);
+  const auto& precisions = proto.precision_config().operand_precision();
+  switch (attribute.spelling) {
+    case Spelling::kWindow:
+      return attribute.key == "window" ? !proto.window().dimensions().empty() : proto.has_window();
+    case Spelling::kPrecisions:
+      return std::any_of(precisions.begin(), precisions.end(),
+                         [](int precision) { return precision != 0; });
+    case Spelling::kShapes: return proto.constrain_layout();
+    case Spelling::kFrontendAttributes: return !proto.frontend_attributes().map().empty();
+    case Spelling::kStatistics: return !proto.statistics_viz().statistics().empty();
+    case Spelling::kResultAccuracy:
+      return proto.result_accuracy().has_tolerance() || proto.result_accuracy().mode() != 0;
+    case Spelling::kSparsity:
+      return proto.sparsity_config().has_lhs() || proto.sparsity_config().has_rhs();
+    case Spelling::kReplication:
+      return !proto.parameter_replication().replicated_at_leaf_buffers().empty();
+    case Spelling::kComparisonType:
+      return !proto.comparison_type().empty() && proto.comparison_type() != UsualComparison(site);
+    case Spelling::kChannel:
+      return proto.channel_id() > 0 ||
+             (proto.channel_id() == kChannelZero && site.module.from_text);
+    case Spelling::kThread:
+      return !site.module.computations[site.instruction.callees[0]].execution_thread.empty();
+    case Spelling::kFirstInteger: return !proto.dimensions().empty() && proto.dimensions(0) != -1;
+    default: break;
+  }
+  if (attribute.shown == Shown::kIfNotOne)
+    return GetNumber(holder, path.back()) != 1 &&
+           (path.back()->enum_type() || GetNumber(holder, path.back()) != 0);
+  // Dropping a dynamic root would change the program, so that alone is printed from a proto too.
+  if (attribute.shown == Shown::kNewer) return proto.has_dynamic_root() && !site.module.from_text;
+  if (attribute.shown != Shown::kIfSet) return true;
+  return path.back()->is_repeated() ? holder.GetReflection()->FieldSize(holder, path.back()) > 0
+                                    : holder.GetReflection()->HasField(holder, path.back());
+}
+
+void AppendPlainValue(std::string& out, const Attribute& attribute, const Proto& proto) {
+  const pb::FieldDescriptor* field = PathOf(attribute).back();
+  const pb::Message& holder = Holder(PathOf(attribute), proto);
+  const pb::Reflection& reflection = *holder.GetReflection();
+  switch (attribute.spelling) {
+    case Spelling::kIntegers:
+      return AppendBraced(out, reflection.GetRepeatedFieldRef<int64_t>(holder, field));
+    case Spelling::kBool: return Append(out, reflection.GetBool(holder, field) ? "true" : "false");
+    case Spelling::kFloat: return Append(out, reflection.GetFloat(holder, field));
+    case Spelling::kString: return AppendQuoted(out, reflection.GetString(holder, field));
+    case Spelling::kComparisonType:
+    case Spelling::kWord: return AppendCEscaped(out, reflection.GetString(holder, field));
+    default: break;
+  }
+  const int64_t number = GetNumber(holder, field);
+  const auto* named = field->enum_type()
+                          ? field->enum_type()->FindValueByNumber(static_cast<int>(number))
+                          : nullptr;
+  named ? Append(out, EnumText(attribute, *named)) : Append(out, number);
+}
+
+void ReadPlainValue(Scanner& in, const Attribute& attribute, Proto& proto) {
+  const pb::FieldDescriptor* field = PathOf(attribute).back();
+  pb::Message* holder = &MutableHolder(PathOf(attribute), proto);
+  const pb::Reflection& reflection = *holder->GetReflection();
+  const size_t start = in.Offset();
+  switch (attribute.spelling) {
+    case Spelling::kIntegers:
+      in.Expect('{');
+      in.ListUntil('}', [&] { reflection.AddInt64(holder, field, in.Integer()); });
+      if (attribute.key == "dimensions/one" && proto.dimensions_size() != 1)
+        in.FailAt(start, "this opcode takes exactly one dimension");
+      return;
+    case Spelling::kBool: return reflection.SetBool(holder, field, ReadBool(in));
+    case Spelling::kFloat:
+      return reflection.SetFloat(holder, field, static_cast<float>(ReadDouble(in)));
+    case Spelling::kThread:
+    case Spelling::kString: {
+      std::string value = ReadQuoted(in);
+      if (field->type() == pb::FieldDescriptor::TYPE_STRING && !IsUtf8(value))
+        return in.FailAt(start, "this string must be UTF-8");
+      return reflection.SetString(holder, field, std::move(value));
+    }
+    case Spelling::kComparisonType:
+    case Spelling::kWord: {
+      const std::vector<std::string_view> allowed = Split(attribute.prefix, ' ');
+      if (!attribute.prefix.empty() &&
+          std::count(allowed.begin(), allowed.end(), in.PeekWord()) == 0)
+        in.Expected("one of " + Join(allowed, ", "));
+      return reflection.SetString(holder, field, std::string(in.Word("a word")));
+    }
+    case Spelling::kEnum:
+    case Spelling::kLowerEnum:
+      return reflection.SetEnumValue(holder, field, ReadEnum(in, attribute, *field->enum_type()));
+    default:
+      if (field->cpp_type() == pb::FieldDescriptor::CPPTYPE_INT32)
+        return reflection.SetInt32(holder, field, ReadInt32(in));
+      return reflection.SetInt64(holder, field, in.Integer());
+  }
+}
+
+void ReadDomain(Scanner& in, Proto& proto) {
+  in.Expect('{');
+  in.ListUntil('}', [&] {
+    if (in.Accept("entry=")) return ReadSharding(in, *proto.mutable_domain_exit_sharding());
+    if (in.Accept("exit=")) return ReadSharding(in, *proto.mutable_domain_entry_sharding());
+    in.Expect("kind=\"sharding\"");
+  });
+}
+
+// The text's entry is the user's side, which the proto calls the exit.
+void AppendDomain(std::string& out, const Proto& proto) {
+  out += "{kind=\"sharding\", entry=";
+  proto.has_domain_exit_sharding() ? AppendSharding(out, proto.domain_exit_sharding(), false)
+                                   : Append(out, "{}");
+  out += ", exit=";
+  proto.has_domain_entry_sharding() ? AppendSharding(out, proto.domain_entry_sharding(), false)
+                                    : Append(out, "{}");
+  out += '}';
+}
+
+int PrecisionCount(const Instruction& instruction) {
+  return instruction.opcode == "custom-call" ? static_cast<int>(instruction.operands.size()) : 2;
+}
+
+void ResizePrecisions(const Instruction& instruction, Proto& proto) {
+  auto& precisions = *proto.mutable_precision_config()->mutable_operand_precision();
+  precisions.Truncate(std::min(precisions.size(), PrecisionCount(instruction)));
+  while (precisions.size() < PrecisionCount(instruction))
+    precisions.Add(xla::PrecisionConfig::DEFAULT);
+}
+
+}  // namespace
+
+absl::Status LoadAttributes(const Site& site, Proto& proto) {
+  const Instruction& instruction = site.instruction;
+  const auto error = [&](const auto& cause) {
+    return Error("the instruction ", Quote(instruction.name), ": ", cause);
+  };
+  if (!ParseMessage(instruction.attributes, proto)) return error("its attributes are damaged");
+  if (site.module.from_text || instruction.attributes.empty()) return absl::OkStatus();
+  if (proto.all_reduce_id() > 0) proto.set_channel_id(proto.all_reduce_id());
+  if (proto.is_cross_program_prefetch() && !proto.has_cross_program_prefetch_index())
+    proto.set_cross_program_prefetch_index(0);
+  if (proto.has_precision_config()) ResizePrecisions(instruction, proto);
+  if (proto.has_backend_config_payload()) {
+    const xla::Payload& payload = proto.backend_config_payload();
+    if (payload.id() < 0 ||
+        (payload.has_id() && payload.id() >= site.module.header->payloads_size()))
+      return error("its backend config's payload does not exist");
+    proto.set_backend_config(payload.has_id()
+                                 ? site.module.header->payloads(static_cast<int>(payload.id()))
+                                 : payload.value());
+    proto.clear_backend_config_payload();
+  }
+  for (const xla::ShapeProto& shape : proto.operand_shapes_with_layout()) {
+    if (const auto valid = ShapeFromProto(shape); !valid.ok())
+      return error(valid.status().message());
+  }
+  for (xla::OpSharding* sharding :
+       {proto.has_sharding() ? proto.mutable_sharding() : nullptr,
+        proto.has_domain_entry_sharding() ? proto.mutable_domain_entry_sharding() : nullptr,
+        proto.has_domain_exit_sharding() ? proto.mutable_domain_exit_sharding() : nullptr}) {
+    if (const absl::Status status = sharding ? Simplify(*sharding, true) : absl::OkStatus();
+        !status.ok())
+      return error(status.message());
+  }
+  if (proto.has_sharding()) SpreadOverTuple(*proto.mutable_sharding(), instruction.shape->shape);
+  return absl::OkStatus();
+}
+
+void AppendAttribute(std::string& out, const Attribute& attribute, const Site& site,
+                     const Proto& proto, bool with_metadata) {
+  if (!IsShown(attribute, site, proto)) return;
+  out.append(", ").append(attribute.name()) += '=';
+  const auto precision_text = [](int precision) {
+    return Lower(std::string(xla::PrecisionConfig::Precision_Name(
+        static_cast<xla::PrecisionConfig::Precision>(precision))));
+  };
+  switch (attribute.spelling) {
+    case Spelling::kWindow: return AppendWindow(out, proto.window());
+    case Spelling::kDimLabels: return AppendDimLabels(out, proto.convolution_dimension_numbers());
+    case Spelling::kPadding: return AppendPadding(out, proto.padding_config());
+    case Spelling::kSlice: return AppendSlice(out, proto);
+    case Spelling::kSliceSizes: return AppendSliceSizes(out, site, proto);
+    case Spelling::kAliasing: return AppendAliasing(out, proto);
+    case Spelling::kReplicaGroups: return AppendReplicaGroups(out, proto);
+    case Spelling::kSharding: return AppendSharding(out, proto.sharding(), with_metadata);
+    case Spelling::kDomain: return AppendDomain(out, proto);
+    case Spelling::kFrontendAttributes:
+      return AppendFrontendAttributes(out, proto.frontend_attributes());
+    case Spelling::kStatistics: return AppendStatistics(out, proto.statistics_viz());
+    case Spelling::kResultAccuracy: return AppendResultAccuracy(out, proto.result_accuracy());
+    case Spelling::kSparsity: return AppendSparsity(out, proto.sparsity_config());
+    case Spelling::kOrigin: return AppendOrigin(out, proto.original_value());
+    case Spelling::kFirstInteger: return Append(out, proto.dimensions(0));
+    case Spelling::kChannel: return Append(out, std::max<int64_t>(proto.channel_id(), 0));
+    case Spelling::kTriState:
+      return Append(out, proto.is_associative() == xla::TRI_STATE_TRUE ? "true" : "false");
+    case Spelling::kMapDimensions:
+      return AppendBraced(out,
+                          ColumnMajorLayout(site.instruction.shape->shape.rank()).minor_to_major);
+    case Spelling::kThread:
+      return AppendQuoted(out,
+                          site.module.computations[site.instruction.callees[0]].execution_thread);
+    case Spelling::kShape: return Append(out, ShapeProtoText(proto.outfeed_shape()));
+    case Spelling::kShapes:
+      return Append(out, "{", Join(proto.operand_shapes_with_layout(), ", ", ShapeProtoText), "}");
+    case Spelling::kPrecisions:
+      return Append(out, "{",
+                    Join(proto.precision_config().operand_precision(), ",", precision_text), "}");
+    case Spelling::kPairs:
+      return Append(
+          out, "{",
+          Join(proto.source_target_pairs(), ",",
+               [](const auto& pair) { return Cat("{", pair.source(), ",", pair.target(), "}"); }),
+          "}");
+    case Spelling::kReplication:
+      return Append(out, "{",
+                    Join(proto.parameter_replication().replicated_at_leaf_buffers(), ",",
+                         [](bool b) { return b ? "true" : "false"; }),
+                    "}");
+    default: return AppendPlainValue(out, attribute, proto);
+  }
+}
+
+void ReadAttribute(Scanner& in, const Attribute& attribute, Proto& proto) {
+  const auto list = [&](auto item) {
+    in.Expect('{');
+    in.ListUntil('}', item);
+  };
+  switch (attribute.spelling) {
+    case Spelling::kWindow: return ReadWindow(in, *proto.mutable_window());
+    case Spelling::kDimLabels:
+      return ReadDimLabels(in, *proto.mutable_convolution_dimension_numbers());
+    case Spelling::kPadding: return ReadPadding(in, *proto.mutable_padding_config());
+    case Spelling::kSlice: return ReadSlice(in, proto);
+    case Spelling::kAliasing: return ReadAliasing(in, proto);
+    case Spelling::kReplicaGroups: return ReadReplicaGroups(in, proto);
+    case Spelling::kSharding: return ReadSharding(in, *proto.mutable_sharding());
+    case Spelling::kDomain: return ReadDomain(in, proto);
+    case Spelling::kFrontendAttributes:
+      return ReadFrontendAttributes(in, *proto.mutable_frontend_attributes());
+    case Spelling::kStatistics: return ReadStatistics(in, *proto.mutable_statistics_viz());
+    case Spelling::kResultAccuracy: return ReadResultAccuracy(in, *proto.mutable_result_accuracy());
+    case Spelling::kSparsity: return ReadSparsity(in, *proto.mutable_sparsity_config());
+    case Spelling::kOrigin: return ReadOrigin(in, *proto.mutable_original_value());
+    case Spelling::kFirstInteger: return proto.add_dimensions(in.Integer());
+    case Spelling::kTriState:
+      return proto.set_is_associative(ReadBool(in) ? xla::TRI_STATE_TRUE : xla::TRI_STATE_FALSE);
+    case Spelling::kMapDimensions: return Assign(proto.mutable_dimensions(), ReadBraced(in));
+    case Spelling::kShape: return ShapeToProto(ReadShape(in), *proto.mutable_outfeed_shape());
+    case Spelling::kReplication:
+      return list([&] {
+        proto.mutable_parameter_replication()->add_replicated_at_leaf_buffers(ReadBool(in));
+      });
+    case Spelling::kChannel:
+      proto.set_channel_id(in.Integer());
+      return proto.set_channel_id(proto.channel_id() == 0 ? kChannelZero : proto.channel_id());
+    case Spelling::kShapes:
+      proto.set_constrain_layout(true);
+      return list([&] { ShapeToProto(ReadShape(in), *proto.add_operand_shapes_with_layout()); });
+    case Spelling::kPrecisions:
+      return list([&] {
+        proto.mutable_precision_config()->mutable_operand_precision()->Add(
+            ReadEnum(in, attribute, *xla::PrecisionConfig::Precision_descriptor()));
+      });
+    case Spelling::kSliceSizes:
+      return list([&] { list([&] { proto.add_dynamic_slice_sizes(in.Integer()); }); });
+    case Spelling::kPairs:
+      return list([&] {
+        const size_t start = in.Offset();
+        const Index pair = ReadBraced(in);
+        if (pair.size() != 2) return in.FailAt(start, "expected a source and a target");
+        xla::SourceTarget& added = *proto.add_source_target_pairs();
+        added.set_source(pair[0]);
+        added.set_target(pair[1]);
+      });
+    default: return ReadPlainValue(in, attribute, proto);
+  }
+}
+
+void FillDefaults(const Opcode& opcode, std::span<const Attribute* const> given, const Site& site,
+                  Proto& proto) {
+  for (const Attribute* attribute : opcode.attributes) {
+    if (attribute->spelling == Spelling::kSharding) break;  // The common attributes have none.
+    if (std::find(given.begin(), given.end(), attribute) != given.end() ||
+        PathOf(*attribute).empty())
+      continue;
+    const pb::FieldDescriptor* field = PathOf(*attribute).back();
+    pb::Message* holder = &MutableHolder(PathOf(*attribute), proto);
+    if (attribute->shown == Shown::kIfNotOne) {
+      field->enum_type() ? holder->GetReflection()->SetEnumValue(holder, field, 1)
+                         : holder->GetReflection()->SetInt64(holder, field, 1);
+    }
+    switch (attribute->spelling) {
+      case Spelling::kPrecisions: ResizePrecisions(site.instruction, proto); break;
+      case Spelling::kReplicaGroups: proto.mutable_collective_device_list(); break;
+      case Spelling::kComparisonType:
+        proto.set_comparison_type(std::string(UsualComparison(site)));
+        break;
+      case Spelling::kTriState: proto.set_is_associative(xla::TRI_STATE_FALSE); break;
+      case Spelling::kShape:
+        ShapeToProto(site.operand_shape(0), *proto.mutable_outfeed_shape());
+        break;
+      case Spelling::kSparsity: proto.mutable_sparsity_config(); break;
+      default: break;
+    }
+    if (attribute->key == "window") proto.mutable_window();
+    if (attribute->key == "largest") proto.set_largest(true);
+  }
+}
+
+std::vector<std::string> UnprintedFields(const Instruction& instruction, const Opcode& opcode,
+                                         const Proto& proto) {
+  std::vector<std::string> names;
+  ForEachField(instruction.attributes, [&](const WireField& field) {
+    const auto is_one_of = [&](std::initializer_list<int> numbers) {
+      return std::count(numbers.begin(), numbers.end(), static_cast<int>(field.number)) > 0;
+    };
+    const auto prints = [&](const Attribute* attribute) {
+      switch (attribute->spelling) {
+        case Spelling::kReplicaGroups:
+          return is_one_of({Proto::kReplicaGroupsFieldNumber,
+                            Proto::kCollectiveDeviceListFieldNumber,
+                            Proto::kIotaCollectiveDeviceListFieldNumber,
+                            Proto::kMeshAxesReplicaGroupListFieldNumber});
+        case Spelling::kChannel:
+          return is_one_of({Proto::kChannelIdFieldNumber, Proto::kAllReduceIdFieldNumber});
+        case Spelling::kShapes:
+          return is_one_of(
+              {Proto::kConstrainLayoutFieldNumber, Proto::kOperandShapesWithLayoutFieldNumber});
+        case Spelling::kDomain:
+          return is_one_of(
+              {Proto::kDomainEntryShardingFieldNumber, Proto::kDomainExitShardingFieldNumber});
+        default:
+          return !PathOf(*attribute).empty() && is_one_of({PathOf(*attribute)[0]->number()}) &&
+                 attribute->key != "is_stable/topk";
+      }
+    };
+    if (field.value == 0 ||
+        std::any_of(opcode.attributes.begin(), opcode.attributes.end(), prints) ||
+        is_one_of({Proto::kBackendConfigFieldNumber, Proto::kBackendConfigPayloadFieldNumber,
+                   Proto::kIsCrossProgramPrefetchFieldNumber,
+                   Proto::kAsyncExecutionThreadFieldNumber})) {
+      return;
+    }
+    const pb::FieldDescriptor* known =
+        proto.GetDescriptor()->FindFieldByNumber(static_cast<int>(field.number));
+    names.push_back(Cat(known ? std::string(known->name()) : Cat("field ", field.number), " of ",
+                        instruction.opcode));
+  });
+  return names;
+}
+
+}  // namespace xlatool

@@ -1,0 +1,25 @@
+// The attributes on a module's first line.
+
+#pragma once
+
+#include <string>
+
+#include "core/scanner.h"
+#include "hlo/ir/module.h"
+#include "proto/xla/hlo.pb.h"
+
+namespace xlatool {
+
+// `indent` is the module's own, in levels of two spaces.
+absl::Status AppendHeaderAttributes(std::string& out, const Module& module, int indent);
+
+// `depth` counts the modules that this one is nested in.
+void ReadHeaderAttributes(Scanner& in, Module& module, xla::HloModuleProto& header, int depth);
+
+// The shapes that the entry is called with: those of the header, else the entry's own.
+xla::ProgramShapeProto EntryLayout(const Module& module);
+
+// The attributes that say what a program does and that a proto can hold, each as `name=value`.
+absl::StatusOr<std::vector<std::string>> ProgramAttributes(const Module& module);
+
+}  // namespace xlatool

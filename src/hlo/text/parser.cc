@@ -1,0 +1,137 @@
+// The structure of HLO text: the header, the computations, and the names in them.
+#include "hlo/text/parser.h"
+
+#include <numeric>
+
+#include "hlo/ir/async.h"
+#include "hlo/ir/names.h"
+#include "hlo/ir/order.h"
+#include "hlo/ir/stack_frames.h"
+#include "hlo/text/header.h"
+#include "hlo/text/instruction_parser.h"
+#include "hlo/text/syntax.h"
+#include "shape/text.h"
+
+namespace xlatool {
+namespace {
+
+class ModuleParser {
+ public:
+  ModuleParser(Scanner& in, ParseLog& log)
+      : in_(in), log_(log), instructions_(in, log, module_, computations_) {}
+
+  Module Parse(int depth) {
+    const size_t start = in_.Offset();
+    const auto header = std::make_shared<xla::HloModuleProto>();
+    module_.header = header;
+    module_.from_text = true;
+    const bool has_header = in_.AcceptWord("HloModule");
+    if (has_header) {
+      module_.name = ReadName(in_);
+      instructions_.from_2017 = in_.Accept(':');
+      if (instructions_.from_2017) log_.repairs.insert("dropped the colon after the module's name");
+      ReadHeaderAttributes(in_, module_, *header, depth);
+    }
+    ReadFrameTables(in_, *header);
+    if (!has_header && AtInstruction(in_)) {
+      instructions_.ReadLooseInstructions();
+      log_.repairs.insert("put the instructions into a computation");
+    } else {
+      do {
+        ReadComputation();
+      } while (in_.ok() && AtComputation(in_));
+    }
+    if (!in_.ok()) return {};
+    if (!has_entry_) module_.entry = static_cast<int32_t>(module_.computations.size() - 1);
+    if (!has_entry_ && (has_header || computations_.size() > 1)) {
+      log_.repairs.insert(
+          Cat("took the last computation, ", module_.entry_computation().name, ", as the entry",
+              has_header ? ": none is marked ENTRY, so the text may be cut short" : ""));
+    }
+    if (!has_header) module_.name = Cat("module_", module_.entry_computation().name);
+    if (const absl::Status status = Finish(); !status.ok()) in_.FailAt(start, MessageOf(status));
+    return std::move(module_);
+  }
+
+ private:
+  void ReadComputation() {
+    const size_t start = in_.Offset();
+    const bool is_entry = in_.AcceptWord("ENTRY");
+    if (is_entry && std::exchange(has_entry_, true)) in_.FailAt(start, "this is a second ENTRY");
+    const size_t name_start = in_.Offset();
+    const std::string_view name = ReadName(in_);
+    const SharedShape* declared = nullptr;
+    if (in_.Accept('(')) {
+      in_.ListUntil(')', [&] {
+        ReadName(in_);
+        in_.Accept(':');
+        instructions_.ReadSharedShape();
+      });
+      in_.Expect("->");
+      declared = instructions_.ReadSharedShape();
+    }
+    const int32_t position = instructions_.ReadBody(name);
+    if (!in_.ok()) return;
+    Computation& computation = module_.computations[position];
+    if (const SharedShape* actual = computation.instructions[computation.root].shape;
+        declared && !AreCompatible(declared->shape, actual->shape)) {
+      in_.FailAt(name_start, Cat("the signature gives the result as ", ShapeText(declared->shape),
+                                 ", but the root is ", ShapeText(actual->shape)));
+    }
+    if (!computations_.emplace(name, position).second)
+      in_.FailAt(name_start, Cat("there is already a computation named ", Quote(name)));
+    if (is_entry) module_.entry = position;
+  }
+
+  absl::Status Finish() {
+    const std::vector<bool> fused =
+        module_.is_scheduled ? FusedComputations(module_) : std::vector<bool>();
+    for (size_t i = 0; i < fused.size(); ++i) {
+      if (fused[i]) continue;
+      std::vector<int32_t>& schedule =
+          module_.computations[i].schedule.emplace(module_.computations[i].instructions.size());
+      std::iota(schedule.begin(), schedule.end(), 0);
+    }
+    AssignIds(module_);
+    MakeNamesUnique(module_);
+    return CompleteModule(module_);
+  }
+
+  Scanner& in_;
+  ParseLog& log_;
+  Module module_;
+  NameTable computations_;
+  InstructionParser instructions_;
+  bool has_entry_ = false;
+};
+
+}  // namespace
+
+Module ReadModule(Scanner& in, ParseLog& log, int depth) {
+  return ModuleParser(in, log).Parse(depth);
+}
+
+bool AtInstruction(Scanner in) {
+  in.AcceptWord("ROOT");
+  ReadName(in);
+  if (!in.Accept('=')) return false;
+  const bool has_shape = AtShape(in);
+  if (has_shape) ReadShape(in);
+  const std::string_view opcode = in.Word("an opcode");
+  return (in.Peek() == '(' || in.Peek() == ':') &&
+         (has_shape || OpcodeNamed(opcode).infer != Infer::kNever);
+}
+
+bool AtComputation(Scanner in) {
+  if (in.AcceptWord("ENTRY")) return true;
+  if (in.PeekWord() == "HloModule") return false;
+  const bool marked = in.Peek() == '%';
+  ReadName(in);
+  if (in.Accept('{')) return marked || AtInstruction(in);
+  if (!in.Accept('(')) return false;
+  if (in.Accept(')')) return in.Accept("->") && AtShape(in);
+  ReadName(in);
+  return marked || (in.Accept(':') && AtShape(in));
+}
+
+}  // namespace xlatool

@@ -1,0 +1,341 @@
+#include "hlo/text/printer.h"
+
+#include <algorithm>
+#include <array>
+
+#include "core/parallel.h"
+#include "hlo/ir/async.h"
+#include "hlo/ir/metadata.h"
+#include "hlo/ir/order.h"
+#include "hlo/ir/stack_frames.h"
+#include "hlo/text/attributes.h"
+#include "hlo/text/header.h"
+#include "hlo/text/syntax.h"
+#include "literal/printer.h"
+#include "literal/proto.h"
+#include "message/fields.h"
+#include "shape/text.h"
+
+namespace xlatool {
+namespace {
+
+using Proto = xla::HloInstructionProto;
+
+// Adds the fields of `message` that are set, except those in `printed`.
+void AddUnprinted(const google::protobuf::Message& message,
+                  std::initializer_list<std::string_view> printed, std::set<std::string>& names) {
+  std::vector<const google::protobuf::FieldDescriptor*> fields;
+  message.GetReflection()->ListFields(message, &fields);
+  for (const auto* field : fields) {
+    if (std::count(printed.begin(), printed.end(), std::string(field->name())) == 0)
+      names.emplace(field->name());
+  }
+  const auto& unknown = message.GetReflection()->GetUnknownFields(message);
+  for (int i = 0; i < unknown.field_count(); ++i)
+    names.insert(Cat("field ", unknown.field(i).number(), " of ",
+                     std::string(message.GetDescriptor()->name())));
+}
+
+class Printer {
+ public:
+  Printer(const Module& module, const PrintOptions& options, Sink& out)
+      : module_(module),
+        options_(options),
+        sink_(out),
+        out_(out.buffer()),
+        wrappers_(std::make_shared<AsyncWrappers>(module)),
+        canonical_(options.style == HloStyle::kCanonical),
+        verbose_(options.style == HloStyle::kDefault) {
+    options_.metadata &= verbose_;
+    options_.large_constants &= !canonical_;
+    if (options_.metadata) frames_ = std::make_shared<UsedFrames>(module);
+  }
+
+  absl::StatusOr<std::set<std::string>> Print() {
+    Indent(options_.indent);
+    Append(out_, "HloModule ", module_.name);
+    RETURN_IF_ERROR(AppendHeaderAttributes(out_, module_, options_.indent));
+    if (frames_ && !frames_->tables().stack_frames().empty())
+      AppendFrameTables(out_, frames_->tables());
+    out_ += "\n\n";
+    for (const int32_t position : PostOrder(module_)) {
+      if (wrappers_->IsHidden(position)) continue;
+      PrintComputation(position, options_.indent, false);
+      out_ += "\n\n";
+    }
+    RETURN_IF_ERROR(sink_.status());
+    AddUnprinted(
+        *module_.header,
+        {"name", "id", "pjrt_id", "entry_computation_name", "entry_computation_id",
+         "host_program_shape", "input_output_alias", "buffer_donor", "frontend_attributes",
+         "stack_frame_index", "original_value_recovery_table", "debug_attributes", "payloads"},
+        unprinted_);
+    if (frames_ && frames_->has_broken_ids())
+      unprinted_.insert("stack_frame_ids that no table has");
+    return std::move(unprinted_);
+  }
+
+ private:
+  static constexpr size_t kPieces = 16, kPieceSize = 256;
+
+  // A computation that is being printed.
+  struct Scope {
+    int32_t position;
+    const Computation& computation;
+    int indent;
+    std::vector<int32_t> numbers;  // For canonical names.
+  };
+
+  // For printing a part of the parent's module on another thread.
+  Printer(const Printer& parent, Sink& out)
+      : module_(parent.module_),
+        options_(parent.options_),
+        sink_(out),
+        out_(out.buffer()),
+        wrappers_(parent.wrappers_),
+        canonical_(parent.canonical_),
+        verbose_(parent.verbose_),
+        frames_(parent.frames_) {}
+
+  void Indent(int levels) { out_.append(2 * static_cast<size_t>(levels), ' '); }
+
+  void PrintName(std::string_view name) { out_.append(verbose_ ? 1 : 0, '%').append(name); }
+
+  void PrintName(const Scope& scope, int32_t position) {
+    canonical_ ? Append(out_, "tmp_", scope.numbers[position])
+               : PrintName(scope.computation.instructions[position].name);
+  }
+
+  void PrintSignature(const Computation& computation) {
+    AppendJoined(out_ += '(', computation.parameters, ", ", [&](int32_t position) {
+      const Instruction& parameter = computation.instructions[position];
+      AppendShape(out_.append(parameter.name) += ": ", parameter.shape->shape, Layouts::kOmit);
+    });
+    AppendShape(out_ += ") -> ", computation.instructions[computation.root].shape->shape,
+                Layouts::kOmit);
+    out_ += ' ';
+  }
+
+  void PrintComputation(int32_t position, int indent, bool nested) {
+    const Computation& computation = module_.computations[position];
+    if (indent > kMaxNesting)
+      return sink_.Fail(Error("calls are nested more than ", kMaxNesting,
+                              " levels deep, too deep to print in place"));
+    Indent(indent);
+    if (!nested) {
+      if (position == module_.entry) out_ += "ENTRY ";
+      PrintName(computation.name);
+      out_ += ' ';
+    }
+    if (verbose_) PrintSignature(computation);
+    out_ += "{\n";
+    const std::vector<int32_t> order =
+        nested ? PostOrder(computation) : ExecutionOrder(computation);
+    Scope scope{position, computation, indent + 1,
+                std::vector<int32_t>(canonical_ ? order.size() : 0)};
+    for (size_t i = 0; i < scope.numbers.size(); ++i)
+      scope.numbers[order[i]] = static_cast<int32_t>(i);
+    // Printing a callee in place must not disturb the caller's attributes.
+    std::optional<Proto> own;
+    Proto& proto = nested ? own.emplace() : proto_;
+    for (std::span<const int32_t> rest = order; !rest.empty() && sink_.status().ok();) {
+      const std::span<const int32_t> batch =
+          rest.first(std::min(rest.size(), kPieces * kPieceSize));
+      rest = rest.subspan(batch.size());
+      if (batch.size() > kPieceSize && FitsInMemory(computation, batch)) {
+        PrintInParallel(scope, batch);
+        continue;
+      }
+      for (size_t i = 0; i < batch.size() && sink_.status().ok(); ++i)
+        PrintInstruction(scope, batch[i], proto);
+    }
+    Indent(indent);
+    out_ += '}';
+    if (!computation.execution_thread.empty())
+      AppendQuoted(out_ += ", execution_thread=", computation.execution_thread);
+  }
+
+  // Large constants, and callees that are printed in place, have to stream.
+  bool FitsInMemory(const Computation& computation, std::span<const int32_t> batch) const {
+    uint64_t bytes = 0;
+    for (const int32_t position : batch) bytes += computation.instructions[position].literal.size();
+    return !canonical_ && bytes < kMiB;
+  }
+
+  void PrintInParallel(const Scope& scope, std::span<const int32_t> batch) {
+    std::array<StringSink, kPieces> texts;
+    std::array<std::set<std::string>, kPieces> unprinted;
+    sink_.Fail(ParallelFor(kPieces, [&](size_t piece) {
+      Printer printer(*this, texts[piece]);
+      for (size_t i = piece * kPieceSize; i < std::min(batch.size(), (piece + 1) * kPieceSize); ++i)
+        printer.PrintInstruction(scope, batch[i], printer.proto_);
+      unprinted[piece] = std::move(printer.unprinted_);
+      return texts[piece].status();
+    }));
+    for (size_t piece = 0; piece < kPieces; ++piece) {
+      sink_.Write(texts[piece].Take());
+      unprinted_.merge(unprinted[piece]);
+    }
+  }
+
+  void PrintInstruction(const Scope& scope, int32_t position, Proto& proto) {
+    const Instruction& instruction = scope.computation.instructions[position];
+    const Site site{module_, scope.computation, instruction};
+    const Opcode& opcode = OpcodeNamed(instruction.opcode);
+    const Computation* wrapper = wrappers_->Of(scope.position, position);
+    Indent(scope.indent);
+    if (position == scope.computation.root) out_ += "ROOT ";
+    PrintName(scope, position);
+    out_.append(" = ").append(instruction.shape->text) += ' ';
+    out_.append(wrapper ? SugaredOpcode(instruction, *wrapper) : instruction.opcode) += '(';
+    PrintOperands(scope, instruction);
+    out_ += ')';
+    if (!instruction.attributes.empty() || !proto_is_empty_ || &proto != &proto_)
+      sink_.Fail(LoadAttributes(site, proto));
+    if (&proto == &proto_) proto_is_empty_ = instruction.attributes.empty();
+    PrintAttributes(scope, site, opcode, proto, wrapper, nullptr);
+    PrintMetadata(instruction);
+    if (!canonical_ && !proto.backend_config().empty())
+      AppendJsonOrQuoted(out_ += ", backend_config=", proto.backend_config());
+    out_ += '\n';
+    sink_.Spill();
+  }
+
+  void PrintOperands(const Scope& scope, const Instruction& instruction) {
+    if (instruction.opcode == "parameter") return Append(out_, instruction.parameter_number);
+    if (instruction.opcode == "constant") {
+      const Shape& shape = instruction.shape->shape;
+      const bool shown = options_.large_constants ||
+                         (shape.is_array() && !shape.is_unbounded() && Product(shape.dims) <= 10);
+      return shown && !instruction.literal.empty()
+                 ? PrintValue(instruction, {.shapes = false, .one_line = true})
+                 : Append(out_, "{...}");
+    }
+    for (size_t i = 0; i < instruction.operands.size(); ++i) {
+      AppendListSeparator(out_, verbose_ ? i : std::min<size_t>(i, 1));
+      if (canonical_)
+        out_.append(scope.computation.instructions[instruction.operands[i]].shape->text) += ' ';
+      PrintName(scope, instruction.operands[i]);
+    }
+  }
+
+  void PrintValue(const Instruction& instruction, const LiteralStyle& style) {
+    const absl::StatusOr<Literal> value = ReadLiteralProto(instruction.literal);
+    if (value.ok() && !style.shapes &&
+        (value->shape.type != instruction.shape->shape.type ||
+         value->shape.dims != instruction.shape->shape.dims)) {
+      return sink_.Fail(Error("the constant ", Quote(instruction.name), " is ",
+                              instruction.shape->text, ", but its value is ",
+                              ShapeText(value->shape)));
+    }
+    sink_.Fail(value.ok() ? PrintLiteral(*value, style, sink_) : value.status());
+  }
+
+  // `wrapper` is set for an async instruction in its short form, and `starter` for the one inside.
+  void PrintAttributes(const Scope& scope, const Site& site, const Opcode& opcode,
+                       const Proto& proto, const Computation* wrapper, const Proto* starter) {
+    const Instruction& instruction = site.instruction;
+    for (const Attribute* attribute : opcode.attributes) {
+      switch (attribute->spelling) {
+        case Spelling::kCallee:
+        case Spelling::kCallees:
+          if (!wrapper || canonical_) PrintCallees(*attribute, site, scope.indent);
+          continue;
+        case Spelling::kLiteral:
+          if (instruction.literal.empty()) continue;
+          out_ += ", literal=";
+          PrintValue(instruction, {.layouts = true, .one_line = true});
+          continue;
+        case Spelling::kControlPredecessors:
+          if (!verbose_ || starter || instruction.control_predecessors.empty()) continue;
+          AppendJoined(out_ += ", control-predecessors={", instruction.control_predecessors, ", ",
+                       [&](int32_t other) { PrintName(scope, other); });
+          out_ += '}';
+          continue;
+        case Spelling::kSharding:
+          out_ += instruction.unknown_attributes;
+          if (instruction.attributes.empty() && instruction.control_predecessors.empty()) return;
+          break;
+        case Spelling::kAliasing:
+          if (wrapper && !starter) PrintWrapped(scope, *wrapper, proto);
+          break;
+        default: break;
+      }
+      // The starting instruction prints these for both.
+      if (starter && (attribute->spelling == Spelling::kOrigin ||
+                      (attribute->spelling == Spelling::kFrontendAttributes &&
+                       !starter->frontend_attributes().map().empty()))) {
+        continue;
+      }
+      AppendAttribute(out_, *attribute, site, proto, options_.metadata);
+    }
+    if (module_.from_text) return;
+    for (std::string& name : UnprintedFields(instruction, opcode, proto))
+      unprinted_.insert(std::move(name));
+  }
+
+  void PrintWrapped(const Scope& scope, const Computation& wrapper, const Proto& starter) {
+    const Site site{module_, wrapper, wrapper.instructions[wrapper.root]};
+    Proto proto;
+    sink_.Fail(LoadAttributes(site, proto));
+    PrintAttributes(scope, site, OpcodeNamed(site.instruction.opcode), proto, nullptr, &starter);
+  }
+
+  void PrintCallees(const Attribute& attribute, const Site& site, int indent) {
+    const Instruction& instruction = site.instruction;
+    const bool list = attribute.spelling == Spelling::kCallees;
+    if (instruction.opcode == "conditional") {
+      const bool on_pred = site.operand_shape(0).type->category == Category::kPred &&
+                           instruction.callees.size() == 2;
+      if (list == on_pred) return;
+    }
+    if (instruction.callees.empty()) return;
+    // XLA's printing in place has no name of its own for these two.
+    const bool generic =
+        canonical_ && (instruction.opcode == "reduce-scatter" || instruction.opcode == "scan");
+    Append(out_, ", ", generic ? "calls" : attribute.name(), list ? "={" : "=",
+           canonical_ ? "\n" : "");
+    const std::span<const int32_t> all(instruction.callees.data(), instruction.callees.size());
+    AppendJoined(out_, list ? all : all.subspan(attribute.field == "1" ? 1 : 0, 1),
+                 canonical_ ? ",\n" : ", ", [&](int32_t callee) {
+                   canonical_ ? PrintComputation(callee, indent, true)
+                              : PrintName(module_.computations[callee].name);
+                 });
+    if (list) out_ += canonical_ ? "\n}" : "}";
+  }
+
+  void PrintMetadata(const Instruction& instruction) {
+    if (!frames_ || instruction.metadata.empty()) return;
+    Metadata metadata = DecodeMetadata(instruction.metadata);
+    metadata.stack_frame_id = frames_->NewId(metadata.stack_frame_id);
+    ResolvePayload(module_, metadata);
+    if (metadata.is_printed()) AppendMetadata(out_ += ", metadata=", metadata);
+    ForEachField(metadata.other_fields, [&](const WireField& field) {
+      const auto* known =
+          xla::OpMetadata::descriptor()->FindFieldByNumber(static_cast<int>(field.number));
+      if (field.value != 0)
+        unprinted_.insert(
+            Cat(known ? std::string(known->name()) : Cat("field ", field.number), " of metadata"));
+    });
+  }
+
+  const Module& module_;
+  PrintOptions options_;
+  Sink& sink_;
+  std::string& out_;
+  std::shared_ptr<const AsyncWrappers> wrappers_;
+  bool canonical_, verbose_;
+  std::shared_ptr<const UsedFrames> frames_;
+  Proto proto_;
+  bool proto_is_empty_ = true;
+  std::set<std::string> unprinted_;
+};
+
+}  // namespace
+
+absl::StatusOr<std::set<std::string>> PrintModule(const Module& module, const PrintOptions& options,
+                                                  Sink& out) {
+  return Printer(module, options, out).Print();
+}
+
+}  // namespace xlatool

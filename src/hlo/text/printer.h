@@ -1,0 +1,30 @@
+#pragma once
+
+#include <cstdint>
+#include <set>
+#include <string>
+#include <string_view>
+
+#include "hlo/ir/module.h"
+#include "io/sink.h"
+
+namespace xlatool {
+
+enum class HloStyle : uint8_t {
+  kDefault,
+  kShort,      // No `%`, signatures or metadata. As in XLA, also no control dependencies.
+  kCanonical,  // Instructions are numbered, and callees are printed in place.
+};
+
+struct PrintOptions {
+  HloStyle style = HloStyle::kDefault;
+  bool metadata = true;
+  bool large_constants = true;
+  int indent = 0;  // In levels of two spaces.
+};
+
+// Prints as jaxlib 0.10.2 does. Returns the names of what the module has and text does not show.
+absl::StatusOr<std::set<std::string>> PrintModule(const Module& module, const PrintOptions& options,
+                                                  Sink& out);
+
+}  // namespace xlatool

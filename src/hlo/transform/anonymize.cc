@@ -1,0 +1,321 @@
+#include "hlo/transform/anonymize.h"
+
+#include <algorithm>
+
+#include "hlo/text/attributes.h"
+#include "hlo/text/syntax.h"
+#include "hlo/transform/public_names.h"
+#include "literal/element_text.h"
+#include "literal/proto.h"
+#include "message/generated.h"
+#include "report/json.h"
+#include "shape/size.h"
+
+namespace xlatool {
+namespace {
+
+namespace pb = google::protobuf;
+using Proto = xla::HloInstructionProto;
+
+// Gives each distinct name the next number after one stem.
+class Renamer {
+ public:
+  explicit Renamer(std::string_view stem) : stem_(stem) {}
+
+  const std::string& operator()(std::string_view name) {
+    return names_.try_emplace(std::string(name), Cat(stem_, names_.size())).first->second;
+  }
+
+ private:
+  std::string_view stem_;
+  std::map<std::string, std::string> names_;
+};
+
+bool IsArrayConstant(const Instruction& instruction) {
+  int64_t elements = 0;
+  ForEachLeaf(instruction.shape->shape, [&](const Shape& leaf, const Index&) {
+    if (leaf.is_array() && !leaf.is_unbounded())
+      elements += std::min<int64_t>(Product(leaf.dims), 2);
+  });
+  return instruction.opcode == "constant" && elements > 1;
+}
+
+class Anonymizer {
+ public:
+  Anonymizer(Module& module, const std::vector<std::string>& keep) : module_(module), keep_(keep) {}
+
+  absl::StatusOr<Anonymized> Run() {
+    const std::shared_ptr<xla::HloModuleProto> header = PublicHeader();
+    int64_t computations = 0, instructions = 0;
+    for (Computation& computation : module_.computations) {
+      for (Instruction& instruction : computation.instructions) {
+        RETURN_IF_ERROR(ScrubInstruction(computation, instruction));
+        instruction.name = Keep(Cat(instruction.opcode, ".", instructions++));
+      }
+      const std::string_view prefix = MeaningfulPrefix(computation.name);
+      if (!prefix.empty()) result_.kept["computation names"].emplace(prefix);
+      computation.name = Keep(Cat(prefix.empty() ? "computation" : prefix, ".", computations++));
+      computation.execution_thread = Keep(Thread(computation.execution_thread));
+    }
+    module_.name = "module";
+    module_.header = header;
+    module_.unknown_attributes.clear();
+    std::erase_if(module_.header_attributes, [&](const HeaderAttribute& attribute) {
+      if (!IsPublicHeaderAttribute(attribute.name))
+        result_.removed["unknown attributes"].insert(attribute.name);
+      return !IsPublicHeaderAttribute(attribute.name);
+    });
+    return std::move(result_);
+  }
+
+ private:
+  std::string_view Keep(std::string_view text) { return module_.storage->Keep(text); }
+
+  bool IsAskedFor(const std::string& name) const {
+    return std::ranges::any_of(
+        keep_, [&](const std::string& pattern) { return MatchesGlob(pattern, name); });
+  }
+
+  std::string Thread(std::string_view name) {
+    if (!IsPublicThread(name)) return threads_(name);
+    if (!name.empty() && name != "main") result_.kept["execution threads"].emplace(name);
+    return std::string(name);
+  }
+
+  std::shared_ptr<xla::HloModuleProto> PublicHeader() {
+    const xla::HloModuleProto& old = *module_.header;
+    auto header = std::make_shared<xla::HloModuleProto>();
+    if (old.has_host_program_shape())
+      *header->mutable_host_program_shape() = old.host_program_shape();
+    if (old.has_device_assignment()) *header->mutable_device_assignment() = old.device_assignment();
+    if (old.has_spmd_output_sharding())
+      *header->mutable_spmd_output_sharding() = old.spmd_output_sharding();
+    *header->mutable_spmd_parameters_shardings() = old.spmd_parameters_shardings();
+    *header->mutable_input_output_alias() = old.input_output_alias();
+    *header->mutable_buffer_donor() = old.buffer_donor();
+    *header->mutable_cross_program_prefetches() = old.cross_program_prefetches();
+    *header->mutable_frontend_attributes() = old.frontend_attributes();
+    header->set_is_dynamic(old.is_dynamic());
+    ScrubMessage(*header);
+    return header;
+  }
+
+  // In Shardy's text every quoted string is an axis, and every `@name` or `name = ` a mesh.
+  std::string WithNumberedAxes(std::string_view text) {
+    std::string out;
+    for (size_t at = 0; at < text.size();) {
+      Scanner in(text, at);
+      if (text[at] == '"') {
+        const std::string name = in.String();
+        // A mesh's name is quoted too if it has odd characters.
+        const bool is_mesh = out.ends_with('@') || in.Rest().starts_with("= #sdy.mesh");
+        out += is_mesh ? meshes_(name) : Cat("\"", axes_(name), "\"");
+      } else if (IsLetter(text[at])) {
+        const std::string_view word = in.Word("");
+        const size_t end = in.position();
+        const bool is_mesh = out.ends_with('@') || in.Rest().starts_with("= #sdy.mesh");
+        out += is_mesh && word != "mesh" && word != "empty_mesh" ? meshes_(word) : word;
+        in.Seek(end);
+      } else {
+        out += text[at];
+        in.Seek(at + 1);
+      }
+      at = in.position();
+    }
+    return out;
+  }
+
+  // Nothing if the attribute is to go.
+  std::optional<std::string> PublicValue(const std::string& key, const std::string& value,
+                                         bool is_public_composite) {
+    if (IsPublicFrontendAttribute(key) || IsAskedFor(key) ||
+        (is_public_composite && key.starts_with("composite."))) {
+      result_.kept["frontend attributes"].insert(Cat(key, "=", value));
+      return value;
+    }
+    if (key.starts_with("xla.sdy.")) {
+      result_.kept["Shardy's attributes, with axes and meshes renamed"].insert(key);
+      return WithNumberedAxes(value);
+    }
+    if (key == "composite.name") return composites_(value);
+    if (key == "composite.attributes") return "{}";
+    if (key == "_xla_host_transfer_rendezvous") return channels_(value);
+    result_.removed["frontend attributes"].insert(key);
+    return std::nullopt;
+  }
+
+  void ScrubFrontendAttributes(xla::FrontendAttributes& attributes) {
+    std::map<std::string, std::string> sorted(attributes.map().begin(), attributes.map().end());
+    const bool is_public_composite =
+        sorted.contains("composite.name") && IsPublicComposite(sorted["composite.name"]);
+    attributes.Clear();
+    for (const auto& [key, value] : sorted) {
+      if (const auto kept = PublicValue(key, value, is_public_composite))
+        (*attributes.mutable_map())[key] = *kept;
+    }
+  }
+
+  // Leaves no text and no unknown field in a message, apart from renamed axes and public
+  // attributes.
+  void ScrubMessage(pb::Message& message) {
+    if (auto* attributes = dynamic_cast<xla::FrontendAttributes*>(&message))
+      return ScrubFrontendAttributes(*attributes);
+    const pb::Reflection& reflection = *message.GetReflection();
+    reflection.MutableUnknownFields(&message)->Clear();
+    if (auto* axis = dynamic_cast<xla::MeshProto::MeshAxis*>(&message))
+      return axis->set_name(axes_(axis->name()));
+    std::vector<const pb::FieldDescriptor*> fields;
+    reflection.ListFields(message, &fields);
+    for (const pb::FieldDescriptor* field : fields) {
+      if (field->cpp_type() == pb::FieldDescriptor::CPPTYPE_STRING ||
+          field->message_type() == xla::OpMetadata::descriptor()) {
+        reflection.ClearField(&message, field);
+      } else if (field->message_type() && field->is_repeated()) {
+        for (int i = 0; i < reflection.FieldSize(message, field); ++i)
+          ScrubMessage(*reflection.MutableRepeatedMessage(&message, field, i));
+      } else if (field->message_type()) {
+        ScrubMessage(*reflection.MutableMessage(&message, field));
+      }
+    }
+    if (auto* layout = dynamic_cast<xla::ProgramShapeProto*>(&message)) {
+      for (int i = 0; i < layout->parameters_size(); ++i) layout->add_parameter_names(Cat("p", i));
+    }
+  }
+
+  // Notes each string in a config that is more than a number.
+  void ListStrings(const Json& json) {
+    if (const auto* text = json.As<std::string>();
+        text && text->find_first_not_of("-0123456789") != std::string::npos)
+      result_.kept["strings in backend configs"].insert(*text);
+    for (const Json& item : json.items()) ListStrings(item);
+    if (const auto* members = json.As<Json::Object>()) {
+      for (const auto& [key, value] : *members) ListStrings(value);
+    }
+  }
+
+  // A call that stays needs its whole config, whose form only its target knows.
+  std::string PublicConfig(const std::string& config, const std::string& kept_target,
+                           std::string_view opcode) {
+    constexpr size_t kLongestListed = 200;
+    if (config.empty()) return config;
+    const Json json = ParseJson(MemoryBytes(config)).value_or(Json());
+    const auto* members = json.As<Json::Object>();
+    Json::Object kept;
+    for (const auto& member : members ? *members : Json::Object()) {
+      if (IsPublicConfigKey(member.first)) {
+        kept.push_back(member);
+      } else if (kept_target.empty()) {
+        result_.removed["keys of backend configs"].insert(member.first);
+      }
+    }
+    const bool is_all_public = members && kept.size() == members->size();
+    if (!is_all_public && !kept_target.empty()) {
+      const std::string size =
+          Cat(HumanBytes(std::ssize(config)), " that can hold a kernel's source and paths");
+      result_.kept["whole backend configs"].insert(
+          Cat(kept_target, ": ", config.size() > kLongestListed ? size : config));
+      return config;
+    }
+    if (!members) result_.removed["backend configs"].insert(Cat("of ", opcode));
+    for (const auto& [key, value] : kept) {
+      result_.kept["keys of backend configs"].insert(key);
+      ListStrings(value);
+    }
+    if (is_all_public) return config;
+    return kept.empty() ? "" : Json(std::move(kept)).ToString();
+  }
+
+  // The strings that may stay are taken out, the rest is scrubbed, and they are put back.
+  void ScrubAttributes(Instruction& instruction, Proto& proto) {
+    Proto texts;
+    texts.set_comparison_direction(proto.comparison_direction());
+    texts.set_comparison_type(proto.comparison_type());
+    texts.set_fusion_kind(proto.fusion_kind());
+    texts.set_async_execution_thread(Thread(proto.async_execution_thread()));
+    std::string kept_target;
+    if (const std::string& target = proto.custom_call_target(); !target.empty()) {
+      if (IsPublicTarget(target) || IsAskedFor(target)) kept_target = target;
+      (kept_target.empty() ? result_.removed : result_.kept)["custom-call targets"].insert(target);
+      texts.set_custom_call_target(kept_target.empty() ? targets_(target) : target);
+      if (kept_target.empty()) instruction.literal = {};
+      if (!instruction.literal.empty()) result_.kept["literals of custom calls"].insert(target);
+    }
+    texts.set_backend_config(PublicConfig(proto.backend_config(), kept_target, instruction.opcode));
+    if (!proto.infeed_config().empty() || !proto.outfeed_config().empty())
+      result_.removed["feed configs"].insert(Cat("of ", instruction.opcode));
+    proto.clear_original_value();
+    proto.clear_statistics_viz();
+    ScrubMessage(proto);
+    proto.MergeFrom(texts);
+  }
+
+  // Of the attributes that only newer XLA has, those with a row in the table stay.
+  std::string KnownNewerAttributes(const Instruction& instruction) {
+    std::string known;
+    for (Scanner in(instruction.unknown_attributes); in.Accept(',');) {
+      const std::string_view name = in.PeekWord(), text = SkipValue(in);
+      if (OpcodeNamed(instruction.opcode).Find(name)) {
+        Append(known, ", ", text);
+      } else {
+        result_.removed["unknown attributes"].emplace(name);
+      }
+    }
+    return known;
+  }
+
+  absl::Status ScrubInstruction(const Computation& computation, Instruction& instruction) {
+    instruction.metadata = {};
+    instruction.unknown_attributes = Keep(KnownNewerAttributes(instruction));
+    if (OpcodeNamed(instruction.opcode).name.empty())
+      result_.kept["unknown opcodes"].emplace(instruction.opcode);
+    if (instruction.attributes.empty()) return absl::OkStatus();
+    Proto proto;
+    RETURN_IF_ERROR(LoadAttributes({module_, computation, instruction}, proto));
+    ScrubAttributes(instruction, proto);
+    std::string wire;
+    RETURN_IF_ERROR(AppendSerialized(wire, proto));
+    instruction.attributes = Keep(wire);
+    return absl::OkStatus();
+  }
+
+  Module& module_;
+  const std::vector<std::string>& keep_;
+  Renamer axes_{"axis"}, meshes_{"mesh_"}, threads_{"thread"}, targets_{"custom_call_"},
+      composites_{"anonymous.composite"}, channels_{"channel"};
+  Anonymized result_;
+};
+
+absl::StatusOr<Literal> PlainArray(const Shape& shape) {
+  std::string element(shape.type->bytes(), '\0');
+  if (shape.type->is_float()) ParseElement(*shape.type, "1", element.data());
+  ASSIGN_OR_RETURN(const uint64_t size, DataBytes(shape));
+  return MakeArray(shape, Repeat(element, size));
+}
+
+}  // namespace
+
+absl::StatusOr<Anonymized> Anonymize(Module& module, const std::vector<std::string>& keep) {
+  return Anonymizer(module, keep).Run();
+}
+
+ConstantCounts CountConstants(const Module& module) {
+  ConstantCounts counts;
+  ForEachPlace(module, [&](Place, const Instruction& instruction) {
+    if (instruction.opcode == "constant" && !instruction.literal.empty())
+      ++(IsArrayConstant(instruction) ? counts.arrays : counts.scalars);
+  });
+  return counts;
+}
+
+absl::Status ReplaceArrayConstants(Module& module) {
+  for (Computation& computation : module.computations) {
+    for (Instruction& instruction : computation.instructions) {
+      if (!IsArrayConstant(instruction)) continue;
+      ASSIGN_OR_RETURN(const Literal value, BuildLiteral(instruction.shape->shape, PlainArray));
+      ASSIGN_OR_RETURN(instruction.literal, EncodeLiteralProto(value));
+    }
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace xlatool

@@ -1,0 +1,39 @@
+// Makes a module fit to share. Only what a list allows stays; all other text is renamed or dropped.
+
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "hlo/ir/module.h"
+
+namespace xlatool {
+
+// By kind, such as "custom-call targets".
+using TextsByKind = std::map<std::string, std::set<std::string>>;
+
+struct Anonymized {
+  // Every text that stays because XLA needs it. Opcodes, shapes and numbers stay too.
+  TextsByKind kept;
+  // What was renamed or dropped although it may matter to a compiler.
+  TextsByKind removed;
+};
+
+// Custom-call targets and frontend attributes that match a pattern in `keep` stay as well.
+absl::StatusOr<Anonymized> Anonymize(Module& module, const std::vector<std::string>& keep);
+
+struct ConstantCounts {
+  int64_t scalars = 0, arrays = 0;
+};
+
+// Of those that have data.
+ConstantCounts CountConstants(const Module& module);
+
+// Fills each constant of more than one element with ones if it is floating-point, and otherwise
+// with zeros, which are valid indices.
+absl::Status ReplaceArrayConstants(Module& module);
+
+}  // namespace xlatool

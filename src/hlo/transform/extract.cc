@@ -1,0 +1,254 @@
+#include "hlo/transform/extract.h"
+
+#include <deque>
+#include <map>
+
+#include "hlo/analysis/shardy.h"
+#include "hlo/analysis/signature.h"
+#include "hlo/ir/devices.h"
+#include "hlo/ir/order.h"
+#include "hlo/ir/stack_frames.h"
+#include "hlo/text/attributes.h"
+#include "hlo/text/syntax.h"
+
+namespace xlatool {
+namespace {
+
+absl::StatusOr<Place> Find(const Module& module, std::string_view name) {
+  ConsumePrefix(name, "%");
+  std::optional<Place> found;
+  for (int32_t c = 0; static_cast<size_t>(c) < module.computations.size(); ++c) {
+    const std::vector<Instruction>& instructions = module.computations[c].instructions;
+    for (int32_t i = 0; static_cast<size_t>(i) < instructions.size(); ++i) {
+      if (instructions[i].name == name && (!found || c == module.entry)) found = {c, i};
+    }
+  }
+  if (found) return *found;
+  std::vector<std::string> names;
+  for (const Computation& computation : module.computations) {
+    for (const Instruction& instruction : computation.instructions)
+      names.emplace_back(instruction.name);
+  }
+  return Error("no instruction is named ", Quote(name), DidYouMean(name, names));
+}
+
+// How many operand edges each instruction is from `target`, or -1 if it is more than depth + 1.
+// The steps of one async operation cannot be parted, so they count as one.
+std::vector<int64_t> Distances(const Computation& computation, int32_t target, int64_t depth) {
+  std::vector<int64_t> distances(computation.instructions.size(), -1);
+  distances[target] = 0;
+  for (std::deque<int32_t> pending = {target}; !pending.empty();) {
+    const int32_t position = pending.front();
+    pending.pop_front();
+    const Instruction& user = computation.instructions[position];
+    for (size_t i = 0; i < user.operands.size() && distances[position] <= depth; ++i) {
+      const bool continues =
+          i == 0 && (user.opcode.ends_with("-done") || user.opcode == "async-update");
+      int64_t& distance = distances[user.operands[i]];
+      if (distance >= 0 && distance <= distances[position] + !continues) continue;
+      distance = distances[position] + !continues;
+      continues ? pending.push_front(user.operands[i]) : pending.push_back(user.operands[i]);
+    }
+  }
+  return distances;
+}
+
+Computation CutOut(const Computation& from, int32_t target, int64_t depth) {
+  const std::vector<int64_t> distances = Distances(from, target, depth);
+  Computation entry{.name = from.name};
+  std::vector<int32_t> moved(distances.size(), -1);
+  int64_t parameters = 0;
+  // The original parameters first, so that they keep their order.
+  std::vector<int32_t> order = from.parameters;
+  for (const int32_t position : PostOrder(from)) order.push_back(position);
+  for (const int32_t position : order) {
+    if (distances[position] < 0 || moved[position] >= 0) continue;
+    Instruction instruction = from.instructions[position];
+    if (distances[position] > depth && instruction.opcode != "parameter") {
+      // A token cannot be passed in.
+      const bool token = instruction.shape->shape.type->category == Category::kToken;
+      instruction = {.name = instruction.name,
+                     .opcode = token ? "after-all" : "parameter",
+                     .shape = instruction.shape,
+                     .metadata = instruction.metadata};
+    }
+    if (instruction.opcode == "parameter") instruction.parameter_number = parameters++;
+    for (Positions* edges : {&instruction.operands, &instruction.control_predecessors}) {
+      for (int32_t& edge : *edges) edge = moved[edge];
+      edges->erase(std::remove(edges->begin(), edges->end(), -1), edges->end());
+    }
+    moved[position] = static_cast<int32_t>(entry.instructions.size());
+    entry.instructions.push_back(std::move(instruction));
+  }
+  entry.root = moved[target];
+  return entry;
+}
+
+void CopyCallees(const Module& from, Computation entry, Module& to) {
+  const std::vector<int32_t> order = CalleesFirst(from);
+  std::vector<bool> needed(order.size());
+  const auto need_callees = [&](const Computation& computation) {
+    for (const Instruction& instruction : computation.instructions) {
+      for (const int32_t callee : instruction.callees) needed[callee] = true;
+    }
+  };
+  need_callees(entry);
+  for (auto position = order.rbegin(); position != order.rend(); ++position) {
+    if (needed[*position]) need_callees(from.computations[*position]);
+  }
+  std::vector<int32_t> moved(order.size());
+  for (const int32_t position : order) {
+    moved[position] = static_cast<int32_t>(to.computations.size());
+    if (needed[position]) to.computations.push_back(from.computations[position]);
+  }
+  to.entry = static_cast<int32_t>(to.computations.size());
+  to.computations.push_back(std::move(entry));
+  for (Computation& computation : to.computations) {
+    computation.schedule.reset();
+    for (Instruction& instruction : computation.instructions) {
+      for (int32_t& callee : instruction.callees) callee = moved[callee];
+    }
+  }
+}
+
+// Gives `module` a header with only the frames and payloads that it uses.
+absl::Status MakeSelfContained(Module& module) {
+  const UsedFrames frames(module);
+  xla::HloInstructionProto proto;
+  for (Computation& computation : module.computations) {
+    for (Instruction& instruction : computation.instructions) {
+      Metadata metadata = DecodeMetadata(instruction.metadata);
+      if (frames.NewId(metadata.stack_frame_id) != metadata.stack_frame_id || metadata.payload_id) {
+        metadata.stack_frame_id = frames.NewId(metadata.stack_frame_id);
+        ResolvePayload(module, metadata);
+        instruction.metadata = module.storage->Keep(EncodeMetadata(metadata));
+      }
+      if (module.header->payloads().empty()) continue;
+      RETURN_IF_ERROR(LoadAttributes({module, computation, instruction}, proto));
+      instruction.attributes = module.storage->Keep(proto.SerializeAsString());
+    }
+  }
+  auto header = std::make_shared<xla::HloModuleProto>();
+  if (!frames.tables().stack_frames().empty())
+    *header->mutable_stack_frame_index() = frames.tables();
+  // Shardy's meshes are here, and shardings refer to them.
+  for (const auto& entry : module.header->frontend_attributes().map()) {
+    if (entry.first == kShardyMeshes)
+      (*header->mutable_frontend_attributes()->mutable_map())[entry.first] = entry.second;
+  }
+  module.header = std::move(header);
+  return absl::OkStatus();
+}
+
+// Where a part of the old entry's result lies in the value of `target`, if it is made there.
+std::optional<Index> PathWithin(const Computation& entry, Index path, int32_t target) {
+  for (int32_t position = entry.root; position != target;) {
+    const Instruction& instruction = entry.instructions[position];
+    int64_t operand = 0;
+    if (instruction.opcode == "get-tuple-element") {
+      path.insert(path.begin(), TupleIndex(instruction));
+    } else if (instruction.opcode == "tuple" && !path.empty()) {
+      operand = path[0];
+      path.erase(path.begin());
+    } else {
+      return std::nullopt;
+    }
+    if (operand < 0 || operand >= std::ssize(instruction.operands)) return std::nullopt;
+    position = instruction.operands[operand];
+  }
+  return path;
+}
+
+// A donated argument that is still there keeps its output. If that is gone, XLA may choose one.
+void KeepDonation(const Module& from, int32_t target, Module& to) {
+  const Computation &old_entry = from.entry_computation(), &new_entry = to.entry_computation();
+  std::map<std::string_view, int64_t> numbers_by_name;
+  for (const int32_t position : new_entry.parameters)
+    numbers_by_name[new_entry.instructions[position].name] =
+        new_entry.instructions[position].parameter_number;
+  const auto new_number = [&](int64_t old) -> std::optional<int64_t> {
+    if (old < 0 || old >= std::ssize(old_entry.parameters)) return std::nullopt;
+    const auto found = numbers_by_name.find(old_entry.instructions[old_entry.parameters[old]].name);
+    return found == numbers_by_name.end() ? std::nullopt : std::optional(found->second);
+  };
+  auto header = std::make_shared<xla::HloModuleProto>(*to.header);
+  const auto add_donor = [&](const auto& donation) {
+    if (!new_number(donation.parameter_number())) return;
+    auto& donor = *header->mutable_buffer_donor()->add_entries();
+    donor.set_parameter_number(*new_number(donation.parameter_number()));
+    *donor.mutable_parameter_shape_index() = donation.parameter_shape_index();
+  };
+  for (const auto& alias : from.header->input_output_alias().entries()) {
+    const std::optional<int64_t> number = new_number(alias.parameter_number());
+    const std::optional<Index> path =
+        PathWithin(old_entry, ToIndex(alias.output_shape_index()), target);
+    if (!number || !path) {
+      add_donor(alias);
+      continue;
+    }
+    auto& kept = *header->mutable_input_output_alias()->add_entries() = alias;
+    kept.set_parameter_number(*number);
+    Assign(kept.mutable_output_shape_index(), *path);
+  }
+  std::ranges::for_each(from.header->buffer_donor().entries(), add_donor);
+  to.header = std::move(header);
+}
+
+void SetDeviceCountAttributes(Module& module, const DeviceCounts& counts) {
+  std::erase_if(module.header_attributes, [](const HeaderAttribute& attribute) {
+    return attribute.name == "replica_count" || attribute.name == "num_partitions";
+  });
+  if (counts.replicas > 1)
+    module.header_attributes.push_back({"replica_count", Cat(counts.replicas)});
+  if (counts.partitions > 1)
+    module.header_attributes.push_back({"num_partitions", Cat(counts.partitions)});
+}
+
+}  // namespace
+
+absl::StatusOr<Module> Extract(const Module& module, std::string_view name, int64_t depth) {
+  ASSIGN_OR_RETURN(const Place place, Find(module, name));
+  Module result{.name = module.name + "_extract",
+                .header = module.header,
+                .from_text = module.from_text,
+                .storage = module.storage};
+  CopyCallees(module,
+              CutOut(module.computations[place.computation], place.instruction,
+                     std::min<int64_t>(depth, INT32_MAX)),
+              result);
+  SetDeviceCountAttributes(result, DeviceCountsOf(module));
+  result.unknown_attributes = module.unknown_attributes;
+  AssignIds(result);
+  RETURN_IF_ERROR(CompleteModule(result));
+  RETURN_IF_ERROR(MakeSelfContained(result));
+  if (place.computation == module.entry) KeepDonation(module, place.instruction, result);
+  return result;
+}
+
+void StateDeviceCountsForText(Module& module) {
+  const DeviceCounts counts = DeviceCountsOf(module);
+  SetDeviceCountAttributes(module, counts);
+  auto header = std::make_shared<xla::HloModuleProto>(*module.header);
+  header->clear_device_assignment();
+  module.header = std::move(header);
+}
+
+void StateDeviceCountsForProto(Module& module) {
+  constexpr int64_t kMostDevices = 1 << 20;
+  const DeviceCounts counts = DeviceCountsOf(module);
+  if (DeviceCount({counts.replicas, counts.partitions}).value_or(INT64_MAX) > kMostDevices) return;
+  SetDeviceCountAttributes(module, DeviceCounts());
+  if (module.header->has_device_assignment() || counts == DeviceCounts()) return;
+  auto header = std::make_shared<xla::HloModuleProto>(*module.header);
+  xla::DeviceAssignmentProto& assignment = *header->mutable_device_assignment();
+  assignment.set_replica_count(static_cast<int32_t>(counts.replicas));
+  assignment.set_computation_count(static_cast<int32_t>(counts.partitions));
+  for (int64_t partition = 0; partition < counts.partitions; ++partition) {
+    auto& devices = *assignment.add_computation_devices();
+    for (int64_t replica = 0; replica < counts.replicas; ++replica)
+      devices.add_replica_device_ids(partition * counts.replicas + replica);
+  }
+  module.header = std::move(header);
+}
+
+}  // namespace xlatool

@@ -1,0 +1,22 @@
+// Modules that stand alone, cut from a larger one.
+
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+#include "hlo/ir/module.h"
+
+namespace xlatool {
+
+// A module whose entry computes the instruction `name` from its operands, to `depth` steps away.
+// What lies beyond becomes parameters. Callees, donation, the counts of devices and the stack
+// frames in use come along.
+absl::StatusOr<Module> Extract(const Module& module, std::string_view name, int64_t depth);
+
+// Text states the counts of partitions and replicas on its first line, and a proto in its device
+// assignment. Each of these puts them where that form keeps them.
+void StateDeviceCountsForText(Module& module);
+void StateDeviceCountsForProto(Module& module);
+
+}  // namespace xlatool
