@@ -3,6 +3,7 @@ layers = {
     'core/diagnostic.cc',
     'core/escape.cc',
     'core/hasher.cc',
+    'core/invariant.cc',
     'core/log.cc',
     'core/number_text.cc',
     'core/parallel.cc',
@@ -80,7 +81,6 @@ layers = {
     'hlo/ir/stack_frames.cc',
   ),
   'hlo/rules': files(
-    'hlo/rules/infer.cc',
   ),
   'hlo/proto': files(
     'hlo/proto/reader.cc',
@@ -89,7 +89,6 @@ layers = {
   ),
   'hlo/text': files(
     'hlo/text/attribute_text.cc',
-    'hlo/text/attributes.cc',
     'hlo/text/header.cc',
     'hlo/text/instruction_parser.cc',
     'hlo/text/literal_reader.cc',

@@ -103,7 +103,7 @@ std::string Scanner::String() {
 
 Scanner::Nested::Nested(Scanner& scanner) : scanner_(scanner) {
   if (++scanner.depth_ > kMaxNesting)
-    scanner.Fail(Cat("nested more than ", kMaxNesting, " levels deep"));
+    scanner.FailAt(scanner.Offset(), PastLimit("nested more than ", kMaxNesting, " levels deep"));
 }
 
 void Scanner::FailAt(size_t offset, std::string cause) {
@@ -111,6 +111,12 @@ void Scanner::FailAt(size_t offset, std::string cause) {
   cause_ = std::move(cause);
   failure_offset_ = offset;
   position_ = text_.size();
+}
+
+void Scanner::FailAt(size_t offset, const absl::Status& error) {
+  if (!ok() || error.ok()) return;
+  FailAt(offset, MessageOf(error));
+  failure_code_ = error.code();
 }
 
 void Scanner::Expected(std::string_view what) {
@@ -121,7 +127,8 @@ void Scanner::Expected(std::string_view what) {
 }
 
 absl::Status Scanner::status(std::string_view name) const {
-  return ok() ? absl::OkStatus() : ErrorInText(name, text_, failure_offset_, cause_);
+  return ok() ? absl::OkStatus()
+              : WithCode(failure_code_, ErrorInText(name, text_, failure_offset_, cause_));
 }
 
 }  // namespace xlatool

@@ -1,3 +1,5 @@
+// The tokenizer under the parsers of shapes, HLO and XLA's reports.
+
 #pragma once
 
 #include <cstdint>
@@ -76,11 +78,14 @@ class Scanner {
 
   void FailAt(size_t offset, std::string cause);
   void Fail(std::string cause) { FailAt(Offset(), std::move(cause)); }
+  // Keeps the error's code.
+  void FailAt(size_t offset, const absl::Status& error);
   // Fails with "expected WHAT, found ...".
   void Expected(std::string_view what);
 
   bool ok() const { return cause_.empty(); }
   const std::string& cause() const { return cause_; }
+  absl::StatusCode failure_code() const { return failure_code_; }
   size_t failure_offset() const { return failure_offset_; }
   // The failure with its line and a caret. `name` says where the text came from.
   absl::Status status(std::string_view name) const;
@@ -93,6 +98,7 @@ class Scanner {
   int depth_ = 0;
   std::string cause_;
   size_t failure_offset_ = 0;
+  absl::StatusCode failure_code_ = absl::StatusCode::kInvalidArgument;
 };
 
 }  // namespace xlatool

@@ -1,4 +1,5 @@
-// Errors are absl::Status values whose message is ready to show: place first, then cause.
+// Errors are absl::Status values whose message is ready to show: place first, then cause. The code
+// tells bad input from what is not supported, and from what is past a limit.
 
 #pragma once
 
@@ -34,12 +35,29 @@ absl::Status Error(const Pieces&... pieces) {
   return absl::InvalidArgumentError(Cat(pieces...));
 }
 
+// The input may be right, but this tool cannot handle its kind.
+template <class... Pieces>
+absl::Status Unsupported(const Pieces&... pieces) {
+  return absl::UnimplementedError(Cat(pieces...));
+}
+
+// The input may be right, but it is too large or too deep.
+template <class... Pieces>
+absl::Status PastLimit(const Pieces&... pieces) {
+  return absl::ResourceExhaustedError(Cat(pieces...));
+}
+
+// For an error that was made with its place, such as by ErrorAt.
+inline absl::Status WithCode(absl::StatusCode code, const absl::Status& error) {
+  return absl::Status(code, error.message());
+}
+
 inline std::string MessageOf(const absl::Status& status) { return std::string(status.message()); }
 
 // Puts `place` in front of an error that does not already start with it.
 inline absl::Status In(std::string_view place, absl::Status status) {
   if (status.ok() || MessageOf(status).starts_with(Cat(place, ":"))) return status;
-  return Error(place, ": ", status.message());
+  return absl::Status(status.code(), Cat(place, ": ", status.message()));
 }
 
 template <class T>
