@@ -144,8 +144,7 @@ absl::Status Bytes::ErrorAtByte(uint64_t offset, std::string_view cause) const {
   return Error(name(), ": byte ", origin_ + offset, ": ", cause);
 }
 
-absl::Status Bytes::ErrorAtText(uint64_t offset, std::string_view cause) const {
-  constexpr uint64_t kContext = 200;
+Bytes::LineAndColumn Bytes::PositionAt(uint64_t offset) const {
   offset += origin_;
   Window window(Whole());
   uint64_t line = 1, line_start = 0;
@@ -157,12 +156,19 @@ absl::Status Bytes::ErrorAtText(uint64_t offset, std::string_view cause) const {
       line_start = at + last + 1;
     at += chunk.size();
   }
-  const uint64_t shown = std::min(offset - line_start, kContext);
+  return {line, offset - line_start + 1};
+}
+
+absl::Status Bytes::ErrorAtText(uint64_t offset, std::string_view cause) const {
+  constexpr uint64_t kContext = 200;
+  const auto [line, column] = PositionAt(offset);
+  offset += origin_;
+  Window window(Whole());
+  const uint64_t shown = std::min(column - 1, kContext);
   const std::string_view around = window.At(offset - shown, 2 * kContext).substr(0, 2 * kContext);
   RETURN_IF_ERROR(window.status());
   const std::string_view before = around.substr(0, shown);
-  return ErrorAt({name(), line, offset - line_start + 1, before, around.substr(before.size())},
-                 cause);
+  return ErrorAt({name(), line, column, before, around.substr(before.size())}, cause);
 }
 
 Bytes MemoryBytes(std::string data, std::string name) {

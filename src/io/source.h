@@ -60,9 +60,15 @@ class Bytes {
   absl::Status Read(uint64_t offset, size_t size, char* out) const;
   absl::StatusOr<std::string> ReadAll(uint64_t limit = kMaxHeaderBytes) const;
 
+  struct LineAndColumn {
+    uint64_t line, column;  // Both from 1. The column is in bytes.
+  };
+  // Lines count from the start of the source.
+  LineAndColumn PositionAt(uint64_t offset) const;
+
   // `NAME: byte N: cause`, for binary data.
   absl::Status ErrorAtByte(uint64_t offset, std::string_view cause) const;
-  // `NAME:LINE:COLUMN: cause` with a caret, for text. Lines count from the start of the source.
+  // `NAME:LINE:COLUMN: cause` with a caret, for text.
   absl::Status ErrorAtText(uint64_t offset, std::string_view cause) const;
 
  private:
