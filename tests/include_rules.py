@@ -11,27 +11,47 @@ LAYERS = [
     "message",
     "shape",
     "literal",
-    "hlo",
+    "hlo/ir",
+    "hlo/rules",
+    "hlo/proto",
+    "hlo/text",
+    "hlo/analysis",
+    "hlo/transform",
     "memory",
     "graph",
     "document",
     "cli",
 ]
-GENERATED = ["proto", "absl", "version.h"]
+GENERATED = ("proto/", "absl/", "version.h")
 # Slow to compile, so each stays in one file.
 HEAVY = ["cxxopts.hpp", "spdlog/", "nlohmann/"]
 
 
-def faults(root: Path) -> list[str]:
+def include_faults(path: Path, root: Path) -> list[str]:
+    top, _, folder = path.parent.relative_to(root).as_posix().partition("/")
+    if top == "src" and folder not in LAYERS:
+        return ["is in no layer"]
+    allowed = LAYERS[: LAYERS.index(folder) + 1] if top == "src" else LAYERS
     found = []
-    files = [*root.glob("src/*/*.[ch]*"), *root.glob("plugins/*/*.[ch]*")]
-    for path in files:
-        in_src = path.parts[-3] == "src"
-        allowed = LAYERS[: LAYERS.index(path.parent.name) + 1] if in_src else LAYERS
-        for name in re.findall(r'^#include "(.*)"', path.read_text(), re.MULTILINE):
-            own = not in_src and "/" not in name and (path.parent / name).exists()
-            if not own and (".." in name or name.split("/")[0] not in allowed + GENERATED):
-                found.append(f"{path.relative_to(root)} may not include {name}")
+    for name in re.findall(r'^#include "(.*)"', path.read_text(), re.MULTILINE):
+        is_own = top == "plugins" and "/" not in name and (path.parent / name).exists()
+        if not (is_own or name.startswith(GENERATED) or name.rpartition("/")[0] in allowed):
+            found.append(f"may not include {name}")
+    return found
+
+
+def faults(root: Path) -> list[str]:
+    files = [
+        path
+        for pattern in ("*.cc", "*.h", "*.def")
+        for top in ("src", "plugins")
+        for path in (root / top).rglob(pattern)
+    ]
+    found = [
+        f"{path.relative_to(root)} {fault}"
+        for path in files
+        for fault in include_faults(path, root)
+    ]
     for heavy in HEAVY:
         users = [path.name for path in files if f"#include <{heavy}" in path.read_text()]
         if len(users) != 1 or not users[0].endswith(".cc"):

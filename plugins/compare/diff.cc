@@ -25,16 +25,16 @@ absl::StatusOr<CompareOptions> OptionsFrom(const Arguments& args, const Report& 
 
 absl::StatusOr<Comparison> CompareInputs(const Arguments& args, const CompareOptions& options,
                                          Report& report) {
-  const bool folders = IsDumpFolder(args.Get("A"));
+  const Contents first = ListContents(args.Get("A")), second = ListContents(args.Get("B"));
+  const bool folders = !first.document;
   if (!args.Has("B") && !folders)
     return Error("diff: B is missing; only a per-pass dump folder stands alone");
   if (folders && args.IsOn("exact")) return Error("diff: --exact compares files, not folders");
   if (!folders && args.Has("stage")) return Error("diff: --stage is for dump folders");
   DumpChoice choice{args.Get("module")};
   if (args.Has("stage")) choice.stage = args.Get("stage");
-  if (folders && !args.Has("B")) return ComparePasses(args.Get("A"), choice, options, report);
-  if (folders && IsDumpFolder(args.Get("B")))
-    return CompareDumps(args.Get("A"), args.Get("B"), choice, options, report);
+  if (folders && !args.Has("B")) return ComparePasses(first, choice, options, report);
+  if (folders && !second.document) return CompareDumps(first, second, choice, options, report);
   ASSIGN_OR_RETURN(const ReadOptions read_options, ReadOptionsFrom(args));
   ASSIGN_OR_RETURN(const Document a, OpenDocument(args.Get("A"), read_options));
   ASSIGN_OR_RETURN(const Document b, OpenDocument(args.Get("B"), read_options));

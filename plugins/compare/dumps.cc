@@ -24,12 +24,12 @@ absl::StatusOr<std::set<std::string>> OptionLines(const std::string& path) {
   return lines;
 }
 
-using StagePair = std::pair<DumpStage, DumpStage>;
+using StagePair = std::pair<Stage, Stage>;
 
 // The latest stage of the finished module that both have, else the last of each if both finished.
-std::optional<StagePair> OptimizedStages(const DumpProgram& a, const DumpProgram& b) {
+std::optional<StagePair> OptimizedStages(const Program& a, const Program& b) {
   for (auto x = a.stages.rbegin(); x != a.stages.rend() && x->is_optimized(); ++x) {
-    const auto y = std::ranges::find(b.stages, x->phase(), &DumpStage::phase);
+    const auto y = std::ranges::find(b.stages, x->phase(), &Stage::phase);
     if (y != b.stages.end()) return StagePair(*x, *y);
   }
   const StagePair last(a.LastStage(), b.LastStage());
@@ -43,7 +43,7 @@ class DumpComparer {
   DumpComparer(const DumpChoice& choice, const CompareOptions& options)
       : choice_(choice), options_(options) {}
 
-  absl::Status Compare(const DumpProgram& a, const DumpProgram& b) {
+  absl::Status Compare(const Program& a, const Program& b) {
     RETURN_IF_ERROR(CompareDebugOptions(a, b));
     bool has_noted_constants = false;
     for (const auto& [x, y] : StagesToCompare(a, b)) {
@@ -58,7 +58,7 @@ class DumpComparer {
     return absl::OkStatus();
   }
 
-  void AddUnpaired(const DumpProgram& program, bool in_a, const std::string& folder) {
+  void AddUnpaired(const Program& program, bool in_a, const std::string& folder) {
     result.changes.push_back(
         ChangeJson({"module", "", program.name, "", in_a ? program.Title() : "",
                     in_a ? "" : program.Title()}));
@@ -69,17 +69,16 @@ class DumpComparer {
   Json::Array programs;
 
  private:
-  void NoteMissing(const DumpProgram& lacking, std::string_view stage, std::string_view outcome) {
+  void NoteMissing(const Program& lacking, std::string_view stage, std::string_view outcome) {
     result.notes.push_back(
         Cat(lacking.Title(), ": ", lacking.folder, " has no ", stage, ", so ", outcome));
   }
 
   // The source's own change shows best before optimization. Only if there is none do the
   // optimized programs count, which flags or the compiler can change.
-  std::vector<StagePair> StagesToCompare(const DumpProgram& a, const DumpProgram& b) {
+  std::vector<StagePair> StagesToCompare(const Program& a, const Program& b) {
     if (choice_.stage) {
-      const std::optional<DumpStage> x = a.FindStage(*choice_.stage),
-                                     y = b.FindStage(*choice_.stage);
+      const std::optional<Stage> x = a.FindStage(*choice_.stage), y = b.FindStage(*choice_.stage);
       if (x && y) return {{*x, *y}};
       NoteMissing(x ? b : a, Cat("stage ", Quote(*choice_.stage)), "it was not compared");
       return {};
@@ -105,7 +104,7 @@ class DumpComparer {
     return pairs;
   }
 
-  absl::Status AddChanges(const DumpProgram& a, const DumpProgram& b, const StagePair& stages,
+  absl::Status AddChanges(const Program& a, const Program& b, const StagePair& stages,
                           const ProgramDiff& diff) {
     const std::string& stage = stages.second.name;
     for (const ProgramChange& change : diff.changes)
@@ -134,7 +133,7 @@ class DumpComparer {
   }
 
   // Programs share their options, so each line is reported once.
-  absl::Status CompareDebugOptions(const DumpProgram& a, const DumpProgram& b) {
+  absl::Status CompareDebugOptions(const Program& a, const Program& b) {
     if (a.debug_options.empty() || b.debug_options.empty()) return absl::OkStatus();
     ASSIGN_OR_RETURN(const std::set<std::string> left, OptionLines(a.debug_options));
     ASSIGN_OR_RETURN(const std::set<std::string> right, OptionLines(b.debug_options));
@@ -156,16 +155,16 @@ class DumpComparer {
 };
 
 // A program is opened only if its function's name leaves a choice of partners.
-std::vector<ProgramTraits> TraitsOf(const std::vector<DumpProgram>& programs,
-                                    const std::vector<DumpProgram>& others) {
+std::vector<ProgramTraits> TraitsOf(const std::vector<Program>& programs,
+                                    const std::vector<Program>& others) {
   // Two lone programs belong together, even if the function was renamed.
   if (programs.size() == 1 && others.size() == 1) return {ProgramTraits()};
   std::map<std::string, int> counts;
   for (const auto* list : {&programs, &others}) {
-    for (const DumpProgram& program : *list) ++counts[FunctionName(program.name)];
+    for (const Program& program : *list) ++counts[FunctionName(program.name)];
   }
   std::vector<ProgramTraits> all;
-  for (const DumpProgram& program : programs) {
+  for (const Program& program : programs) {
     ProgramTraits& traits =
         all.emplace_back(ProgramTraits{FunctionName(program.name), program.subfolder});
     if (counts[traits.function] <= 2) continue;
@@ -175,9 +174,9 @@ std::vector<ProgramTraits> TraitsOf(const std::vector<DumpProgram>& programs,
   return all;
 }
 
-absl::Status CheckStageExists(const std::string& folder, const std::vector<DumpProgram>& programs,
+absl::Status CheckStageExists(const std::string& folder, const std::vector<Program>& programs,
                               const DumpChoice& choice) {
-  const auto has_stage = [&](const DumpProgram& program) {
+  const auto has_stage = [&](const Program& program) {
     return program.FindStage(*choice.stage).has_value();
   };
   if (!choice.stage || std::ranges::any_of(programs, has_stage)) return absl::OkStatus();
@@ -186,13 +185,13 @@ absl::Status CheckStageExists(const std::string& folder, const std::vector<DumpP
 
 }  // namespace
 
-absl::StatusOr<Comparison> CompareDumps(const std::string& a, const std::string& b,
+absl::StatusOr<Comparison> CompareDumps(const Contents& a, const Contents& b,
                                         const DumpChoice& choice, const CompareOptions& options,
                                         Report& report) {
-  ASSIGN_OR_RETURN(const std::vector<DumpProgram> left, ListPrograms(a, choice.module));
-  ASSIGN_OR_RETURN(const std::vector<DumpProgram> right, ListPrograms(b, choice.module));
-  RETURN_IF_ERROR(CheckStageExists(a, left, choice));
-  RETURN_IF_ERROR(CheckStageExists(b, right, choice));
+  ASSIGN_OR_RETURN(const std::vector<Program> left, a.Matching(choice.module));
+  ASSIGN_OR_RETURN(const std::vector<Program> right, b.Matching(choice.module));
+  RETURN_IF_ERROR(CheckStageExists(a.path, left, choice));
+  RETURN_IF_ERROR(CheckStageExists(b.path, right, choice));
   const std::vector<std::optional<size_t>> partners =
       PairPrograms(TraitsOf(left, right), TraitsOf(right, left));
   DumpComparer comparer(choice, options);
@@ -202,11 +201,11 @@ absl::StatusOr<Comparison> CompareDumps(const std::string& a, const std::string&
       is_paired[*partners[x]] = true;
       report.Continue(comparer.Compare(left[x], right[*partners[x]]));
     } else {
-      comparer.AddUnpaired(left[x], true, a);
+      comparer.AddUnpaired(left[x], true, a.path);
     }
   }
   for (size_t y = 0; y < right.size(); ++y) {
-    if (!is_paired[y]) comparer.AddUnpaired(right[y], false, b);
+    if (!is_paired[y]) comparer.AddUnpaired(right[y], false, b.path);
   }
   comparer.result.extra.emplace_back("programs", std::move(comparer.programs));
   return std::move(comparer.result);

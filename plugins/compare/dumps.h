@@ -6,6 +6,7 @@
 #include <string>
 
 #include "document/comparer.h"
+#include "document/contents.h"
 
 namespace xlatool {
 
@@ -15,12 +16,12 @@ struct DumpChoice {
 };
 
 // Programs are paired by name, and then by signature.
-absl::StatusOr<Comparison> CompareDumps(const std::string& a, const std::string& b,
+absl::StatusOr<Comparison> CompareDumps(const Contents& a, const Contents& b,
                                         const DumpChoice& choice, const CompareOptions& options,
                                         Report& report);
 
 // What each pass changed.
-absl::StatusOr<Comparison> ComparePasses(const std::string& folder, const DumpChoice& choice,
+absl::StatusOr<Comparison> ComparePasses(const Contents& dump, const DumpChoice& choice,
                                          const CompareOptions& options, Report& report);
 
 }  // namespace xlatool

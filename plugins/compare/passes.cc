@@ -9,7 +9,7 @@ namespace xlatool {
 namespace {
 
 // `SSSS.PIPELINE.after_PASS.before_NEXT` is the state after PASS. Unchanged states are not dumped.
-std::string PassOf(const DumpStage& stage) {
+std::string PassOf(const Stage& stage) {
   if (stage.phase() == Phase::kOptimized) return "(the last passes)";
   if (stage.phase() != Phase::kPass) return Cat("(up to ", stage.name, ")");
   const std::vector<std::string_view> parts = Split(stage.name, '.');
@@ -18,7 +18,7 @@ std::string PassOf(const DumpStage& stage) {
   return pass == "pipeline-start" ? Cat("(before ", parts[1], ")") : std::string(pass);
 }
 
-void AddPass(const DumpProgram& program, const DumpStage& stage, const ProgramDiff& diff,
+void AddPass(const Program& program, const Stage& stage, const ProgramDiff& diff,
              Comparison& result) {
   Json::Array changes;
   for (const ProgramChange& change : diff.changes) changes.push_back(ChangeJson(change));
@@ -37,19 +37,19 @@ void AddPass(const DumpProgram& program, const DumpStage& stage, const ProgramDi
 }
 
 // With `only`, just the step that led to that stage, in detail.
-absl::Status AddPasses(const DumpProgram& program, const std::optional<DumpStage>& only,
+absl::Status AddPasses(const Program& program, const std::optional<Stage>& only,
                        const CompareOptions& options, Comparison& result) {
   result.lines.push_back(
       {Cat(program.Title(), ": ", Count(std::ssize(program.stages), "stage")), Color::kBold});
-  std::span<const DumpStage> stages = program.stages;
+  std::span<const Stage> stages = program.stages;
   if (only) {
-    const size_t place = std::ranges::find(stages, only->path, &DumpStage::path) - stages.begin();
+    const size_t place = std::ranges::find(stages, only->path, &Stage::path) - stages.begin();
     if (place == 0) return Error(only->path, ": is the first stage, so no pass led to it");
     stages = stages.subspan(place - 1, 2);
   }
   ASSIGN_OR_RETURN(Document before, OpenStage(stages[0]));
   NoteElidedConstants(program.Title(), **OnlyModule(before), **OnlyModule(before), result);
-  for (const DumpStage& stage : stages.subspan(1)) {
+  for (const Stage& stage : stages.subspan(1)) {
     ASSIGN_OR_RETURN(Document after, OpenStage(stage));
     ASSIGN_OR_RETURN(const ProgramDiff diff,
                      DiffPrograms(**OnlyModule(before), **OnlyModule(after), options.frame));
@@ -60,29 +60,29 @@ absl::Status AddPasses(const DumpProgram& program, const std::optional<DumpStage
   return absl::OkStatus();
 }
 
-bool HasPasses(const DumpProgram& program) {
+bool HasPasses(const Program& program) {
   constexpr size_t kInputAndOutput = 2;
   return program.stages.size() > kInputAndOutput ||
          std::ranges::any_of(program.stages,
-                             [](const DumpStage& stage) { return stage.phase() == Phase::kPass; });
+                             [](const Stage& stage) { return stage.phase() == Phase::kPass; });
 }
 
 }  // namespace
 
-absl::StatusOr<Comparison> ComparePasses(const std::string& folder, const DumpChoice& choice,
+absl::StatusOr<Comparison> ComparePasses(const Contents& dump, const DumpChoice& choice,
                                          const CompareOptions& options, Report& report) {
-  ASSIGN_OR_RETURN(const std::vector<DumpProgram> programs, ListPrograms(folder, choice.module));
+  ASSIGN_OR_RETURN(const std::vector<Program> programs, dump.Matching(choice.module));
   Comparison result;
-  for (const DumpProgram& program : programs) {
-    const std::optional<DumpStage> only =
+  for (const Program& program : programs) {
+    const std::optional<Stage> only =
         choice.stage ? program.FindStage(*choice.stage) : std::nullopt;
     if (choice.stage ? only.has_value() : HasPasses(program))
       report.Continue(AddPasses(program, only, options, result));
   }
   if (!result.lines.empty()) return result;
-  if (choice.stage) return NoSuchStage(folder, programs, *choice.stage);
+  if (choice.stage) return NoSuchStage(dump.path, programs, *choice.stage);
   return Error(
-      folder, ": has no dumps of single passes\n",
+      dump.path, ": has no dumps of single passes\n",
       "add --xla_dump_hlo_pass_re=.* to XLA_FLAGS, or give a second folder to compare with");
 }
 

@@ -35,7 +35,7 @@ class FileComparer {
     const Module &left = **OnlyModule(a), &right = **OnlyModule(b);
     ASSIGN_OR_RETURN(const ProgramDiff diff, DiffPrograms(left, right, options_.frame));
     NoteElidedConstants(right.name, left, right, result_);
-    NoteUncountedHeaders(left, right);
+    if (a.format == "hlo" && b.format == "hlo") NoteUncountedHeaders(left, right);
     if (diff.changes.empty()) return absl::OkStatus();
     if (!title.empty()) result_.lines.push_back({title + ":", Color::kBold});
     for (const ProgramChange& change : diff.changes)
@@ -76,7 +76,7 @@ class FileComparer {
       return Join(module.header_attributes, ", ",
                   [](const HeaderAttribute& h) { return Cat(h.name, "=", h.value); });
     };
-    if (!a.from_text || !b.from_text || config(a) == config(b)) return;
+    if (config(a) == config(b)) return;
     const auto [before, after] = AroundDifference(config(a), config(b));
     result_.notes.push_back(
         Cat("not counted, as protos lack them: {", before, "} vs {", after, "}"));

@@ -95,6 +95,10 @@ class Scraper {
   }
 
  private:
+  absl::Status FailureOf(const Scanner& in, size_t offset_in_file) const {
+    return WithCode(in.failure_code(), file_.ErrorAtText(offset_in_file, in.cause()));
+  }
+
   // Text between modules is other output. If it looks like HLO, it is a part that could not be
   // read, and must not vanish.
   absl::Status SkipTo(size_t end) {
@@ -121,11 +125,12 @@ class Scraper {
     Module module = ReadModule(in, log_);
     done_ = in.position();
     if (in.ok()) {
+      module.text = file_;
       modules_.push_back(std::move(module));
       return absl::OkStatus();
     }
     // A log may name a module without printing it.
-    const auto error = [&] { return file_.ErrorAtText(in.failure_offset(), in.cause()); };
+    const auto error = [&] { return FailureOf(in, in.failure_offset()); };
     done_ = LineEnd(text_, start);
     const size_t next = FindHeader(text_, done_);
     if (next == kNone || Contains(std::string_view(text_).substr(start, next - start), " = "))
@@ -148,10 +153,17 @@ class Scraper {
     }
     origins.push_back(done_);
     Scanner in(plain);
-    modules_.push_back(ReadModule(in, log_));
+    Module& module = modules_.emplace_back(ReadModule(in, log_));
+    module.text = file_;
+    for (Computation& computation : module.computations) {
+      for (Instruction& instruction : computation.instructions) {
+        if (instruction.text_offset != Instruction::kNotInText)
+          instruction.text_offset = origins[instruction.text_offset];
+      }
+    }
     if (FindBody(plain, in.position()) != kNone) in.Expected("a computation");
     log_.repairs.insert("undid the escapes of a quoted string");
-    return in.ok() ? absl::OkStatus() : file_.ErrorAtText(origins[in.failure_offset()], in.cause());
+    return in.ok() ? absl::OkStatus() : FailureOf(in, origins[in.failure_offset()]);
   }
 
   const Bytes& file_;

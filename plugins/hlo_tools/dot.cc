@@ -22,11 +22,11 @@ std::string CalleeSummary(const Module& module, const Instruction& instruction) 
   std::vector<std::string_view> opcodes;
   for (const int32_t callee : instruction.callees) {
     for (const Instruction& inner : module.computations[callee].instructions) {
-      const bool minor = inner.opcode == "parameter" || inner.opcode == "constant" ||
-                         inner.opcode == "get-tuple-element";
+      const bool minor = inner.op() == Op::kParameter || inner.op() == Op::kConstant ||
+                         inner.op() == Op::kGetTupleElement;
       if (opcodes.size() < 8 && !minor &&
-          std::count(opcodes.begin(), opcodes.end(), inner.opcode) == 0)
-        opcodes.push_back(inner.opcode);
+          std::count(opcodes.begin(), opcodes.end(), inner.opcode->name) == 0)
+        opcodes.push_back(inner.opcode->name);
     }
   }
   return opcodes.empty() ? "" : Cat(" {", Join(opcodes, ", "), "}");
@@ -43,14 +43,15 @@ absl::Status WriteDot(const Document& document, const WriteOptions& /*options*/,
   for (const int32_t position : PostOrder(entry)) {
     const Instruction& instruction = entry.instructions[position];
     std::vector<std::string> lines = {
-        std::string(instruction.name), Cat(instruction.opcode, CalleeSummary(*module, instruction)),
+        std::string(instruction.name),
+        Cat(instruction.opcode->name, CalleeSummary(*module, instruction)),
         ShapeText(instruction.shape->shape), std::string(OpNameOf(instruction)),
         sources.ShortText(sources.Of({module->entry, position}).line)};
     std::erase(lines, "");
-    const char* color = position == entry.root              ? "#ffd8a8"
-                        : instruction.opcode == "parameter" ? "#d0ebff"
-                        : instruction.opcode == "constant"  ? "#f1f3f5"
-                                                            : "white";
+    const char* color = position == entry.root               ? "#ffd8a8"
+                        : instruction.op() == Op::kParameter ? "#d0ebff"
+                        : instruction.op() == Op::kConstant  ? "#f1f3f5"
+                                                             : "white";
     out.Write(Cat("  n", position, " [label=\"", Join(lines, "\\n", Escaped), "\", fillcolor=\"",
                   color, "\"];\n"));
     for (size_t i = 0; i < instruction.operands.size(); ++i) {

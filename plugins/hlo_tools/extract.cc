@@ -4,8 +4,6 @@
 #include "cli/files.h"
 #include "cli/programs.h"
 #include "core/log.h"
-#include "document/dump.h"
-#include "document/open.h"
 #include "hlo/transform/anonymize.h"
 
 namespace xlatool {
@@ -24,44 +22,37 @@ absl::StatusOr<Module> CutFrom(const Document& document, const Arguments& args,
 
 // An instruction is looked for in the newest stage first. A whole module is taken as the compiler
 // got it, since that is what reproduces a compilation.
-std::vector<DumpStage> StagesToTry(const DumpProgram& program, const Arguments& args) {
+std::vector<Stage> StagesToTry(const Program& program, const Arguments& args) {
   if (args.Has("stage")) {
-    const std::optional<DumpStage> stage = program.FindStage(args.Get("stage"));
-    return stage ? std::vector{*stage} : std::vector<DumpStage>();
+    const std::optional<Stage> stage = program.FindStage(args.Get("stage"));
+    return stage ? std::vector{*stage} : std::vector<Stage>();
   }
-  if (!args.Has("INSTRUCTION")) return {program.FirstStage()};
+  if (!args.Has("INSTRUCTION") || program.stages.size() < 2) return {program.FirstStage()};
   return {program.LastStage(), program.FirstStage()};
 }
 
-absl::StatusOr<Module> CutFromDump(const Arguments& args, std::optional<int64_t> depth) {
-  const std::string& folder = args.Get("FILE");
-  ASSIGN_OR_RETURN(const std::vector<DumpProgram> programs,
-                   ListPrograms(folder, args.Get("module")));
+absl::StatusOr<Module> CutFromInput(const Arguments& args, std::optional<int64_t> depth) {
+  const std::string& input = args.Get("FILE");
+  ASSIGN_OR_RETURN(const std::vector<Program> programs, ProgramsOf(args, input));
   if (!args.Has("INSTRUCTION") && programs.size() > 1) {
     std::vector<std::string> titles;
-    for (const DumpProgram& program : programs) titles.push_back(program.Title());
-    return Error(folder, ": holds ", programs.size(), " programs: ", Sample(titles),
+    for (const Program& program : programs) titles.push_back(program.Title());
+    return Error(input, ": holds ", programs.size(), " programs: ", Sample(titles),
                  "\npick one with --module");
   }
   absl::Status first_error;
-  for (const DumpProgram& program : programs) {
-    for (const DumpStage& stage : StagesToTry(program, args)) {
+  for (const Program& program : programs) {
+    for (const Stage& stage : StagesToTry(program, args)) {
       const absl::StatusOr<Document> document = OpenStage(stage);
       absl::StatusOr<Module> module =
           document.ok() ? CutFrom(*document, args, depth) : document.status();
       first_error.Update(module.status());
       if (!module.ok()) continue;
-      Note("extracted from ", document->path);
+      if (!program.is_lone_file()) Note("extracted from ", document->path);
       return module;
     }
   }
-  return first_error.ok() ? NoSuchStage(folder, programs, args.Get("stage")) : first_error;
-}
-
-absl::StatusOr<Module> CutFromInput(const Arguments& args, std::optional<int64_t> depth) {
-  if (IsDumpFolder(args.Get("FILE"))) return CutFromDump(args, depth);
-  ASSIGN_OR_RETURN(const Document document, OpenInput(args, "FILE"));
-  return CutFrom(document, args, depth);
+  return first_error.ok() ? NoSuchStage(input, programs, args.Get("stage")) : first_error;
 }
 
 std::string Listing(const TextsByKind& texts) {

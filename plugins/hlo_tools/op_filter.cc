@@ -12,14 +12,14 @@ bool OpFilter::WantsOpcode(std::string_view printed, const Instruction& instruct
                            const Instruction& work) {
   if (const auto known = opcodes_.find(printed); known != opcodes_.end()) return known->second;
   // An async instruction also goes by its name in the proto, and its first step by its work's.
-  std::vector<std::string> names = {std::string(printed), std::string(instruction.opcode)};
-  if (instruction.opcode == "async-start") names.emplace_back(work.opcode);
+  std::vector<std::string> names = {std::string(printed), std::string(instruction.opcode->name)};
+  if (instruction.op() == Op::kAsyncStart) names.emplace_back(work.opcode->name);
   const auto matches = [&](const std::string& pattern) {
     return std::ranges::any_of(names,
                                [&](const std::string& name) { return MatchesGlob(pattern, name); });
   };
   const bool is_wanted =
-      (!args_.IsOn("collectives") || OpcodeNamed(work.opcode).is_collective()) &&
+      (!args_.IsOn("collectives") || work.opcode->Is(Opcode::kCollective)) &&
       (!args_.Has("opcode") || std::ranges::any_of(args_.All("opcode"), matches));
   return opcodes_[std::string(printed)] = is_wanted;
 }

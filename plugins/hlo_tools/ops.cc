@@ -3,11 +3,8 @@
 #include <map>
 #include <unordered_map>
 
-#include "cli/files.h"
 #include "cli/programs.h"
 #include "core/log.h"
-#include "document/dump.h"
-#include "document/open.h"
 #include "hlo/analysis/argument_trace.h"
 #include "hlo/analysis/collectives.h"
 #include "hlo/analysis/signature.h"
@@ -32,7 +29,7 @@ struct Listed {
   ArgumentTracer tracer;
 };
 
-struct Op {
+struct ListedOp {
   Place place;
   Place work;  // The instruction that an async one wraps, else `place`.
   std::string opcode;
@@ -44,9 +41,9 @@ struct Communication {
   std::set<int64_t> arguments;
 };
 
-absl::StatusOr<Communication> CommunicationOf(const Listed& listed, const Op& op) {
+absl::StatusOr<Communication> CommunicationOf(const Listed& listed, const ListedOp& op) {
   Communication result;
-  if (!OpcodeNamed(listed.module.At(op.work).opcode).is_collective()) return result;
+  if (!listed.module.At(op.work).opcode->Is(Opcode::kCollective)) return result;
   // Groups that are malformed still show as they are printed.
   result.groups = GroupsOf(listed.module, op.work, listed.meshes).value_or(std::nullopt);
   ASSIGN_OR_RETURN(result.printed_groups, PrintedGroups(listed.module, op.work));
@@ -77,10 +74,10 @@ class Lister {
         filter_(args),
         table_(MakeTable(args.IsOn("collectives"))) {}
 
-  // `title` tells the programs of a dump folder apart. `program` is null outside a dump.
-  absl::Status Add(const Document& document, const std::string& title, const DumpProgram* program) {
+  // `title` tells the programs of a dump folder apart.
+  absl::Status Add(const Program& program, const Stage& stage, const std::string& title) {
+    ASSIGN_OR_RETURN(const Document document, OpenModules(stage));
     ASSIGN_OR_RETURN(const std::vector<Module>* modules, document.modules.Get());
-    if (modules->empty()) return OnlyModule(document).status();
     for (const Module& module : *modules) {
       const Listed listed{module,
                           title.empty() && modules->size() == 1 ? "" : document.path,
@@ -106,14 +103,16 @@ class Lister {
   };
 
   // Only the compiler's input still has the user's axis names.
-  static std::vector<NamedMesh> MeshesOf(const Module& module, const DumpProgram* program) {
+  static std::vector<NamedMesh> MeshesOf(const Module& module, const Program& program) {
     std::vector<NamedMesh> meshes = ShardyMeshes(module);
     bool communicates = false;
     ForEachPlace(module, [&](Place, const Instruction& instruction) {
-      communicates = communicates || OpcodeNamed(instruction.opcode).is_collective();
+      communicates = communicates || instruction.opcode->Is(Opcode::kCollective);
     });
-    if (!meshes.empty() || !program || !communicates) return meshes;
-    const absl::StatusOr<Document> input = OpenStage(program->FirstStage());
+    if (!meshes.empty() || !communicates) return meshes;
+    const std::optional<Stage> first = CompilerInputOf(program);
+    if (!first) return meshes;
+    const absl::StatusOr<Document> input = OpenStage(*first);
     return input.ok() ? ShardyMeshes(**OnlyModule(*input)) : meshes;
   }
 
@@ -123,7 +122,7 @@ class Lister {
       if (listed.wrappers.IsHidden(position)) continue;
       for (const int32_t i : ExecutionOrder(module.computations[position])) {
         const Instruction& instruction = module.At({position, i});
-        Op op{{position, i}, {position, i}, std::string(instruction.opcode)};
+        ListedOp op{{position, i}, {position, i}, std::string(instruction.opcode->name)};
         if (const Computation* wrapper = listed.wrappers.Of(position, i)) {
           op.work = {static_cast<int32_t>(wrapper - module.computations.data()), wrapper->root};
           op.opcode = SugaredOpcode(instruction, *wrapper);
@@ -143,11 +142,11 @@ class Lister {
     return absl::OkStatus();
   }
 
-  void Tally(const Listed& listed, const Op& op) {
+  void Tally(const Listed& listed, const ListedOp& op) {
     std::string key = op.opcode, title = op.opcode;
     if (by_ == "source") {
       const Blame blame = listed.sources.Of(op.place);
-      const bool is_parameter = listed.module.At(op.place).opcode == "parameter";
+      const bool is_parameter = listed.module.At(op.place).op() == Op::kParameter;
       title = is_parameter ? listed.sources.ShortText(blame.line) : listed.sources.Label(blame);
       key = report_.json() || blame.is_chosen ? blame.line.ToString() : title;
     }
@@ -162,7 +161,7 @@ class Lister {
     return text;
   }
 
-  void AddRow(const Listed& listed, const Op& op, const Communication& communication) {
+  void AddRow(const Listed& listed, const ListedOp& op, const Communication& communication) {
     const Instruction& instruction = listed.module.At(op.place);
     const Blame blame = listed.sources.Of(op.place);
     const std::optional<DeviceGroups>& groups = communication.groups;
@@ -172,7 +171,7 @@ class Lister {
     const std::string source = listed.sources.ShortText(blame.line);
     // The op_name has a column of its own, which a narrow terminal drops.
     const bool shows_line =
-        blame.is_chosen || blame.op_name.empty() || instruction.opcode == "parameter";
+        blame.is_chosen || blame.op_name.empty() || instruction.op() == Op::kParameter;
     const std::string label =
         shows_line ? Cat(blame.is_inferred ? "~" : "", source) : std::string(blame.op_name);
     table_.Add({listed.title, std::string(listed.module.computations[op.place.computation].name),
@@ -188,7 +187,7 @@ class Lister {
           Cat("    ", line.ToString(), line.function.empty() ? "" : " in ", line.function));
   }
 
-  void AddJson(const Listed& listed, const Op& op, const Communication& communication) {
+  void AddJson(const Listed& listed, const ListedOp& op, const Communication& communication) {
     const Instruction& instruction = listed.module.At(op.place);
     const Blame blame = listed.sources.Of(op.place);
     Json row;
@@ -258,35 +257,21 @@ class Lister {
   std::vector<std::vector<std::string>> stacks_;  // For each row of the table, under --full.
 };
 
-absl::Status AddDump(const Arguments& args, Lister& lister, Report& report) {
-  const std::string& folder = args.Get("INPUT");
-  ASSIGN_OR_RETURN(const std::vector<DumpProgram> programs,
-                   ListPrograms(folder, args.Get("module")));
+absl::Status RunOps(const Arguments& args, Report& report) {
+  const std::string& input = args.Get("INPUT");
+  ASSIGN_OR_RETURN(const std::vector<Program> programs, ProgramsOf(args, input));
+  // With one program, a person needs no column for it.
+  const bool has_titles = programs.size() > 1 || report.json();
+  Lister lister(args, report);
   bool found = false;
-  for (const DumpProgram& program : programs) {
-    const std::optional<DumpStage> stage =
+  for (const Program& program : programs) {
+    const std::optional<Stage> stage =
         args.Has("stage") ? program.FindStage(args.Get("stage")) : program.LastStage();
     if (!stage) continue;
     found = true;
-    const absl::StatusOr<Document> document = OpenStage(*stage);
-    // With one program, a person needs no column for it.
-    const bool has_title = programs.size() > 1 || report.json();
-    report.Continue(document.ok()
-                        ? lister.Add(*document, has_title ? program.Title() : "", &program)
-                        : document.status());
+    report.Continue(lister.Add(program, *stage, has_titles ? program.Title() : ""));
   }
-  return found ? absl::OkStatus() : NoSuchStage(folder, programs, args.Get("stage"));
-}
-
-absl::Status RunOps(const Arguments& args, Report& report) {
-  Lister lister(args, report);
-  if (IsDumpFolder(args.Get("INPUT"))) {
-    RETURN_IF_ERROR(AddDump(args, lister, report));
-  } else {
-    ASSIGN_OR_RETURN(const Document document, OpenInput(args, "INPUT"));
-    const std::optional<DumpProgram> program = ProgramOfFile(document.path);
-    RETURN_IF_ERROR(lister.Add(document, "", program ? &*program : nullptr));
-  }
+  if (!found) return NoSuchStage(input, programs, args.Get("stage"));
   lister.Finish();
   return absl::OkStatus();
 }
@@ -307,9 +292,8 @@ const Registration<Command> kOps({
                    FrameOption()},
     .reads_files = true,
     .details = "In a dump folder each program's last stage is read. A source after `~` is that of "
-               "a neighbour or a "
-               "caller, as the instruction has none. With --full, each instruction has its whole "
-               "call stack.",
+               "a neighbour or a caller, as the instruction has none. With --full, each "
+               "instruction has its whole call stack.",
     .run = RunOps,
 });
 

@@ -14,16 +14,16 @@ namespace xlatool {
 namespace {
 
 struct Summary {
-  const DumpProgram* program;
+  const Program* program;
   std::optional<int64_t> instructions, peak_bytes;
   bool is_estimate = false;
-  const DumpProgram* predecessor = nullptr;  // The compilation before, of the same function.
+  const Program* predecessor = nullptr;  // The compilation before, of the same function.
   std::string difference;
 };
 
 // Falls back on the first stage if the last cannot be read.
 void Measure(Summary& summary, Report& report) {
-  const DumpProgram& program = *summary.program;
+  const Program& program = *summary.program;
   absl::StatusOr<ProgramMemory> memory = MemoryOf(program);
   if (!memory.ok() && program.stages.size() > 1) {
     report.Continue(memory.status());
@@ -36,10 +36,10 @@ void Measure(Summary& summary, Report& report) {
   summary.is_estimate = memory->profile.is_estimate;
 }
 
-std::string StagesText(const DumpProgram& program) {
+std::string StagesText(const Program& program) {
   std::vector<std::string> words;
   std::map<Phase, int64_t> counts;
-  for (const DumpStage& stage : program.stages) ++counts[stage.phase()];
+  for (const Stage& stage : program.stages) ++counts[stage.phase()];
   const int64_t others = std::ssize(program.stages) - counts[Phase::kInput] -
                          counts[Phase::kOptimized] - counts[Phase::kPass];
   if (counts[Phase::kInput] > 0) words.emplace_back("before");
@@ -51,9 +51,9 @@ std::string StagesText(const DumpProgram& program) {
 }
 
 Json RowOf(const Summary& summary) {
-  const DumpProgram& program = *summary.program;
+  const Program& program = *summary.program;
   Json::Array stages;
-  for (const DumpStage& stage : program.stages) stages.emplace_back(stage.name);
+  for (const Stage& stage : program.stages) stages.emplace_back(stage.name);
   const char* const basis = summary.is_estimate ? "estimate" : "buffer-assignment";
   return Json()
       .Add("module", program.name)
@@ -92,7 +92,7 @@ void WritePrograms(std::vector<Summary> summaries, Report& report) {
                            ? report.RowsToShow(summaries.size(), kMostOnTerminal)
                            : summaries.size();
   for (const Summary& summary : std::span(summaries).first(shown)) {
-    const DumpProgram& program = *summary.program;
+    const Program& program = *summary.program;
     const std::string peak =
         Cat(summary.is_estimate ? "about " : "", HumanBytes(summary.peak_bytes.value_or(0)));
     table.Add({program.subfolder, has_runs ? Cat(program.run) : "", Join(program.ids, "+"),
@@ -108,11 +108,11 @@ void WritePrograms(std::vector<Summary> summaries, Report& report) {
 
 void WriteRecompiles(const std::vector<Summary>& summaries, Report& report) {
   constexpr size_t kMostListed = 4;
-  std::map<const DumpProgram*, const DumpProgram*> firsts;
-  std::map<const DumpProgram*, std::vector<const Summary*>> repeats;  // By the first compilation.
+  std::map<const Program*, const Program*> firsts;
+  std::map<const Program*, std::vector<const Summary*>> repeats;  // By the first compilation.
   for (const Summary& summary : summaries) {
     if (!summary.predecessor) continue;
-    const DumpProgram* first =
+    const Program* first =
         firsts.try_emplace(summary.predecessor, summary.predecessor).first->second;
     firsts[summary.program] = first;
     repeats[first].push_back(&summary);
@@ -130,7 +130,7 @@ void WriteRecompiles(const std::vector<Summary>& summaries, Report& report) {
   }
 }
 
-void WriteSignature(const DumpProgram& program, Report& report) {
+void WriteSignature(const Program& program, Report& report) {
   const absl::StatusOr<Document> document = OpenStage(program.FirstStage());
   if (!document.ok()) return;
   report.Line(Cat(program.Title(), ", ", program.FirstStage().name, ":"), Color::kBold);
@@ -139,12 +139,11 @@ void WriteSignature(const DumpProgram& program, Report& report) {
 
 }  // namespace
 
-absl::Status SummarizeDump(const std::string& folder, const std::vector<DumpProgram>& programs,
+absl::Status SummarizeDump(const std::string& folder, const std::vector<Program>& programs,
                            const std::string& pattern, Report& report) {
-  ASSIGN_OR_RETURN(const std::vector<DumpProgram> matching,
-                   MatchPrograms(programs, folder, pattern));
+  ASSIGN_OR_RETURN(const std::vector<Program> matching, MatchPrograms(programs, folder, pattern));
   std::set<std::string> wanted;
-  for (const DumpProgram& program : matching) wanted.insert(program.LastStage().path);
+  for (const Program& program : matching) wanted.insert(program.LastStage().path);
   Recompiles recompiles(programs);
   std::vector<Summary> summaries;
   for (size_t place = 0; place < programs.size(); ++place) {
@@ -159,7 +158,7 @@ absl::Status SummarizeDump(const std::string& folder, const std::vector<DumpProg
   WritePrograms(summaries, report);
   WriteRecompiles(summaries, report);
   if (!pattern.empty() && !report.json()) {
-    for (const DumpProgram& program : matching) WriteSignature(program, report);
+    for (const Program& program : matching) WriteSignature(program, report);
   }
   return absl::OkStatus();
 }

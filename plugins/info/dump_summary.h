@@ -11,7 +11,7 @@
 namespace xlatool {
 
 // With a pattern, only the programs that match are shown, each with its arguments.
-absl::Status SummarizeDump(const std::string& folder, const std::vector<DumpProgram>& programs,
+absl::Status SummarizeDump(const std::string& folder, const std::vector<Program>& programs,
                            const std::string& pattern, Report& report);
 
 }  // namespace xlatool

@@ -168,15 +168,16 @@ absl::Status RunInfo(const Arguments& args, Report& report) {
     return Describe(document, args.Get("module"), duplicates, report);
   };
   for (const std::string& input : args.All("PATH")) {
-    if (!IsDumpFolder(input)) {
-      report.Continue(describe(input));
+    const Contents contents = ListContents(input);
+    if (contents.document) {
+      report.Continue(describe(*contents.document));
       continue;
     }
-    const absl::StatusOr<std::vector<DumpProgram>> programs = ListPrograms(input);
+    const absl::StatusOr<std::vector<Program>>& programs = contents.programs;
     if (programs.ok()) report.Continue(SummarizeDump(input, *programs, args.Get("module"), report));
     if (programs.ok() && (programs->front().subfolder.empty() || args.Has("module"))) continue;
     // A folder that XLA did not name is just its files. Beside dumps, not all need be XLA's.
-    const std::vector<std::string> paths = ListFiles(input).value_or(std::vector<std::string>());
+    const std::vector<std::string> paths = contents.Files().value_or(std::vector<std::string>());
     if (paths.empty()) report.Continue(programs.status());
     for (const std::string& path : paths) {
       if (const absl::Status status = describe(path); !programs.ok()) report.Continue(status);

@@ -6,6 +6,7 @@
 
 #include "cli/files.h"
 #include "core/number_text.h"
+#include "document/contents.h"
 #include "document/dump.h"
 #include "document/open.h"
 #include "io/file.h"
@@ -145,12 +146,13 @@ bool NamesValues(std::string_view path) {
 }
 
 // A dump's snapshots in the order of their runs, and then the folder's other arrays.
-absl::StatusOr<std::vector<std::string>> FilesWithValues(const std::string& folder) {
+absl::StatusOr<std::vector<std::string>> FilesWithValues(const Contents& contents) {
+  if (contents.document) return contents.Files();
   std::vector<std::string> paths;
-  for (const DumpProgram& program : ListPrograms(folder).value_or(std::vector<DumpProgram>()))
+  for (const Program& program : contents.programs.value_or(std::vector<Program>()))
     paths.insert(paths.end(), program.snapshots.begin(), program.snapshots.end());
   const std::set<std::string> snapshots(paths.begin(), paths.end());
-  ASSIGN_OR_RETURN(const std::vector<std::string> files, ListFiles(folder));
+  ASSIGN_OR_RETURN(const std::vector<std::string> files, contents.Files());
   std::ranges::copy_if(files, std::back_inserter(paths), [&](const std::string& path) {
     return NamesValues(path) && !snapshots.contains(path);
   });
@@ -160,14 +162,11 @@ absl::StatusOr<std::vector<std::string>> FilesWithValues(const std::string& fold
 absl::Status RunStats(const Arguments& args, Report& report) {
   ASSIGN_OR_RETURN(const ReadOptions options, ReadOptionsFrom(args));
   for (const std::string& input : args.All("FILE")) {
-    std::vector<std::string> paths = {input};
-    if (IsDumpFolder(input)) {
-      ASSIGN_OR_RETURN(paths, FilesWithValues(input));
-      if (paths.empty())
-        report.Continue(Error(
-            input,
-            ": no snapshots or arrays here\nXLA writes snapshots under --xla_dump_hlo_snapshots"));
-    }
+    ASSIGN_OR_RETURN(const std::vector<std::string> paths, FilesWithValues(ListContents(input)));
+    if (paths.empty())
+      report.Continue(Error(
+          input,
+          ": no snapshots or arrays here\nXLA writes snapshots under --xla_dump_hlo_snapshots"));
     for (const std::string& path : paths) {
       report.Continue(ReportFile(path, options, path != input || args.All("FILE").size() > 1,
                                  args.IsOn("check"), report));

@@ -28,26 +28,25 @@ Subject MakeSubject(std::string title, ProgramMemory memory, const Arguments& ar
 }
 
 // Nothing if the program lacks the stage that was asked for.
-absl::StatusOr<std::optional<Subject>> Analyze(const DumpProgram& program, const Arguments& args) {
-  const std::optional<DumpStage> stage = program.FindStage(args.Get("stage"));
+absl::StatusOr<std::optional<Subject>> Analyze(const Program& program, const Arguments& args) {
+  const std::optional<Stage> stage = program.FindStage(args.Get("stage"));
   if (args.Has("stage") && !stage) return std::nullopt;
   ASSIGN_OR_RETURN(ProgramMemory memory, args.Has("stage") ? MemoryOf(*stage) : MemoryOf(program));
   return MakeSubject(program.Title(), std::move(memory), args);
 }
 
 // Looks among the nearest compilations of the same function for one with other sizes.
-void FindOtherSize(Subject& subject, const DumpProgram& program, std::vector<DumpProgram> others,
+void FindOtherSize(Subject& subject, const Program& program, std::vector<Program> others,
                    const Arguments& args) {
   constexpr size_t kMostTried = 4;
   const std::string function = FunctionName(program.name);
-  std::erase_if(others, [&](const DumpProgram& other) {
+  std::erase_if(others, [&](const Program& other) {
     return FunctionName(other.name) != function ||
            other.LastStage().path == program.LastStage().path;
   });
   std::ranges::stable_sort(
-      others, {}, [&](const DumpProgram& other) { return std::abs(other.id() - program.id()); });
-  for (const DumpProgram& candidate :
-       std::span(others).first(std::min(others.size(), kMostTried))) {
+      others, {}, [&](const Program& other) { return std::abs(other.id() - program.id()); });
+  for (const Program& candidate : std::span(others).first(std::min(others.size(), kMostTried))) {
     std::optional<Subject> other = Analyze(candidate, args).value_or(std::nullopt);
     if (!other || other->profile().is_estimate != subject.profile().is_estimate) continue;
     if (IsAnonymous(function) &&
@@ -66,25 +65,23 @@ void FindOtherSize(Subject& subject, const DumpProgram& program, std::vector<Dum
 }
 
 // Largest first.
-absl::StatusOr<Subjects> AnalyzeDump(const Arguments& args, Report& report) {
-  const std::string& folder = args.Get("INPUT");
-  ASSIGN_OR_RETURN(const std::vector<DumpProgram> all, ListPrograms(folder));
-  ASSIGN_OR_RETURN(const std::vector<DumpProgram> programs,
-                   MatchPrograms(all, folder, args.Get("module")));
-  std::vector<std::pair<Subject, const DumpProgram*>> found;
-  for (const DumpProgram& program : programs) {
+absl::StatusOr<Subjects> AnalyzePrograms(const Contents& contents, const Arguments& args,
+                                         Report& report) {
+  ASSIGN_OR_RETURN(const std::vector<Program> programs, contents.Matching(args.Get("module")));
+  std::vector<std::pair<Subject, const Program*>> found;
+  for (const Program& program : programs) {
     absl::StatusOr<std::optional<Subject>> subject = Analyze(program, args);
     report.Continue(subject.status());
     if (subject.ok() && *subject) found.emplace_back(**std::move(subject), &program);
   }
   if (found.empty() && report.exit_status() == 0)
-    return NoSuchStage(folder, programs, args.Get("stage"));
+    return NoSuchStage(contents.path, programs, args.Get("stage"));
   std::ranges::stable_sort(
       found, {}, [](const auto& pair) { return -pair.first.profile().main().peak_bytes; });
   Subjects subjects;
   for (auto& [subject, program] : found) {
     if (subjects.empty() || report.json() || report.style().full)
-      FindOtherSize(subject, *program, all, args);
+      FindOtherSize(subject, *program, *contents.programs, args);
     subjects.push_back(std::move(subject));
   }
   return subjects;
@@ -92,7 +89,7 @@ absl::StatusOr<Subjects> AnalyzeDump(const Arguments& args, Report& report) {
 
 // The module that one of XLA's reports on memory was written with, if its assignment is there too.
 std::optional<Subject> AnalyzeBeside(const std::string& path, const Arguments& args) {
-  const std::optional<DumpProgram> program = ProgramOfFile(path);
+  const std::optional<Program> program = ProgramOfFile(path);
   if (!program) return std::nullopt;
   absl::StatusOr<ProgramMemory> memory = MemoryOf(*program);
   if (!memory.ok() || memory->profile.is_estimate) return std::nullopt;
@@ -122,9 +119,10 @@ absl::Status ExplainAlone(FileKind kind, const Bytes& bytes, Report& report) {
 }
 
 // Nothing if the file is a report without a module, which is then explained.
-absl::StatusOr<Subjects> AnalyzeFile(const Arguments& args, Report& report) {
+absl::StatusOr<Subjects> AnalyzeDocument(const std::string& path, const Arguments& args,
+                                         Report& report) {
   ASSIGN_OR_RETURN(const ReadOptions options, ReadOptionsFrom(args));
-  const FileAndPart input = SplitPart(args.Get("INPUT"));
+  const FileAndPart input = SplitPart(path);
   ASSIGN_OR_RETURN(const Bytes file, OpenFile(input.file));
   ASSIGN_OR_RETURN(const Bytes bytes, GunzipIfCompressed(file));
   ASSIGN_OR_RETURN(const std::optional<DecodedText> text, DecodeText(bytes));
@@ -159,9 +157,10 @@ absl::StatusOr<Subjects> AnalyzeFile(const Arguments& args, Report& report) {
 }
 
 absl::Status RunMemory(const Arguments& args, Report& report) {
-  ASSIGN_OR_RETURN(const Subjects subjects, IsDumpFolder(args.Get("INPUT"))
-                                                ? AnalyzeDump(args, report)
-                                                : AnalyzeFile(args, report));
+  ASSIGN_OR_RETURN(const Contents contents, ContentsOf(args, args.Get("INPUT")));
+  ASSIGN_OR_RETURN(const Subjects subjects, contents.document
+                                                ? AnalyzeDocument(*contents.document, args, report)
+                                                : AnalyzePrograms(contents, args, report));
   if (subjects.empty()) return absl::OkStatus();
   for (const Subject& subject : subjects) {
     for (const std::string& warning : subject.memory.warnings) Warn(warning);

@@ -56,7 +56,8 @@ Group EmptyGroupOf(const Subject& subject, const Buffer& buffer, const std::stri
   };
   const Blame& blame = buffer.blame;
   if (by == "shape") return named(ShapeText(*buffer.value.shape));
-  if (by == "op") return named(blame.op_name.empty() ? buffer.instruction.opcode : blame.op_name);
+  if (by == "op")
+    return named(blame.op_name.empty() ? buffer.instruction.opcode->name : blame.op_name);
   if (buffer.value.is_argument) return named("(arguments)");
   if (blame.is_chosen || (blame.op_name.empty() && !blame.line.file.empty()))
     return {blame.line.ToString(), subject.sources.Label(blame)};

@@ -32,16 +32,16 @@ absl::StatusOr<Literal> LoadValue(
   return BuildLiteral(shape, [&](const Shape& leaf) { return load(names[next++], leaf); });
 }
 
-struct Program {
+struct PackedProgram {
   Bytes proto;
   std::vector<Shape> parameters;
   std::vector<ArgumentSlot> slots;
 };
 
-absl::StatusOr<Program> LoadProgram(const std::string& path, const ReadOptions& options) {
+absl::StatusOr<PackedProgram> LoadProgram(const std::string& path, const ReadOptions& options) {
   ASSIGN_OR_RETURN(Document document, OpenDocument(path, options));
   ASSIGN_OR_RETURN(const Module* module, OnlyModule(document));
-  Program program{.slots = ArgumentSlots(*module)};
+  PackedProgram program{.slots = ArgumentSlots(*module)};
   const Computation& entry = module->entry_computation();
   for (const int32_t parameter : entry.parameters)
     program.parameters.push_back(entry.instructions[parameter].shape->shape);
@@ -52,7 +52,7 @@ absl::StatusOr<Program> LoadProgram(const std::string& path, const ReadOptions& 
 }
 
 // A new HloSnapshot. `sources` has an array for each of the program's slots.
-absl::StatusOr<Document> PackNew(const std::string& module_path, const Program& program,
+absl::StatusOr<Document> PackNew(const std::string& module_path, const PackedProgram& program,
                                  const std::vector<std::string>& sources,
                                  const ReadOptions& options) {
   size_t used = 0;
@@ -77,7 +77,7 @@ absl::StatusOr<Document> PackNew(const std::string& module_path, const Program& 
 absl::StatusOr<Document> PackFiles(const std::string& module_path,
                                    const std::vector<std::string>& files,
                                    const ReadOptions& options) {
-  ASSIGN_OR_RETURN(const Program program, LoadProgram(module_path, options));
+  ASSIGN_OR_RETURN(const PackedProgram program, LoadProgram(module_path, options));
   ASSIGN_OR_RETURN(const Binding binding, BindArrays(program.slots, files, options, module_path));
   for (const std::string& note : binding.notes) Note(note);
   return PackNew(module_path, program, binding.sources, options);
@@ -104,7 +104,7 @@ absl::StatusOr<Document> PackPlainFolder(const std::string& folder, const ReadOp
                     binary = JoinPath(folder, kModuleFile);
   if (Exists(text) && Exists(binary)) RETURN_IF_ERROR(CheckSameProgram(binary, text));
   const std::string& module_path = Exists(text) && !Exists(binary) ? text : binary;
-  ASSIGN_OR_RETURN(const Program program, LoadProgram(module_path, options));
+  ASSIGN_OR_RETURN(const PackedProgram program, LoadProgram(module_path, options));
   std::vector<std::string> sources;
   std::set<std::string> names;
   for (const ArgumentSlot& slot : program.slots) {
@@ -226,7 +226,7 @@ class Repacker {
   const Manifest& manifest_;
   const ReadOptions& options_;
   std::map<std::string, const Manifest::Array*> arrays_;
-  std::optional<Program> new_program_;
+  std::optional<PackedProgram> new_program_;
   Filling filling_;
   std::vector<std::string> edited_;
   size_t arguments_ = 0;

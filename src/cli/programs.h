@@ -1,8 +1,9 @@
-// The options that commands about programs share.
+// The options that commands about programs share, and the programs that those pick.
 
 #pragma once
 
 #include "cli/command.h"
+#include "document/contents.h"
 #include "hlo/analysis/source.h"
 
 namespace xlatool {
@@ -26,5 +27,10 @@ inline Parameter FrameOption() {
 inline FrameChoice FrameChoiceFrom(const Arguments& args) {
   return args.Get("frame") == "innermost" ? FrameChoice::kInnermost : FrameChoice::kUsers;
 }
+
+// A file is read as InputParameters say.
+absl::StatusOr<Contents> ContentsOf(const Arguments& args, const std::string& path);
+// Those that --module picks.
+absl::StatusOr<std::vector<Program>> ProgramsOf(const Arguments& args, const std::string& path);
 
 }  // namespace xlatool

@@ -102,7 +102,7 @@ absl::StatusOr<std::vector<Part>> Constants(const Document& document) {
     std::set<std::string_view> taken;
     for (const Computation& computation : (*modules)[m].computations) {
       for (const Instruction& instruction : computation.instructions) {
-        if (instruction.opcode != "constant" || instruction.literal.empty()) continue;
+        if (instruction.op() != Op::kConstant || instruction.literal.empty()) continue;
         ASSIGN_OR_RETURN(Literal value, ReadLiteralProto(instruction.literal));
         const bool unique = taken.insert(instruction.name).second;
         constants.push_back(

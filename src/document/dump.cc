@@ -10,14 +10,14 @@
 namespace xlatool {
 namespace {
 
-bool Matches(const DumpProgram& program, const std::string& pattern) {
+bool Matches(const Program& program, const std::string& pattern) {
   const std::optional<int64_t> id = ParseInteger(pattern);
   return (id && std::ranges::count(program.ids, *id) > 0) || MatchesGlob(pattern, program.name) ||
          (!program.build.empty() && MatchesGlob(pattern, Cat(program.name, ".", program.build)));
 }
 
 // By the names that tables show.
-bool MatchesLoosely(const DumpProgram& program, const std::string& pattern) {
+bool MatchesLoosely(const Program& program, const std::string& pattern) {
   return MatchesGlob(pattern, program.ShortName()) ||
          MatchesGlob(pattern, FunctionName(program.name)) ||
          MatchesGlob(pattern, JoinPath(program.subfolder, program.ShortName()));
@@ -25,13 +25,14 @@ bool MatchesLoosely(const DumpProgram& program, const std::string& pattern) {
 
 }  // namespace
 
-DumpStage DumpProgram::FirstStage() const { return stages.empty() ? LastStage() : stages.front(); }
+Stage Program::FirstStage() const { return stages.empty() ? LastStage() : stages.front(); }
 
-DumpStage DumpProgram::LastStage() const {
-  return stages.empty() ? DumpStage{"snapshot", snapshots.front()} : stages.back();
+Stage Program::LastStage() const {
+  return stages.empty() ? Stage{"snapshot", snapshots.front()} : stages.back();
 }
 
-std::optional<DumpStage> DumpProgram::FindStage(const std::string& text) const {
+std::optional<Stage> Program::FindStage(const std::string& text) const {
+  if (is_lone_file()) return FirstStage();
   const std::vector<std::string> patterns = {
       text, Cat(text, "_optimizations"), Cat("*_", text, "_optimizations"), Cat("*", text, "*")};
   for (const std::string& pattern : patterns) {
@@ -42,17 +43,18 @@ std::optional<DumpStage> DumpProgram::FindStage(const std::string& text) const {
   return std::nullopt;
 }
 
-std::string DumpProgram::Title() const {
+std::string Program::Title() const {
+  if (is_lone_file()) return "";
   return Cat(subfolder, subfolder.empty() ? "" : "/", ShortName(), " (", id(), ")");
 }
 
-absl::StatusOr<std::vector<DumpProgram>> ListPrograms(const std::string& folder) {
-  std::vector<DumpProgram> programs;
+absl::StatusOr<std::vector<Program>> ListPrograms(const std::string& folder) {
+  std::vector<Program> programs;
   for (const std::string& subfolder : ListSubfolders(folder)) {
     const std::string path = subfolder.empty() ? folder : JoinPath(folder, subfolder);
     ASSIGN_OR_RETURN(const std::vector<std::string> files, ListFiles(path));
     const int64_t first_run = programs.empty() ? 0 : programs.back().run + 1;
-    for (DumpProgram& program : GroupDumpFiles(files)) {
+    for (Program& program : GroupDumpFiles(files)) {
       program.folder = path;
       program.subfolder = subfolder;
       program.run += first_run;
@@ -64,24 +66,18 @@ absl::StatusOr<std::vector<DumpProgram>> ListPrograms(const std::string& folder)
                "XLA writes those under --xla_dump_to=DIR");
 }
 
-absl::StatusOr<std::vector<DumpProgram>> ListPrograms(const std::string& folder,
-                                                      const std::string& pattern) {
-  ASSIGN_OR_RETURN(std::vector<DumpProgram> programs, ListPrograms(folder));
-  return MatchPrograms(std::move(programs), folder, pattern);
-}
-
-absl::StatusOr<std::vector<DumpProgram>> MatchPrograms(std::vector<DumpProgram> programs,
-                                                       const std::string& folder,
-                                                       const std::string& pattern) {
+absl::StatusOr<std::vector<Program>> MatchPrograms(std::vector<Program> programs,
+                                                   const std::string& folder,
+                                                   const std::string& pattern) {
   if (pattern.empty()) return programs;
   for (const auto matches : {Matches, MatchesLoosely}) {
-    const auto is_wanted = [&](const DumpProgram& program) { return matches(program, pattern); };
+    const auto is_wanted = [&](const Program& program) { return matches(program, pattern); };
     if (std::ranges::none_of(programs, is_wanted)) continue;
     std::erase_if(programs, std::not_fn(is_wanted));
     return programs;
   }
   std::vector<std::string> names, titles;
-  for (const DumpProgram& program : programs) {
+  for (const Program& program : programs) {
     names.push_back(program.ShortName());
     titles.push_back(program.Title());
   }
@@ -89,7 +85,7 @@ absl::StatusOr<std::vector<DumpProgram>> MatchPrograms(std::vector<DumpProgram> 
                "\nit has: ", Sample(titles));
 }
 
-std::optional<DumpProgram> ProgramOfFile(const std::string& path) {
+std::optional<Program> ProgramOfFile(const std::string& path) {
   const std::optional<DumpFileName> own = ParseDumpFileName(BaseName(path));
   if (!own) return std::nullopt;
   const std::string folder(DirectoryName(path));
@@ -101,7 +97,7 @@ std::optional<DumpProgram> ProgramOfFile(const std::string& path) {
     if (name->role == DumpRole::kSnapshot) return BaseName(file) != BaseName(path);
     return own->id ? name->id != own->id : name->module != own->module;
   });
-  for (DumpProgram& program : GroupDumpFiles(files)) {
+  for (Program& program : GroupDumpFiles(files)) {
     const bool is_own =
         own->role == DumpRole::kSnapshot
             ? !program.snapshots.empty()
@@ -112,11 +108,11 @@ std::optional<DumpProgram> ProgramOfFile(const std::string& path) {
   return std::nullopt;
 }
 
-absl::Status NoSuchStage(const std::string& folder, const std::vector<DumpProgram>& programs,
+absl::Status NoSuchStage(const std::string& folder, const std::vector<Program>& programs,
                          const std::string& text) {
   std::vector<std::string> names;
-  for (const DumpProgram& program : programs) {
-    for (const DumpStage& stage : program.stages) {
+  for (const Program& program : programs) {
+    for (const Stage& stage : program.stages) {
       if (std::ranges::count(names, stage.name) == 0) names.push_back(stage.name);
     }
   }
@@ -124,9 +120,16 @@ absl::Status NoSuchStage(const std::string& folder, const std::vector<DumpProgra
                names.empty() ? "" : "\nit has: ", Sample(names));
 }
 
-absl::StatusOr<Document> OpenStage(const DumpStage& stage) {
-  ASSIGN_OR_RETURN(Document document, OpenDocument(stage.path, {.quiet = true}));
+absl::StatusOr<Document> OpenStage(const Stage& stage) {
+  ASSIGN_OR_RETURN(Document document, OpenDocument(stage.path, stage.options));
   RETURN_IF_ERROR(OnlyModule(document).status());
+  return document;
+}
+
+absl::StatusOr<Document> OpenModules(const Stage& stage) {
+  ASSIGN_OR_RETURN(Document document, OpenDocument(stage.path, stage.options));
+  ASSIGN_OR_RETURN(const std::vector<Module>* modules, document.modules.Get());
+  if (modules->empty()) return OnlyModule(document).status();
   return document;
 }
 

@@ -10,22 +10,25 @@
 
 #include "document/document.h"
 #include "document/dump_names.h"
+#include "document/format.h"
 
 namespace xlatool {
 
-struct DumpStage {
+struct Stage {
   // "before_optimizations", "0006.simplification.after_algsimp.before_dce",
-  // "cpu_after_optimizations"
+  // "cpu_after_optimizations". Empty for a file on its own.
   std::string name;
   std::string path;             // The proto if there is one, else the text.
   std::string assignment_path;  // The buffer assignment as text, if there is one.
+  // In a dump, the notes that reading one file on its own would give are left out.
+  ReadOptions options = {.quiet = true};
 
   Phase phase() const { return PhaseOf(name); }
   bool is_optimized() const { return phase() >= Phase::kBeforeAssignment; }
 };
 
-// One compilation.
-struct DumpProgram {
+// One compilation, or a file on its own.
+struct Program {
   std::vector<int64_t> ids;  // A TPU's compiler gives the optimized module a second one.
   std::string name;
   std::string build;      // As in DumpFileName.
@@ -34,42 +37,47 @@ struct DumpProgram {
   std::optional<int64_t> time;
   // Programs with the same number come from one process, as far as their files tell.
   int64_t run = 0;
-  std::vector<DumpStage> stages;       // In the compiler's order.
+  std::vector<Stage> stages;           // In the compiler's order.
   std::vector<std::string> snapshots;  // In the order of their runs.
   std::string debug_options;
 
-  int64_t id() const { return ids[0]; }
+  bool is_lone_file() const { return ids.empty(); }
+  int64_t id() const {
+    INVARIANT(!is_lone_file());
+    return ids[0];
+  }
   // Without stages, a snapshot stands in for these two.
-  DumpStage FirstStage() const;
-  DumpStage LastStage() const;
+  Stage FirstStage() const;
+  Stage LastStage() const;
   // The stage of that name, where "_optimizations" may be left out; else the last that has
-  // `text`, which can be a pattern, in its name.
-  std::optional<DumpStage> FindStage(const std::string& text) const;
+  // `text`, which can be a pattern, in its name. A lone file stands for any stage.
+  std::optional<Stage> FindStage(const std::string& text) const;
 
   // Without the settings that TensorFlow appends, which take a hundred characters.
   std::string ShortName() const { return name.substr(0, std::max<size_t>(name.find("__Xla"), 1)); }
-  // "jit_step (4)", or "host1/jit_step (4)" in a subfolder.
+  // "jit_step (4)", or "host1/jit_step (4)" in a subfolder. Empty for a lone file.
   std::string Title() const;
 };
 
 // By folder, then in the order of compilation. An error if there are none.
-absl::StatusOr<std::vector<DumpProgram>> ListPrograms(const std::string& folder);
+absl::StatusOr<std::vector<Program>> ListPrograms(const std::string& folder);
 
 // Those whose name or id matches, or all for an empty pattern. An error if there are none.
-absl::StatusOr<std::vector<DumpProgram>> ListPrograms(const std::string& folder,
-                                                      const std::string& pattern);
-absl::StatusOr<std::vector<DumpProgram>> MatchPrograms(std::vector<DumpProgram> programs,
-                                                       const std::string& folder,
-                                                       const std::string& pattern);
+
+absl::StatusOr<std::vector<Program>> MatchPrograms(std::vector<Program> programs,
+                                                   const std::string& folder,
+                                                   const std::string& pattern);
 
 // The program that a file is part of, if it lies in a dump.
-std::optional<DumpProgram> ProgramOfFile(const std::string& path);
+std::optional<Program> ProgramOfFile(const std::string& path);
 
 // The error for a --stage that none of the programs has.
-absl::Status NoSuchStage(const std::string& folder, const std::vector<DumpProgram>& programs,
+absl::Status NoSuchStage(const std::string& folder, const std::vector<Program>& programs,
                          const std::string& text);
 
-// It holds one module. The notes that reading one file on its own would give are left out.
-absl::StatusOr<Document> OpenStage(const DumpStage& stage);
+// It holds one module.
+absl::StatusOr<Document> OpenStage(const Stage& stage);
+// It holds one module or more, as a log can.
+absl::StatusOr<Document> OpenModules(const Stage& stage);
 
 }  // namespace xlatool

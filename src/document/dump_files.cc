@@ -37,14 +37,14 @@ Identity IdentityOf(const std::string& path) {
           })};
 }
 
-bool HasPhase(const DumpProgram& program, Phase phase) {
+bool HasPhase(const Program& program, Phase phase) {
   return std::ranges::any_of(program.stages,
-                             [&](const DumpStage& stage) { return stage.phase() == phase; });
+                             [&](const Stage& stage) { return stage.phase() == phase; });
 }
 
 class Grouper {
  public:
-  std::vector<DumpProgram> Run(std::vector<File> files) {
+  std::vector<Program> Run(std::vector<File> files) {
     // Stages with a name found the programs. All other files then look for theirs.
     std::ranges::stable_sort(files, {}, [](const File& file) {
       return std::pair(!file.holds_stage(), file.name.module.empty());
@@ -58,7 +58,7 @@ class Grouper {
     }
     for (const File& file : files) AddCompanion(file);
 
-    std::vector<DumpProgram> programs;
+    std::vector<Program> programs;
     for (Draft& draft : drafts_) {
       draft.program.snapshots = InOrderOfRuns(std::move(draft.snapshots));
       programs.push_back(std::move(draft.program));
@@ -68,7 +68,7 @@ class Grouper {
 
  private:
   struct Draft {
-    DumpProgram program;
+    Program program;
     std::vector<std::pair<int64_t, std::string>> snapshots;
     std::optional<std::set<std::string>> argument_shapes;  // Of its first and last stage.
   };
@@ -112,8 +112,8 @@ class Grouper {
       const std::string name = IdentityOf(file.path).name;
       Narrow(found, [&](const Draft* draft) { return draft->program.name == name; });
     }
-    std::vector<DumpStage>& stages = (found.empty() ? NewDraft(file) : *found[0]).program.stages;
-    const auto known = std::ranges::find(stages, file.name.stage, &DumpStage::name);
+    std::vector<Stage>& stages = (found.empty() ? NewDraft(file) : *found[0]).program.stages;
+    const auto known = std::ranges::find(stages, file.name.stage, &Stage::name);
     if (known == stages.end()) {
       stages.push_back({file.name.stage, file.path});
     } else if (file.name.role == DumpRole::kProto) {
@@ -135,7 +135,7 @@ class Grouper {
   }
 
   static const std::set<std::string>& ArgumentShapes(Draft& draft) {
-    const std::vector<DumpStage>& stages = draft.program.stages;
+    const std::vector<Stage>& stages = draft.program.stages;
     if (!draft.argument_shapes && stages.empty()) draft.argument_shapes.emplace();
     if (!draft.argument_shapes) {
       draft.argument_shapes = {IdentityOf(stages.front().path).argument_shapes,
@@ -147,13 +147,13 @@ class Grouper {
   void AddCompanion(const File& file) {
     if (file.name.role != DumpRole::kOptions && file.name.role != DumpRole::kAssignment) return;
     for (Draft* draft : Candidates(file.name)) {
-      DumpProgram& program = draft->program;
+      Program& program = draft->program;
       if (file.name.role == DumpRole::kOptions) {
         program.debug_options = file.path;
         continue;
       }
       // A later stage of the finished module serves, if the assignment's own is not there.
-      const auto stage = std::ranges::find_if(program.stages, [&](const DumpStage& known) {
+      const auto stage = std::ranges::find_if(program.stages, [&](const Stage& known) {
         return known.name == file.name.stage ||
                known.phase() > std::max(Phase::kOptimized, PhaseOf(file.name.stage));
       });
@@ -168,14 +168,14 @@ class Grouper {
 };
 
 // A process gives out each id once, counting up. Files without a time are one run.
-void NumberRuns(std::vector<DumpProgram>& programs) {
-  std::ranges::stable_sort(programs, {}, [](const DumpProgram& program) {
+void NumberRuns(std::vector<Program>& programs) {
+  std::ranges::stable_sort(programs, {}, [](const Program& program) {
     return std::tuple(program.time, program.id(), program.name);
   });
   std::set<int64_t> ids;
   int64_t run = 0;
   for (size_t i = 0; i < programs.size(); ++i) {
-    DumpProgram& program = programs[i];
+    Program& program = programs[i];
     const bool starts_over =
         i > 0 && program.time &&
         (!programs[i - 1].time || ids.contains(program.id()) || program.id() < *ids.begin());
@@ -189,10 +189,10 @@ void NumberRuns(std::vector<DumpProgram>& programs) {
 }
 
 // A TPU's compiler dumps the input under one id, and the optimized module under a later one.
-void JoinHalves(std::vector<DumpProgram>& programs) {
-  std::vector<DumpProgram> joined;
+void JoinHalves(std::vector<Program>& programs) {
+  std::vector<Program> joined;
   std::map<std::pair<int64_t, std::string>, std::vector<size_t>> unfinished;
-  for (DumpProgram& program : programs) {
+  for (Program& program : programs) {
     std::vector<size_t>& first_halves = unfinished[{program.run, program.name}];
     const bool has_input = HasPhase(program, Phase::kInput);
     const bool is_finished = !program.stages.empty() && program.stages.back().is_optimized();
@@ -209,7 +209,7 @@ void JoinHalves(std::vector<DumpProgram>& programs) {
       });
       if (half == first_halves.rend()) half = first_halves.rbegin();
     }
-    DumpProgram& whole = joined[*half];
+    Program& whole = joined[*half];
     first_halves.erase(std::next(half).base());
     whole.ids.push_back(program.id());
     std::ranges::move(program.stages, std::back_inserter(whole.stages));
@@ -221,12 +221,12 @@ void JoinHalves(std::vector<DumpProgram>& programs) {
 
 }  // namespace
 
-std::vector<DumpProgram> GroupDumpFiles(const std::vector<std::string>& paths) {
+std::vector<Program> GroupDumpFiles(const std::vector<std::string>& paths) {
   std::vector<File> files;
   for (const std::string& path : paths) {
     if (auto name = ParseDumpFileName(BaseName(path))) files.push_back({*std::move(name), path});
   }
-  std::vector<DumpProgram> programs = Grouper().Run(std::move(files));
+  std::vector<Program> programs = Grouper().Run(std::move(files));
   NumberRuns(programs);
   JoinHalves(programs);
   return programs;

@@ -11,6 +11,6 @@ namespace xlatool {
 
 // In the order of compilation, with runs numbered from 0. Files are opened only where their names
 // leave a doubt.
-std::vector<DumpProgram> GroupDumpFiles(const std::vector<std::string>& paths);
+std::vector<Program> GroupDumpFiles(const std::vector<std::string>& paths);
 
 }  // namespace xlatool

@@ -8,7 +8,7 @@
 namespace xlatool {
 namespace {
 
-using Stages = std::vector<DumpStage>;
+using Stages = std::vector<Stage>;
 
 // Stages from the middle of the pipeline, in the GPU compiler's order. Others come after these.
 int MidPipelineRank(const std::string& name) {
@@ -16,23 +16,23 @@ int MidPipelineRank(const std::string& name) {
   return name == "before_config_assignment" ? 1 : 2;
 }
 
-int64_t RankWithinPhase(const DumpStage& stage) {
+int64_t RankWithinPhase(const Stage& stage) {
   if (stage.phase() == Phase::kMidPipeline) return MidPipelineRank(stage.name);
   return ParseInteger(Split(stage.name, '.')[0]).value_or(0);
 }
 
 // Where a stage without a number goes among the numbered ones in [first, last). XLA dumps after
 // each pass that changes the module, so one of them usually has the very same bytes.
-Stages::iterator PlaceAmongPasses(const DumpStage& stage, Stages::iterator first,
+Stages::iterator PlaceAmongPasses(const Stage& stage, Stages::iterator first,
                                   Stages::iterator last) {
   const auto after_last = [&](auto wanted) {
     return std::find_if(std::reverse_iterator(last), std::reverse_iterator(first), wanted).base();
   };
   const auto mentions = [](std::string_view word) {
-    return [word](const DumpStage& pass) { return Contains(Lower(pass.name), word); };
+    return [word](const Stage& pass) { return Contains(Lower(pass.name), word); };
   };
   const auto twin =
-      after_last([&](const DumpStage& pass) { return HaveSameBytes(pass.path, stage.path); });
+      after_last([&](const Stage& pass) { return HaveSameBytes(pass.path, stage.path); });
   if (twin != first) return twin;
   if (stage.name == "after_spmd_partitioner") {
     const auto partitioned = after_last(mentions("spmd"));
@@ -46,11 +46,11 @@ Stages::iterator PlaceAmongPasses(const DumpStage& stage, Stages::iterator first
 }  // namespace
 
 void SortStages(Stages& stages) {
-  std::ranges::sort(stages, {}, [](const DumpStage& stage) {
+  std::ranges::sort(stages, {}, [](const Stage& stage) {
     return std::tuple(stage.phase(), RankWithinPhase(stage), stage.name);
   });
   const auto in_phase = [](Phase phase) {
-    return [phase](const DumpStage& stage) { return stage.phase() == phase; };
+    return [phase](const Stage& stage) { return stage.phase() == phase; };
   };
   auto passes = std::ranges::find_if(stages, in_phase(Phase::kPass));
   for (auto stage = passes; stage != stages.end(); ++stage) {

@@ -12,7 +12,7 @@
 namespace xlatool {
 
 // The stages are those of one module id.
-void SortStages(std::vector<DumpStage>& stages);
+void SortStages(std::vector<Stage>& stages);
 
 // Takes each snapshot's DumpFileName::run and path, and gives the paths.
 std::vector<std::string> InOrderOfRuns(std::vector<std::pair<int64_t, std::string>> snapshots);

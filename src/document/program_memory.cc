@@ -38,7 +38,7 @@ bool MissesMuch(const MemoryProfile& profile) {
   int64_t bytes = 0;
   for (const int64_t step : profile.liveness.unassigned) {
     const Instruction& instruction = profile.InstructionAt(step);
-    if (instruction.opcode == "parameter") return true;
+    if (instruction.op() == Op::kParameter) return true;
     bytes = AddBytes(bytes, LeafBytes(instruction.shape->shape));
   }
   return bytes > profile.main().peak_bytes / kNegligibleShare;
@@ -80,16 +80,16 @@ absl::StatusOr<ProgramMemory> MemoryOf(const Document& document,
   return memory;
 }
 
-absl::StatusOr<ProgramMemory> MemoryOf(const DumpStage& stage) {
+absl::StatusOr<ProgramMemory> MemoryOf(const Stage& stage) {
   ASSIGN_OR_RETURN(const Document document, OpenStage(stage));
   ASSIGN_OR_RETURN(ProgramMemory memory, MemoryOf(document, stage.assignment_path));
   memory.stage = stage.name;
   return memory;
 }
 
-absl::StatusOr<ProgramMemory> MemoryOf(const DumpProgram& program) {
+absl::StatusOr<ProgramMemory> MemoryOf(const Program& program) {
   // A TPU's compiler dumps later stages than the one that the assignment comes with.
-  for (const DumpStage& stage : program.stages) {
+  for (const Stage& stage : program.stages) {
     if (stage.path == program.LastStage().path) break;
     if (stage.assignment_path.empty() && stage.phase() != Phase::kOptimized) continue;
     absl::StatusOr<ProgramMemory> memory = MemoryOf(stage);
@@ -110,7 +110,7 @@ absl::StatusOr<ProgramMemory> MemoryOfFile(const Document& document) {
   const std::optional<DumpFileName> name = ParseDumpFileName(BaseName(document.path));
   if (!name || (name->role != DumpRole::kSnapshot && PhaseOf(name->stage) < Phase::kOptimized))
     return own;
-  const std::optional<DumpProgram> program = ProgramOfFile(document.path);
+  const std::optional<Program> program = ProgramOfFile(document.path);
   if (!program) return own;
   absl::StatusOr<ProgramMemory> whole = MemoryOf(*program);
   if (whole.ok() && !whole->profile.is_estimate) return whole;

@@ -23,10 +23,10 @@ struct ProgramMemory {
 absl::StatusOr<ProgramMemory> MemoryOf(const Document& document,
                                        const std::string& assignment_path = "");
 
-absl::StatusOr<ProgramMemory> MemoryOf(const DumpStage& stage);
+absl::StatusOr<ProgramMemory> MemoryOf(const Stage& stage);
 
 // From the stage that has the assignment, else from the last.
-absl::StatusOr<ProgramMemory> MemoryOf(const DumpProgram& program);
+absl::StatusOr<ProgramMemory> MemoryOf(const Program& program);
 
 // For a file that was named by itself. If it holds the finished module of a dump, the assignment
 // can lie beside it.

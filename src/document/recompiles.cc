@@ -24,7 +24,7 @@ std::optional<size_t> Recompiles::Predecessor(size_t place) {
 }
 
 std::string Recompiles::Cause(size_t before, size_t after) const {
-  DumpStage first = programs_[before].FirstStage(), second = programs_[after].FirstStage();
+  Stage first = programs_[before].FirstStage(), second = programs_[after].FirstStage();
   // Two different stages would differ by what the compiler did.
   if (first.phase() != second.phase()) {
     first = programs_[before].LastStage();

@@ -15,7 +15,7 @@ namespace xlatool {
 // It points to the programs, which are in the order of ListPrograms.
 class Recompiles {
  public:
-  explicit Recompiles(const std::vector<DumpProgram>& programs) : programs_(programs) {}
+  explicit Recompiles(const std::vector<Program>& programs) : programs_(programs) {}
 
   // The place of the last compilation of the same function, in the same run, before that one.
   std::optional<size_t> Predecessor(size_t place);
@@ -25,7 +25,7 @@ class Recompiles {
  private:
   const std::optional<Lineage>& LineageOf(size_t place);
 
-  const std::vector<DumpProgram>& programs_;
+  const std::vector<Program>& programs_;
   std::map<size_t, std::optional<Lineage>> lineages_;  // Nothing for a module that cannot be read.
 };
 

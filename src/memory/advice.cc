@@ -65,22 +65,22 @@ bool IsBackward(std::string_view op_name) {
 // The slice that an instruction, fused or not, writes into the array at `path`.
 std::optional<Place> UpdateOf(const Module& module, Place place, const Index& path) {
   const Instruction& writer = module.At(place);
-  if (writer.opcode == "fusion") {
+  if (writer.op() == Op::kFusion) {
     const int32_t fused = writer.callees[0];
     place = {fused, InPlaceRules(module)
                         .Definition(fused, {module.computations[fused].root, path})
                         .instruction};
   }
   const Instruction& update = module.At(place);
-  if (update.opcode != "dynamic-update-slice") return std::nullopt;
+  if (update.op() != Op::kDynamicUpdateSlice) return std::nullopt;
   return Place{place.computation, update.operands[1]};
 }
 
 // Back from the slice that a loop stores, through changes of form and out of calls and fusions.
 Blame BlameOfSlice(const MemoryProfile& profile, const Sources& sources, int64_t step,
                    Place slice) {
-  static const std::set<std::string_view> kReforms = {"bitcast", "broadcast", "copy", "reshape",
-                                                      "transpose"};
+  static const std::set<Op> kReforms = {Op::kBitcast, Op::kBroadcast, Op::kCopy, Op::kReshape,
+                                        Op::kTranspose};
   const Module& module = *profile.module;
   std::vector<Place> callers = profile.liveness.CallersOf(step);
   const Place writer = profile.liveness.steps[step].place;
@@ -92,14 +92,14 @@ Blame BlameOfSlice(const MemoryProfile& profile, const Sources& sources, int64_t
     slice.instruction = made.instruction;
     path = made.path;
     const Instruction& instruction = module.At(slice);
-    if (kReforms.contains(instruction.opcode)) {
+    if (kReforms.contains(instruction.op())) {
       slice.instruction = instruction.operands[0];
-    } else if (instruction.opcode == "call" || instruction.opcode == "fusion") {
+    } else if (instruction.op() == Op::kCall || instruction.op() == Op::kFusion) {
       callers.insert(callers.begin(), slice);
       slice = {instruction.callees[0], module.computations[instruction.callees[0]].root};
-    } else if (instruction.opcode == "parameter" && !callers.empty()) {
+    } else if (instruction.op() == Op::kParameter && !callers.empty()) {
       const Instruction& caller = module.At(callers[0]);
-      if (caller.opcode == "while" || instruction.parameter_number >= std::ssize(caller.operands))
+      if (caller.op() == Op::kWhile || instruction.parameter_number >= std::ssize(caller.operands))
         break;
       slice = {callers[0].computation, caller.operands[instruction.parameter_number]};
       callers.erase(callers.begin());
@@ -142,7 +142,7 @@ std::map<BufferKey, ValueId> LargestByOrigin(const MemoryProfile& profile, const
       continue;
     const Blame blame = profile.BlameAt(value.step, sources);
     const std::string_view operation =
-        blame.op_name.empty() ? profile.InstructionAt(value.step).opcode : blame.op_name;
+        blame.op_name.empty() ? profile.InstructionAt(value.step).opcode->name : blame.op_name;
     const auto [known, is_new] =
         largest.try_emplace({blame.line.ToString(), operation, value.shape->type}, id);
     if (value.bytes > values[known->second].bytes) known->second = id;

@@ -3,22 +3,12 @@
 #include <algorithm>
 
 #include "hlo/ir/order.h"
-#include "hlo/text/attributes.h"
-#include "message/fields.h"
-#include "shape/proto.h"
 
 namespace xlatool {
 namespace {
 
-using Proto = xla::HloInstructionProto;
-
 // How many instructions one search for a definition may pass. Real ones pass a handful.
 constexpr int kSearchBudget = 1000;
-
-bool PassesOperandOn(const Instruction& instruction) {
-  return instruction.opcode == "bitcast" || instruction.opcode == "opt-barrier" ||
-         instruction.opcode == "add-dependency" || instruction.opcode == "domain";
-}
 
 // Result i, or the only result, takes the place of operand i.
 void AddEachResult(const Instruction& instruction, bool is_required, std::vector<InPlace>& pairs) {
@@ -26,19 +16,6 @@ void AddEachResult(const Instruction& instruction, bool is_required, std::vector
   if (!shape.is_tuple()) return pairs.push_back({{}, 0, {}, is_required});
   for (size_t i = 0; i < shape.children.size(); ++i)
     pairs.push_back({{static_cast<int64_t>(i)}, i, {}, is_required});
-}
-
-void AddStatedAliases(const Site& site, std::vector<InPlace>& pairs) {
-  Proto proto;
-  if (FindField(site.instruction.attributes, Proto::kOutputOperandAliasingFieldNumber)
-          .record.empty() ||
-      !LoadAttributes(site, proto).ok())
-    return;
-  for (const xla::OutputOperandAliasing& alias : proto.output_operand_aliasing()) {
-    pairs.push_back({ToIndex(alias.output_shape_index()),
-                     static_cast<size_t>(alias.operand_index()),
-                     ToIndex(alias.operand_shape_index()), true});
-  }
 }
 
 }  // namespace
@@ -52,14 +29,14 @@ ValuePart InPlaceRules::Definition(int32_t computation, ValuePart part, int& bud
   while (budget-- > 0) {
     const Instruction& instruction = module_.At({computation, part.instruction});
     int64_t operand = 0;
-    if (instruction.opcode == "get-tuple-element") {
-      part.path.insert(part.path.begin(), TupleIndex(instruction));
-    } else if (instruction.opcode == "tuple" && !part.path.empty()) {
+    if (instruction.op() == Op::kGetTupleElement) {
+      part.path.insert(part.path.begin(), instruction.attributes.tuple_index());
+    } else if (instruction.op() == Op::kTuple && !part.path.empty()) {
       operand = part.path[0];
       if (operand < 0 || operand >= std::ssize(instruction.operands)) break;
       part.path.erase(part.path.begin());
-    } else if (instruction.opcode == "while" ? !IsUnchangedBy(instruction, part.path, budget)
-                                             : !PassesOperandOn(instruction)) {
+    } else if (instruction.op() == Op::kWhile ? !IsUnchangedBy(instruction, part.path, budget)
+                                              : !instruction.opcode->Is(Opcode::kForwards)) {
       break;
     }
     part.instruction = instruction.operands[operand];
@@ -73,9 +50,9 @@ bool InPlaceRules::IsUnchangedBy(const Instruction& loop, const Index& path) con
 }
 
 bool InPlaceRules::IsUnchangedBy(const Instruction& loop, const Index& path, int& budget) const {
-  const Computation& body = module_.computations[loop.callees[0]];
-  return body.parameters.size() == 1 && Definition(loop.callees[0], {body.root, path}, budget) ==
-                                            ValuePart{body.parameters[0], path};
+  const Computation& body = module_.computations[loop.callees[kBody]];
+  return body.parameters.size() == 1 && Definition(loop.callees[kBody], {body.root, path},
+                                                   budget) == ValuePart{body.parameters[0], path};
 }
 
 // A fusion works in place where the instruction that makes a result does so on a parameter.
@@ -90,7 +67,7 @@ void InPlaceRules::AddFusedUpdates(const Instruction& fusion, int depth,
       const ValuePart updated =
           Definition(fused, {maker.operands[inner.operand], inner.operand_path});
       const Instruction& input = module_.At({fused, updated.instruction});
-      if (input.opcode == "parameter")
+      if (input.op() == Op::kParameter)
         pairs.push_back({path, static_cast<size_t>(input.parameter_number), updated.path, true});
     }
   });
@@ -99,32 +76,33 @@ void InPlaceRules::AddFusedUpdates(const Instruction& fusion, int depth,
 std::vector<InPlace> InPlaceRules::Required(Place place, int depth) const {
   constexpr int kDeepestFusion = 3;
   const Instruction& instruction = module_.At(place);
-  const std::string_view opcode = instruction.opcode;
+  const Op op = instruction.op();
   std::vector<InPlace> pairs;
-  if (opcode == "dynamic-update-slice" || opcode == "scatter" || opcode == "all-reduce-start" ||
-      opcode == "set-dimension-size") {
+  if (op == Op::kDynamicUpdateSlice || op == Op::kScatter || op == Op::kAllReduceStart ||
+      op == Op::kSetDimensionSize) {
     AddEachResult(instruction, true, pairs);
-  } else if (opcode == "ragged-all-to-all") {
+  } else if (op == Op::kRaggedAllToAll) {
     pairs.push_back({{}, 1, {}, true});
-  } else if (opcode == "fusion" && depth < kDeepestFusion) {
+  } else if (op == Op::kFusion && depth < kDeepestFusion) {
     AddFusedUpdates(instruction, depth, pairs);
   }
-  AddStatedAliases({module_, module_.computations[place.computation], instruction}, pairs);
+  for (const Alias& alias : instruction.attributes.aliases())
+    pairs.push_back(
+        {alias.result_path, static_cast<size_t>(alias.operand), alias.operand_path, true});
   return pairs;
 }
 
 // For each operand, whether only elementwise operations lie between it and the result.
 std::vector<bool> InPlaceRules::ElementwiseOperands(const Instruction& instruction) const {
   std::vector<bool> operands(instruction.operands.size(),
-                             OpcodeNamed(instruction.opcode).is_elementwise());
-  if (instruction.opcode != "fusion") return operands;
+                             instruction.opcode->Is(Opcode::kElementwise));
+  if (instruction.op() != Op::kFusion) return operands;
   const Computation& fused = module_.computations[instruction.callees[0]];
   std::vector<bool> is_clear(fused.instructions.size(), true);
   const std::vector<int32_t> order = PostOrder(fused);
   for (auto position = order.rbegin(); position != order.rend(); ++position) {
     const Instruction& user = fused.instructions[*position];
-    if (is_clear[*position] &&
-        (user.opcode == "tuple" || OpcodeNamed(user.opcode).is_elementwise()))
+    if (is_clear[*position] && (user.op() == Op::kTuple || user.opcode->Is(Opcode::kElementwise)))
       continue;
     for (const int32_t operand : user.operands) is_clear[operand] = false;
   }
@@ -136,7 +114,7 @@ std::vector<bool> InPlaceRules::ElementwiseOperands(const Instruction& instructi
 std::vector<InPlace> InPlaceRules::Of(Place place) const {
   const Instruction& instruction = module_.At(place);
   std::vector<InPlace> pairs = Required(place, 0);
-  if (instruction.opcode == "sort") AddEachResult(instruction, false, pairs);
+  if (instruction.op() == Op::kSort) AddEachResult(instruction, false, pairs);
   const std::vector<bool> elementwise = ElementwiseOperands(instruction);
   for (size_t i = 0; i < elementwise.size(); ++i) {
     if (!elementwise[i]) continue;

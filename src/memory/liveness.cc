@@ -4,10 +4,11 @@
 #include <deque>
 #include <map>
 
+#include "hlo/ir/launch.h"
 #include "hlo/ir/order.h"
-#include "hlo/text/header.h"
 #include "memory/in_place.h"
 #include "memory/slots.h"
+#include "proto/xla/hlo.pb.h"
 #include "shape/proto.h"
 #include "shape/size.h"
 
@@ -20,12 +21,9 @@ using Kind = Handover::Kind;
 // again.
 constexpr size_t kMostSlots = size_t{1} << 22;
 
-// A loop's callees.
-constexpr size_t kBody = 0, kCondition = 1;
-
 bool HasSteps(const Instruction& caller) {
-  return caller.opcode == "while" || caller.opcode == "call" || caller.opcode == "conditional" ||
-         caller.opcode == "async-start";
+  return caller.op() == Op::kWhile || caller.op() == Op::kCall || caller.op() == Op::kConditional ||
+         caller.op() == Op::kAsyncStart;
 }
 
 int64_t BytesOf(const Shape& array) { return std::min(PaddedBytes(array).value_or(0), kMostBytes); }
@@ -119,7 +117,7 @@ class Analyzer {
       return frame.callees.clear();
     }
     size_t number = frame.callees_begun++;
-    if (instruction.opcode == "while") number = number == 0 ? kCondition : kBody;
+    if (instruction.op() == Op::kWhile) number = number == 0 ? kCondition : kBody;
     const int32_t callee = instruction.callees[number];
     if (table_.size() > kMostSlots && !orders_[callee].empty()) {
       result_.skips_calls = true;
@@ -133,25 +131,25 @@ class Analyzer {
     const Instruction& instruction = module_.At(place);
     const Slots own = frame.slots[place.instruction] = table_.Add(*instruction.shape);
     const bool only_makes = !PassValuesOn(frame, instruction, own);
-    const int64_t start = instruction.opcode == "parameter" ? frame.start : now();
+    const int64_t start = instruction.op() == Op::kParameter ? frame.start : now();
     const ValueId first_new = next_value();
     if (assignment_) {
       DefineAssigned(instruction, own, start);
-      if (only_makes && instruction.opcode != "constant" && HasEmptySlot(own))
+      if (only_makes && instruction.op() != Op::kConstant && HasEmptySlot(own))
         result_.unassigned.push_back(now());
     } else {
       DefineEstimated(own, start);
     }
     for (ValueId id = first_new; id < next_value(); ++id)
-      result_.values[id].is_constant = instruction.opcode == "constant";
+      result_.values[id].is_constant = instruction.op() == Op::kConstant;
     KeepUntil(own, now());
     UseOperands(frame, instruction);
     TrackAsync(frame, place);
     const int64_t step = now();
     result_.steps.push_back({place, frame.call});
 
-    if (instruction.opcode == "while") JoinLoop(frame, instruction, own, step);
-    if (instruction.opcode == "conditional") JoinBranches(frame, own, step);
+    if (instruction.op() == Op::kWhile) JoinLoop(frame, instruction, own, step);
+    if (instruction.op() == Op::kConditional) JoinBranches(frame, own, step);
     if (next_value() > first_new) AddInPlace(frame, place, own, step);
   }
 
@@ -161,20 +159,19 @@ class Analyzer {
 
   // Fills the slots whose values the instruction only passes on. False if it is no such kind.
   bool PassValuesOn(const Frame& frame, const Instruction& instruction, const Slots& own) {
-    const std::string_view opcode = instruction.opcode;
+    const Op op = instruction.op();
     const Slots first = Operand(frame, instruction, 0);
-    if (opcode == "get-tuple-element") {
-      table_.Copy(first.Element(TupleIndex(instruction)), own);
-    } else if (opcode == "tuple") {
+    if (op == Op::kGetTupleElement) {
+      table_.Copy(first.Element(instruction.attributes.tuple_index()), own);
+    } else if (op == Op::kTuple) {
       GatherOperands(frame, instruction, own);
-    } else if (opcode == "parameter" && frame.call != Liveness::kInEntry) {
+    } else if (op == Op::kParameter && frame.call != Liveness::kInEntry) {
       BindParameter(frame, instruction, own);
-    } else if (opcode == "while") {
+    } else if (op == Op::kWhile) {
       CarryUnchanged(instruction, first, own);
-    } else if (opcode == "call" || (opcode == "conditional" && assignment_)) {
+    } else if (op == Op::kCall || (op == Op::kConditional && assignment_)) {
       table_.Copy(frame.callees[0].root, own);
-    } else if (opcode == "bitcast" || opcode == "opt-barrier" || opcode == "add-dependency" ||
-               opcode == "domain" || (opcode == "copy" && own.size() > 1)) {
+    } else if (instruction.opcode->Is(Opcode::kForwards) || (op == Op::kCopy && own.size() > 1)) {
       table_.Copy(first, own);
     } else {
       return PassAsyncValuesOn(frame, instruction, own);
@@ -184,26 +181,27 @@ class Analyzer {
 
   // The first step's tuple holds the operands and the result, and the last step gives the result.
   bool PassAsyncValuesOn(const Frame& frame, const Instruction& instruction, const Slots& own) {
-    const std::string_view opcode = instruction.opcode;
+    const Op op = instruction.op();
     const Slots first = Operand(frame, instruction, 0);
-    if (opcode == "async-update" || opcode == "all-reduce-done") {
+    if (op == Op::kAsyncUpdate || op == Op::kAllReduceDone) {
       table_.Copy(first, own);
-    } else if (opcode == "copy-start") {
+    } else if (op == Op::kCopyStart) {
       table_.Copy(first, own.Element(1));
-    } else if (opcode == "copy-done") {
+    } else if (op == Op::kCopyDone) {
       table_.Copy(first.Element(0), own);
-    } else if (opcode == "recv-done") {
+    } else if (op == Op::kRecvDone) {
       table_.Copy(first.Element(0), own.Element(0));
-    } else if (opcode.ends_with("-done")) {
+    } else if (instruction.opcode->Is(Opcode::kEnds)) {
       table_.Copy(first.Element(1), own);
-    } else if (opcode == "send" || (opcode.ends_with("-start") && opcode != "all-reduce-start")) {
+    } else if (instruction.opcode->Is(Opcode::kStarts) && op != Op::kAllReduceStart &&
+               op != Op::kRecv) {
       const Slots inputs = own.Element(0);
-      if (opcode == "async-start" || inputs.size() != first.size()) {
+      if (op == Op::kAsyncStart || inputs.size() != first.size()) {
         GatherOperands(frame, instruction, inputs);
       } else {
         table_.Copy(first, inputs);
       }
-      if (opcode == "async-start") table_.Copy(frame.callees[0].root, own.Element(1));
+      if (op == Op::kAsyncStart) table_.Copy(frame.callees[0].root, own.Element(1));
     } else {
       return false;
     }
@@ -219,8 +217,8 @@ class Analyzer {
     const Frame& outer = stack_[stack_.size() - 2];
     const Instruction& caller = module_.At(result_.calls[frame.call].site);
     const size_t number =
-        caller.opcode == "conditional" ? frame.callee_number + 1 : parameter.parameter_number;
-    if (caller.opcode == "while")
+        caller.op() == Op::kConditional ? frame.callee_number + 1 : parameter.parameter_number;
+    if (caller.op() == Op::kWhile)
       return CarryUnchanged(caller, Operand(outer, caller, number), own);
     table_.Copy(Operand(outer, caller, number), own);
   }
@@ -287,11 +285,11 @@ class Analyzer {
   // A call's operands are used inside it, and a loop's when its body starts.
   void UseOperands(const Frame& frame, const Instruction& instruction) {
     const bool has_steps = !frame.callees.empty() && frame.callees[0].root.size() > 0;
-    if (has_steps && instruction.opcode == "call") return;
+    if (has_steps && instruction.op() == Op::kCall) return;
     const int64_t step =
-        has_steps && instruction.opcode == "while" ? frame.callees[kBody].start : now();
+        has_steps && instruction.op() == Op::kWhile ? frame.callees[kBody].start : now();
     for (const int32_t operand : instruction.operands) {
-      if (instruction.opcode == "get-tuple-element") {
+      if (instruction.op() == Op::kGetTupleElement) {
         KeepUntil(table_.Get(frame.slots[operand], 0), step);
       } else {
         KeepUntil(frame.slots[operand], step);
@@ -302,8 +300,8 @@ class Analyzer {
   // An async computation may run until its `done`, so all its values last that long.
   void TrackAsync(Frame& frame, Place place) {
     const Instruction& instruction = module_.At(place);
-    if (instruction.opcode == "async-start") frame.running[place.instruction] = frame.callees[0];
-    if (instruction.opcode != "async-update" && instruction.opcode != "async-done") return;
+    if (instruction.op() == Op::kAsyncStart) frame.running[place.instruction] = frame.callees[0];
+    if (instruction.op() != Op::kAsyncUpdate && instruction.op() != Op::kAsyncDone) return;
     const Finished running = frame.running[place.instruction] =
         frame.running[instruction.operands[0]];
     for (ValueId id = running.first_value; id < running.last_value; ++id) KeepUntil(id, now());
@@ -317,12 +315,12 @@ class Analyzer {
   // Whether a value is one number over and over, as the zeros that a loop starts from are.
   bool IsFill(ValueId value) const {
     Place place = result_.steps[result_.values[value].step].place;
-    while (module_.At(place).opcode == "copy") place.instruction = module_.At(place).operands[0];
-    if (const Instruction& fusion = module_.At(place); fusion.opcode == "fusion")
+    while (module_.At(place).op() == Op::kCopy) place.instruction = module_.At(place).operands[0];
+    if (const Instruction& fusion = module_.At(place); fusion.op() == Op::kFusion)
       place = {fusion.callees[0], module_.computations[fusion.callees[0]].root};
     const Instruction& maker = module_.At(place);
-    if (maker.opcode == "custom-call") return maker.operands.empty();  // Such as AllocateBuffer.
-    return maker.opcode == "broadcast" &&
+    if (maker.op() == Op::kCustomCall) return maker.operands.empty();  // Such as AllocateBuffer.
+    return maker.op() == Op::kBroadcast &&
            module_.At({place.computation, maker.operands[0]}).shape->shape.rank() == 0;
   }
 
@@ -337,7 +335,7 @@ class Analyzer {
       result_.loop_elements.push_back({step, initial, written, result});
       if (result == initial) continue;
       const ValueId written_by = result_.values[written].writer;
-      const ValueId writer = DefinerOf(written_by).opcode == "parameter" ? result : written_by;
+      const ValueId writer = DefinerOf(written_by).op() == Op::kParameter ? result : written_by;
       for (const ValueId carried : {table_.Get(condition.first_parameter, i),
                                     table_.Get(body.first_parameter, i), result}) {
         if (carried == kNoValue || carried == initial) continue;
@@ -359,7 +357,7 @@ class Analyzer {
         const ValueId returned = table_.Get(branch.root, i);
         Hand(Kind::kInPlace, returned, result, step);
         if (returned < branch.first_value) continue;
-        if (writer == kNoValue || DefinerOf(writer).opcode == "copy")
+        if (writer == kNoValue || DefinerOf(writer).op() == Op::kCopy)
           writer = result_.values[returned].writer;
       }
       if (writer != kNoValue) result_.values[result].writer = writer;

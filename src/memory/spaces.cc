@@ -18,7 +18,9 @@ Backend BackendOf(std::string_view file_name, const Module* module) {
     const std::optional<Layout>& layout = instruction.shape->shape.layout;
     if (layout && !layout->tiles.empty()) backend = Backend::kTpu;
     for (const std::string_view mark : {"__cublas", "__cudnn", "__triton", "operation_queue_id"}) {
-      if (Contains(instruction.attributes, mark)) backend = Backend::kGpu;
+      if (Contains(instruction.attributes.call_target(), mark) ||
+          Contains(instruction.attributes.backend_config(), mark))
+        backend = Backend::kGpu;
     }
   });
   return backend;

@@ -25,4 +25,11 @@ Index ToIndex(const Repeated& field) {
   return {field.begin(), field.end()};
 }
 
+template <class Repeated>
+void Assign(Repeated* field, const Index& numbers) {
+  field->Clear();
+  for (const int64_t number : numbers)
+    field->Add(static_cast<typename Repeated::value_type>(number));
+}
+
 }  // namespace xlatool

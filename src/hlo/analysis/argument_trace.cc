@@ -3,8 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "message/fields.h"
-#include "proto/xla/hlo.pb.h"
+#include "hlo/ir/uses.h"
 
 namespace xlatool {
 namespace {
@@ -12,23 +11,20 @@ namespace {
 // A trace that looks at more values than this gives up.
 constexpr size_t kMostValues = 4096;
 
-constexpr auto kMoveFirstOperand = std::to_array<std::string_view>(
-    {"add-dependency", "bitcast", "bitcast-convert", "broadcast", "convert", "copy", "copy-done",
-     "copy-start", "domain", "dynamic-slice", "opt-barrier", "pad", "reshape", "reverse", "slice",
-     "transpose"});
+constexpr auto kMoveFirstOperand = std::to_array<Op>(
+    {Op::kAddDependency, Op::kBitcast, Op::kBitcastConvert, Op::kBroadcast, Op::kConvert, Op::kCopy,
+     Op::kCopyDone, Op::kCopyStart, Op::kDomain, Op::kDynamicSlice, Op::kOptBarrier, Op::kPad,
+     Op::kReshape, Op::kReverse, Op::kSlice, Op::kTranspose});
 // Result element i, or the only result, is made of operand i.
-constexpr auto kMoveEachOperand = std::to_array<std::string_view>(
-    {"all-gather", "all-gather-start", "all-to-all", "collective-broadcast", "collective-permute",
-     "collective-permute-start"});
+constexpr auto kMoveEachOperand =
+    std::to_array<Op>({Op::kAllGather, Op::kAllGatherStart, Op::kAllToAll, Op::kCollectiveBroadcast,
+                       Op::kCollectivePermute, Op::kCollectivePermuteStart});
 constexpr auto kMarkerTargets = std::to_array<std::string_view>(
     {"MoveToDevice", "MoveToHost", "SPMDFullToShardShape", "SPMDShardToFullShape", "Sharding",
      "annotate_device_placement", "xla.sdy.GlobalToLocalShape", "xla.sdy.LocalToGlobalShape"});
 
 bool IsMarker(const Instruction& instruction) {
-  const std::string_view target =
-      FindField(instruction.attributes, xla::HloInstructionProto::kCustomCallTargetFieldNumber)
-          .payload;
-  return instruction.opcode == "custom-call" && std::ranges::count(kMarkerTargets, target) > 0;
+  return std::ranges::count(kMarkerTargets, instruction.attributes.call_target()) > 0;
 }
 
 // A search backwards from one value, through everything that it may be made of.
@@ -75,8 +71,8 @@ class Search {
     if (place.computation == module_.entry) arguments_.insert(number);
     return std::ranges::all_of(callers_[place.computation], [&](Place at) {
       const Instruction& caller = module_.At(at);
-      if (caller.opcode == "while") VisitRoot(caller.callees[0], path);
-      if (caller.opcode != "conditional") return VisitOperand(at, number, path);
+      if (caller.op() == Op::kWhile) VisitRoot(caller.callees[0], path);
+      if (caller.op() != Op::kConditional) return VisitOperand(at, number, path);
       const int64_t branch =
           std::ranges::find(caller.callees, place.computation) - caller.callees.begin();
       return VisitOperand(at, branch + 1, path);
@@ -86,33 +82,32 @@ class Search {
   // False if the value is computed.
   bool Follow(Place place, Index path) {
     const Instruction& instruction = module_.At(place);
-    const std::string_view opcode = instruction.opcode;
-    if (opcode == "constant") return true;  // Such as the zeros that a loop fills in.
-    if (opcode == "parameter") return FollowParameter(place, path);
-    if (opcode == "get-tuple-element") {
-      path.insert(path.begin(), TupleIndex(instruction));
+    const Op op = instruction.op();
+    if (op == Op::kConstant) return true;  // Such as the zeros that a loop fills in.
+    if (op == Op::kParameter) return FollowParameter(place, path);
+    if (op == Op::kGetTupleElement) {
+      path.insert(path.begin(), instruction.attributes.tuple_index());
       return VisitOperand(place, 0, path);
     }
-    if (opcode == "tuple" || IsMarker(instruction) ||
-        std::ranges::count(kMoveEachOperand, opcode) > 0)
+    if (op == Op::kTuple || IsMarker(instruction) || std::ranges::count(kMoveEachOperand, op) > 0)
       return VisitElement(place, path);
-    if (opcode == "while" || opcode == "call" || opcode == "fusion" || opcode == "async-start") {
+    if (op == Op::kWhile || op == Op::kCall || op == Op::kFusion || op == Op::kAsyncStart) {
       VisitRoot(instruction.callees[0], path);
-      return opcode != "while" || VisitOperand(place, 0, path);
+      return op != Op::kWhile || VisitOperand(place, 0, path);
     }
-    if (opcode == "conditional") {
+    if (op == Op::kConditional) {
       for (const int32_t branch : instruction.callees) VisitRoot(branch, path);
       return true;
     }
-    if (opcode == "dynamic-update-slice")
+    if (op == Op::kDynamicUpdateSlice)
       return VisitOperand(place, 0, {}) && VisitOperand(place, 1, {});
-    if (opcode == "concatenate") {
+    if (op == Op::kConcatenate) {
       for (const int32_t operand : instruction.operands) Visit({place.computation, operand}, {});
       return true;
     }
     // The later steps of an async operation hand `path` to the first, as a place in its result.
-    const bool continues = opcode == "async-update" || opcode.ends_with("-done");
-    return (continues || std::ranges::count(kMoveFirstOperand, opcode) > 0) &&
+    const bool continues = op == Op::kAsyncUpdate || instruction.opcode->Is(Opcode::kEnds);
+    return (continues || std::ranges::count(kMoveFirstOperand, op) > 0) &&
            VisitOperand(place, 0, path);
   }
 
@@ -126,11 +121,7 @@ class Search {
 }  // namespace
 
 ArgumentTracer::ArgumentTracer(const Module& module)
-    : module_(module), callers_(module.computations.size()) {
-  ForEachPlace(module, [&](Place place, const Instruction& instruction) {
-    for (const int32_t callee : CountedCallees(instruction)) callers_[callee].push_back(place);
-  });
-}
+    : module_(module), callers_(CallersOf(module)) {}
 
 std::set<int64_t> ArgumentTracer::ArgumentsMovedBy(Place place) const {
   std::set<int64_t> arguments;

@@ -89,8 +89,8 @@ std::string NamesOf(const Module& module, Place user, const Positions& positions
 
 // What stands between the parentheses, for an instruction without operands.
 std::string OwnValue(const Instruction& instruction) {
-  if (instruction.opcode == "parameter") return Cat(instruction.parameter_number);
-  return instruction.opcode == "constant" ? ConstantText(instruction) : "";
+  if (instruction.op() == Op::kParameter) return Cat(instruction.parameter_number);
+  return instruction.op() == Op::kConstant ? ConstantText(instruction) : "";
 }
 
 // `..., y, ...`: only the operands at `changed` go by name.
@@ -125,7 +125,7 @@ void AppendChangedFields(const Fields& a, const Fields& b, BothSides& texts) {
 
 std::string DescribeInstruction(const Module& module, Place place) {
   const Instruction& instruction = module.At(place);
-  std::string text = Cat(instruction.shape->text, " ", instruction.opcode, "(",
+  std::string text = Cat(instruction.shape->text, " ", instruction.opcode->name, "(",
                          OwnValue(instruction), NamesOf(module, place, instruction.operands), ")");
   for (const std::string& attribute : AttributesAt(module, place)) Append(text, ", ", attribute);
   return text;
@@ -137,10 +137,10 @@ BothSides DescribeEdit(const Module& a, Place a_place, const Module& b, Place b_
   BothSides texts = AroundDifference(p.shape->text, q.shape->text);
   BothSides inside = AroundDifference(ChangedOperands(a, a_place, edges.operands),
                                       ChangedOperands(b, b_place, edges.operands));
-  if (p.opcode == "constant" && q.opcode == "constant")
+  if (p.op() == Op::kConstant && q.op() == Op::kConstant)
     inside = FirstDifferentElement(p, q).value_or(inside);
-  Append(texts.first, " ", p.opcode, "(", inside.first, ")");
-  Append(texts.second, " ", q.opcode, "(", inside.second, ")");
+  Append(texts.first, " ", p.opcode->name, "(", inside.first, ")");
+  Append(texts.second, " ", q.opcode->name, "(", inside.second, ")");
 
   Fields before = FieldsAt(a, a_place), after = FieldsAt(b, b_place);
   if (edges.control_predecessors) {
@@ -151,7 +151,7 @@ BothSides DescribeEdit(const Module& a, Place a_place, const Module& b, Place b_
     before["calls"] = Count(std::ssize(p.callees), "computation");
     after["calls"] = Count(std::ssize(q.callees), "computation");
   }
-  if (p.opcode == "custom-call" && q.opcode == "custom-call") {
+  if (p.op() == Op::kCustomCall && q.op() == Op::kCustomCall) {
     before["literal"] = p.literal.empty() ? "none" : ConstantText(p);
     after["literal"] = q.literal.empty() ? "none" : ConstantText(q);
   }

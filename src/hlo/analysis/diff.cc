@@ -132,7 +132,7 @@ class Differ {
                          .name = std::string(instruction.name),
                          .source = blame.line.ToString(),
                          .source_label = shown.sources.Label(blame),
-                         .opcode = instruction.opcode};
+                         .op = instruction.op()};
     if (x >= 0) change.a = DescribeInstruction(a.module, {a.position, x});
     if (y >= 0) change.b = DescribeInstruction(b.module, {b.position, y});
     if (edit)
@@ -141,7 +141,7 @@ class Differ {
     changes_.push_back(std::move(change));
     signature_changed_ |=
         b.position == b_.entry &&
-        (instruction.opcode == "parameter" || x == a.computation.root || y == b.computation.root);
+        (instruction.op() == Op::kParameter || x == a.computation.root || y == b.computation.root);
   }
 
   void Compare(const Side& a, const Side& b) {
@@ -199,7 +199,7 @@ absl::StatusOr<ProgramDiff> DiffPrograms(const Module& a, const Module& b, Frame
   for (const Module* module : {&a, &b}) {
     for (const Computation& computation : module->computations) {
       for (const Instruction& instruction : computation.instructions)
-        deltas[instruction.opcode] += module == &a ? -1 : 1;
+        deltas[instruction.opcode->name] += module == &a ? -1 : 1;
     }
   }
   for (const auto& [opcode, delta] : deltas) {

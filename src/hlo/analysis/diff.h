@@ -1,3 +1,5 @@
+// The changes between two programs, whatever their names and numbering.
+
 #pragma once
 
 #include <cstdint>
@@ -19,7 +21,7 @@ struct ProgramChange {
   std::string a, b;  // Empty on the side that lacks it.
   // For people: the source with a short path, and of an edit only the parts that changed.
   std::string source_label, a_part, b_part;
-  std::string_view opcode;  // Of an instruction. It points into a module.
+  Op op = Op::kUnknown;  // Of an instruction.
 };
 
 struct ProgramDiff {

@@ -5,8 +5,8 @@
 #include "absl/container/flat_hash_map.h"
 #include "core/number_text.h"
 #include "hlo/ir/order.h"
-#include "hlo/text/attributes.h"
 #include "hlo/text/header.h"
+#include "hlo/text/spellings.h"
 #include "hlo/text/syntax.h"
 #include "literal/compare.h"
 #include "literal/proto.h"
@@ -69,20 +69,17 @@ void SortKeysIfJson(std::string& text) {
 
 absl::StatusOr<std::string> AttributeText(const Site& site) {
   xla::HloInstructionProto proto;
-  RETURN_IF_ERROR(LoadAttributes(site, proto));
-  if (proto.channel_id() == kChannelZero) proto.clear_channel_id();
+  RETURN_IF_ERROR(LoadAttributes(site.instruction, proto));
+  if (proto.channel_id() == Attributes::kChannelZero) proto.clear_channel_id();
   for (auto& entry : *proto.mutable_frontend_attributes()->mutable_map())
     SortKeysIfJson(entry.second);
   std::string text;
-  for (const Attribute* attribute : OpcodeNamed(site.instruction.opcode).attributes) {
-    const Spelling spelling = attribute->spelling;
-    // An origin is a name, and the others are not in the proto.
-    if (spelling == Spelling::kCallee || spelling == Spelling::kCallees ||
-        spelling == Spelling::kLiteral || spelling == Spelling::kControlPredecessors ||
-        spelling == Spelling::kOrigin || attribute->shown == Shown::kNewer) {
-      continue;
+  for (const AttributeList list : {OwnAttributes(site.instruction.op()), CommonAttributes()}) {
+    for (const AttributeSyntax* attribute : list) {
+      // An origin is a name.
+      if (!attribute->field.empty() && attribute->id != Attr::kOrigin)
+        AppendAttribute(text, *attribute, site, proto, false);
     }
-    AppendAttribute(text, *attribute, site, proto, false);
   }
   if (proto.has_dynamic_root()) text += ", has_dynamic_root=true";
   for (const std::string_view unknown : Split(site.instruction.unknown_attributes, ',')) {
@@ -159,7 +156,7 @@ class Fingerprinter {
 
   // A constant loses its packing, as in s4[7]{0:E(4)}, when XLA or this tool reads it from text.
   static std::string ComparedShape(const Instruction& instruction) {
-    if (instruction.opcode != "constant") return std::string(instruction.shape->text);
+    if (instruction.op() != Op::kConstant) return std::string(instruction.shape->text);
     Shape shape = instruction.shape->shape;
     if (shape.layout) shape.layout->element_bits = 0;
     return ShapeTextWithLayout(shape);
@@ -176,8 +173,10 @@ class Fingerprinter {
                             instruction.unknown_attributes, instruction.shape, context});
     if (is_new) {
       ASSIGN_OR_RETURN(const std::string attributes, AttributeText(site));
-      kind->second =
-          mixer_.Add(instruction.opcode).Add(ComparedShape(instruction)).Add(attributes).Take();
+      kind->second = mixer_.Add(instruction.opcode->name)
+                         .Add(ComparedShape(instruction))
+                         .Add(attributes)
+                         .Take();
     }
     ASSIGN_OR_RETURN(const Hash128 value, ValueHash(instruction.literal));
     return mixer_.Add(kind->second)
@@ -206,8 +205,8 @@ class Fingerprinter {
   const Module& module_;
   Fingerprint result_;
   Mixer mixer_;
-  absl::flat_hash_map<std::tuple<std::string_view, std::string_view, std::string_view,
-                                 const SharedShape*, const SharedShape*>,
+  absl::flat_hash_map<std::tuple<const Opcode*, Attributes, std::string_view, const SharedShape*,
+                                 const SharedShape*>,
                       Hash128>
       kinds_;
   absl::flat_hash_map<std::string, Hash128> values_;

@@ -10,9 +10,9 @@ namespace xlatool {
 namespace {
 
 // These come and go with shapes and types, and say nothing of the function.
-constexpr auto kPlumbing = std::to_array<std::string_view>(
-    {"bitcast", "broadcast", "constant", "convert", "copy", "fusion", "get-tuple-element",
-     "parameter", "reshape", "tuple"});
+constexpr auto kPlumbing = std::to_array<Op>(
+    {Op::kBitcast, Op::kBroadcast, Op::kConstant, Op::kConvert, Op::kCopy, Op::kFusion,
+     Op::kGetTupleElement, Op::kParameter, Op::kReshape, Op::kTuple});
 
 constexpr double kLeastLikeness = 0.7;
 
@@ -20,8 +20,8 @@ constexpr double kLeastLikeness = 0.7;
 
 Lineage::Lineage(const Module& module) {
   ForEachPlace(module, [&](Place, const Instruction& instruction) {
-    if (std::ranges::count(kPlumbing, instruction.opcode) == 0)
-      ++opcodes_[std::string(instruction.opcode)];
+    if (std::ranges::count(kPlumbing, instruction.op()) == 0)
+      ++opcodes_[std::string(instruction.opcode->name)];
   });
   const UsedFrames frames(module);
   const xla::StackFrameIndexProto& tables = frames.tables();

@@ -73,7 +73,7 @@ class Matcher {
     uint64_t SameOperandsKey(int32_t i) const {
       if (!Uses(i).empty()) return kNoKey;
       uint64_t key =
-          At(i).operands.empty() ? HashBytes(Cat(At(i).opcode, At(i).shape->text)).low : 1;
+          At(i).operands.empty() ? HashBytes(Cat(At(i).opcode->name, At(i).shape->text)).low : 1;
       for (const int32_t operand : At(i).operands)
         key = key * 0x9e3779b97f4a7c15 + print.upstream[operand].low;
       return key;
@@ -178,7 +178,7 @@ class Matcher {
   void PairLikeOperands() {
     const auto alike = [&](int32_t x, int32_t y) {
       const Instruction &p = sides_[0].At(x), &q = sides_[1].At(y);
-      return p.opcode == q.opcode || IsEdit(x, y) ||
+      return p.opcode->name == q.opcode->name || IsEdit(x, y) ||
              (p.shape->text == q.shape->text && p.operands.size() == q.operands.size());
     };
     if (alike(sides_[0].computation.root, sides_[1].computation.root))

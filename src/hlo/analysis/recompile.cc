@@ -6,7 +6,8 @@
 #include "hlo/analysis/diff.h"
 #include "hlo/analysis/shardy.h"
 #include "hlo/analysis/signature.h"
-#include "hlo/text/header.h"
+#include "hlo/ir/launch.h"
+#include "proto/xla/hlo.pb.h"
 #include "shape/proto.h"
 #include "shape/text.h"
 
@@ -112,7 +113,7 @@ std::string_view ValueIn(std::string_view constant) {
 }
 
 bool IsNewValue(const ProgramChange& change) {
-  return change.kind == "modified" && change.opcode == "constant" &&
+  return change.kind == "modified" && change.op == Op::kConstant &&
          Contains(change.a_part, " constant(") && ValueIn(change.a_part) != ValueIn(change.b_part);
 }
 

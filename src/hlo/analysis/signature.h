@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "hlo/ir/launch.h"
 #include "hlo/ir/module.h"
 
 namespace xlatool {
@@ -32,17 +33,5 @@ std::string_view ArgumentLabel(const Instruction& parameter);
 
 // "params['w']", else "arg.3".
 std::string ArgumentName(const Module& module, int64_t number);
-
-struct DeviceCounts {
-  int64_t replicas = 1, partitions = 1;
-
-  bool operator==(const DeviceCounts&) const = default;
-};
-
-// From the text's first line or the proto's device assignment.
-DeviceCounts DeviceCountsOf(const Module& module);
-
-// The ids in a proto's device assignment. Text has none.
-Index AssignedDevices(const Module& module);
 
 }  // namespace xlatool

@@ -5,6 +5,7 @@
 
 #include "hlo/ir/metadata.h"
 #include "hlo/ir/order.h"
+#include "hlo/ir/uses.h"
 #include "proto/xla/hlo.pb.h"
 
 namespace xlatool {
@@ -44,14 +45,14 @@ std::string_view PathTail(std::string_view file, int folders) {
 
 // These run one computation as their own work, so its frames are theirs.
 bool HasContents(const Instruction& instruction) {
-  return instruction.opcode == "fusion" || instruction.opcode == "call" ||
-         instruction.opcode == "async-start";
+  return instruction.op() == Op::kFusion || instruction.op() == Op::kCall ||
+         instruction.op() == Op::kAsyncStart;
 }
 
 // These exist for the sake of their users. Frameworks give them an outer frame or none.
 bool ServesItsUsers(const Instruction& instruction) {
-  return instruction.opcode == "constant" || instruction.opcode == "broadcast" ||
-         instruction.opcode == "tuple";
+  return instruction.op() == Op::kConstant || instruction.op() == Op::kBroadcast ||
+         instruction.op() == Op::kTuple;
 }
 
 }  // namespace
@@ -67,15 +68,9 @@ std::string_view OpNameOf(const Instruction& instruction) {
 Sources::Sources(const Module& module, FrameChoice choice)
     : module_(&module),
       choice_(choice),
-      callers_(module.computations.size()),
+      callers_(CallersOf(module)),
       lenders_(module.computations.size()) {
   FindChosenFrames(choice);
-  ForEachPlace(module, [&](Place place, const Instruction& instruction) {
-    for (const int32_t callee : CountedCallees(instruction)) {
-      Caller& caller = callers_[callee];
-      caller = {caller.first.value_or(place), !caller.first};
-    }
-  });
 }
 
 SourceLine Sources::LineOf(int64_t frame_id) const {
@@ -175,7 +170,7 @@ std::vector<Sources::Lender> Sources::FindLenders(int32_t position) const {
   std::vector<Lender> lenders(order.size());
   const auto lend = [&](int32_t from, int32_t to) {
     if (lenders[to].place || !lenders[from].place || lenders[from].distance >= kFarthestNeighbour ||
-        computation.instructions[to].opcode == "parameter")
+        computation.instructions[to].op() == Op::kParameter)
       return;
     lenders[to] = {lenders[from].place, lenders[from].distance + 1};
   };
@@ -200,7 +195,7 @@ const Sources::Lender& Sources::LenderOf(Place place) const {
 
 Blame Sources::Of(Place place, std::span<const Place> callers) const {
   Blame best = OwnBlame(module_->At(place));
-  if (best.is_chosen || (module_->At(place).opcode == "parameter" && callers.empty())) return best;
+  if (best.is_chosen || (module_->At(place).op() == Op::kParameter && callers.empty())) return best;
   bool is_inferred = false;
   // Past this depth of calls, a walk for each instruction would take quadratic time.
   for (int depth = 0; depth < kMaxNesting; ++depth) {
@@ -215,9 +210,9 @@ Blame Sources::Of(Place place, std::span<const Place> callers) const {
     is_inferred |= !lender.place || lender.distance > 0;
     if (depth < std::ssize(callers)) {
       place = callers[depth];
-    } else if (const Caller& caller = callers_[place.computation]; caller.first) {
-      place = *caller.first;
-      is_inferred |= !caller.is_only;
+    } else if (const std::vector<Place>& all = callers_[place.computation]; !all.empty()) {
+      place = all[0];
+      is_inferred |= all.size() > 1;
     } else {
       break;
     }
@@ -227,7 +222,7 @@ Blame Sources::Of(Place place, std::span<const Place> callers) const {
 
 std::vector<SourceLine> Sources::Stack(Place place) const {
   std::vector<SourceLine> stack;
-  if (module_->At(place).opcode == "parameter") return OwnStack(module_->At(place));
+  if (module_->At(place).op() == Op::kParameter) return OwnStack(module_->At(place));
   const auto is_users = [](const SourceLine& line) { return !IsInstalled(line.file); };
   for (int depth = 0; depth < kMaxNesting; ++depth) {
     const std::optional<Place> lender = LenderOf(place).place;
@@ -235,13 +230,13 @@ std::vector<SourceLine> Sources::Stack(Place place) const {
         lender ? OwnStack(module_->At(*lender)) : std::vector<SourceLine>();
     // A stack either goes back to the program's start, as its caller's does, or stops at the call.
     const bool is_whole = !stack.empty() && !own.empty() && stack.back() == own.back();
-    const bool is_fused = depth > 0 && module_->At(place).opcode == "fusion";
+    const bool is_fused = depth > 0 && module_->At(place).op() == Op::kFusion;
     if (std::ranges::any_of(stack, is_users) && (is_whole || is_fused)) break;
     for (const SourceLine& line : own) {
       if (std::ranges::find(stack, line) == stack.end()) stack.push_back(line);
     }
-    if (!callers_[place.computation].first) break;
-    place = *callers_[place.computation].first;
+    if (callers_[place.computation].empty()) break;
+    place = callers_[place.computation][0];
   }
   return stack;
 }

@@ -62,10 +62,6 @@ class Sources {
     std::optional<Place> place;
     int distance = 0;  // In operand edges.
   };
-  struct Caller {
-    std::optional<Place> first;
-    bool is_only = true;
-  };
 
   SourceLine LineOf(int64_t frame_id) const;
   int64_t ParentOf(int64_t frame_id) const;
@@ -79,8 +75,8 @@ class Sources {
 
   const Module* module_;
   FrameChoice choice_;
-  std::vector<int64_t> chosen_frames_;  // By frame id; 0 where the stack has none.
-  std::vector<Caller> callers_;         // By computation.
+  std::vector<int64_t> chosen_frames_;       // By frame id; 0 where the stack has none.
+  std::vector<std::vector<Place>> callers_;  // By computation.
   mutable std::vector<std::vector<Lender>> lenders_;
   mutable std::map<std::string_view, std::string_view> short_paths_;
 };

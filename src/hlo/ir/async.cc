@@ -3,32 +3,33 @@
 #include <algorithm>
 
 #include "hlo/ir/order.h"
-#include "message/fields.h"
-#include "proto/xla/hlo.pb.h"
 
 namespace xlatool {
 
+namespace {
+
+// Whether it has nothing but its parameters and its root.
+bool WrapsOneInstruction(const Computation& computation) {
+  const bool does_work = computation.instructions[computation.root].op() != Op::kParameter;
+  return computation.instructions.size() == computation.parameters.size() + (does_work ? 1 : 0);
+}
+
+}  // namespace
+
 AsyncWrappers::AsyncWrappers(const Module& module) : hidden_(module.computations.size()) {
-  const auto is_async = [](const Instruction& instruction) {
-    return instruction.opcode.starts_with("async-");
-  };
-  for (int32_t c = 0; static_cast<size_t>(c) < module.computations.size(); ++c) {
+  for (int32_t c = 0; c < std::ssize(module.computations); ++c) {
     const Computation& computation = module.computations[c];
-    if (std::none_of(computation.instructions.begin(), computation.instructions.end(), is_async))
-      continue;
+    if (std::ranges::none_of(computation.instructions, IsAsyncStep, &Instruction::op)) continue;
     for (const int32_t i : PostOrder(computation)) {
       const Instruction& instruction = computation.instructions[i];
-      if (instruction.opcode == "async-start") {
+      if (instruction.op() == Op::kAsyncStart) {
         const Computation& callee = module.computations[instruction.callees[0]];
-        if (callee.instructions.size() !=
-            callee.parameters.size() + (callee.instructions[callee.root].opcode != "parameter"))
-          continue;
+        if (!WrapsOneInstruction(callee)) continue;
         hidden_[instruction.callees[0]] = true;
         wrappers_[{c, i}] = &callee;
-      } else if (const Computation* wrapper = is_async(instruction) && !instruction.operands.empty()
-                                                  ? Of(c, instruction.operands[0])
-                                                  : nullptr) {
-        wrappers_[{c, i}] = wrapper;
+      } else if (IsAsyncStep(instruction.op())) {
+        if (const Computation* wrapper = Of(c, instruction.operands[0]))
+          wrappers_[{c, i}] = wrapper;
       }
     }
   }
@@ -41,21 +42,25 @@ const Computation* AsyncWrappers::Of(int32_t computation, int32_t instruction) c
 }
 
 std::string SugaredOpcode(const Instruction& instruction, const Computation& wrapper) {
-  return Cat(wrapper.instructions[wrapper.root].opcode,
-             instruction.opcode.substr(std::string_view("async").size()));
+  return Cat(wrapper.instructions[wrapper.root].opcode->name,
+             instruction.opcode->name.substr(std::string_view("async").size()));
+}
+
+const Instruction* StartOf(const Computation& computation, const Instruction& step) {
+  const Instruction* at = &step;
+  while (at->op() != Op::kAsyncStart) {
+    if (!IsAsyncStep(at->op()) || at->operands.empty()) return nullptr;
+    at = &computation.instructions[at->operands[0]];
+  }
+  return at;
 }
 
 void PropagateThreads(Module& module) {
   std::vector<bool> reached(module.computations.size());
   for (const Computation& computation : module.computations) {
     for (const Instruction& start : computation.instructions) {
-      if (start.opcode != "async-start") continue;
-      std::string_view thread;
-      ForEachField(start.attributes, [&](const WireField& field) {
-        if (field.number == xla::HloInstructionProto::kAsyncExecutionThreadFieldNumber &&
-            field.payload != "main")
-          thread = field.payload;
-      });
+      if (start.op() != Op::kAsyncStart) continue;
+      const std::string_view thread = start.attributes.async_thread();
       for (std::vector<int32_t> pending = {start.callees[0]}; !pending.empty();) {
         const int32_t position = pending.back();
         pending.pop_back();

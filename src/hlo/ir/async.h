@@ -28,6 +28,9 @@ class AsyncWrappers {
 // Such as "reduce-scatter-start".
 std::string SugaredOpcode(const Instruction& instruction, const Computation& wrapper);
 
+// The async-start that a step belongs to, or null if its first operands lead to none.
+const Instruction* StartOf(const Computation& computation, const Instruction& step);
+
 // As in XLA, all that an async instruction calls runs on its thread.
 void PropagateThreads(Module& module);
 

@@ -123,21 +123,6 @@ absl::StatusOr<Index> ListDevices(const Iota& iota) {
   return std::move(array.list);
 }
 
-void AppendIota(std::string& out, const Iota& iota) {
-  out += IndexText(iota.reshape);
-  if (iota.reshape.size() > 1) Append(out, "T(", Join(iota.permutation, ","), ")");
-}
-
-Iota ReadIota(Scanner& in) {
-  in.Expect('[');
-  Iota iota{ReadIntegersUntil(in, ']'), {0}};
-  if (iota.reshape.size() > 1) {
-    in.Expect("T(");
-    iota.permutation = ReadIntegersUntil(in, ')');
-  }
-  return iota;
-}
-
 absl::Status DeviceArray::Transpose(const Index& order) {
   if (const auto groups = list.empty() ? Regroup(iota, dims) : std::nullopt) {
     iota = FromGroups(*groups, order);

@@ -6,7 +6,6 @@
 #include <optional>
 #include <string>
 
-#include "core/scanner.h"
 #include "core/status.h"
 #include "shape/shape.h"
 
@@ -23,9 +22,6 @@ absl::StatusOr<Iota> Simplify(const Iota& iota, std::optional<int64_t> count);
 
 // The ids in order. An error if the Iota is malformed or has millions.
 absl::StatusOr<Index> ListDevices(const Iota& iota);
-
-void AppendIota(std::string& out, const Iota& iota);
-Iota ReadIota(Scanner& in);
 
 // Nothing if a size is not positive or the product overflows.
 std::optional<int64_t> DeviceCount(const Index& dims);

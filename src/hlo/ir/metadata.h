@@ -2,12 +2,12 @@
 
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
 
-#include "core/scanner.h"
 #include "shape/shape.h"
 
 namespace xlatool {
@@ -31,12 +31,33 @@ struct Metadata {
   }
 };
 
+inline constexpr uint32_t kProfileTypeField = 5, kPayloadField = 20;
+
+// A key of the text, its field's number, and where a plain value is in Metadata.
+struct MetadataKey {
+  std::string_view name;
+  uint32_t number;
+  std::string_view Metadata::* text = nullptr;
+  int64_t Metadata::* integer = nullptr;
+};
+
+// In the order of the text.
+inline constexpr auto kMetadataKeys = std::to_array<MetadataKey>({
+    {"op_type", 1, &Metadata::op_type},
+    {"op_name", 2, &Metadata::op_name},
+    {"source_file", 3, &Metadata::source_file},
+    {"source_line", 4, nullptr, &Metadata::source_line},
+    {"source_end_line", 17, nullptr, &Metadata::source_end_line},
+    {"source_column", 18, nullptr, &Metadata::source_column},
+    {"source_end_column", 19, nullptr, &Metadata::source_end_column},
+    {"profile_type", kProfileTypeField},
+    {"deduplicated_name", 12, &Metadata::deduplicated_name},
+    {"scheduling_name", 16, &Metadata::scheduling_name},
+    {"stack_frame_id", 15, nullptr, &Metadata::stack_frame_id},
+    {"metadata_payload", kPayloadField},
+});
+
 Metadata DecodeMetadata(std::string_view wire);
 std::string EncodeMetadata(const Metadata& metadata);
-
-// `{op_name="x" ...}`
-void AppendMetadata(std::string& out, const Metadata& metadata);
-// Reads that, and appends its wire form. Returns the first unknown key, if any.
-std::string_view ReadMetadata(Scanner& in, std::string& wire);
 
 }  // namespace xlatool

@@ -1,9 +1,10 @@
 #include "hlo/ir/module.h"
 
 #include <deque>
+#include <map>
 
 #include "core/name_map.h"
-#include "message/fields.h"
+#include "message/generated.h"
 #include "proto/xla/hlo.pb.h"
 #include "shape/proto.h"
 #include "shape/text.h"
@@ -14,6 +15,10 @@ struct ModuleStorage::State {
   std::deque<std::string> blocks;
   std::deque<SharedShape> shapes;
   NameMap<const SharedShape*> by_wire;
+  std::deque<Attributes::Stored> attributes;
+  NameMap<Attributes> attributes_by_wire;
+  std::map<std::string_view, Opcode> unknown_opcodes;
+  std::string scratch;
 };
 
 ModuleStorage::ModuleStorage() : state_(std::make_unique<State>()) {}
@@ -46,19 +51,40 @@ absl::StatusOr<const SharedShape*> ModuleStorage::ShareWire(std::string_view wir
   return shared;
 }
 
+absl::StatusOr<Attributes> ModuleStorage::Share(const xla::HloInstructionProto& proto) {
+  state_->scratch.clear();
+  RETURN_IF_ERROR(AppendSerialized(state_->scratch, proto));
+  return Share(Attributes::Stored{state_->scratch});
+}
+
+Attributes ModuleStorage::Share(const Attributes::Stored& attributes) {
+  if (attributes.wire.empty()) return {};
+  const auto known = state_->attributes_by_wire.find(attributes.wire);
+  if (known != state_->attributes_by_wire.end() && known->second.defect() == attributes.defect)
+    return known->second;
+  state_->attributes.push_back({Keep(attributes.wire), Keep(attributes.defect)});
+  const Attributes::Stored& kept = state_->attributes.back();
+  return state_->attributes_by_wire[kept.wire] = Attributes(&kept);
+}
+
+const Opcode* ModuleStorage::ShareOpcode(std::string_view name) {
+  if (const Opcode* known = FindOpcode(name)) return known;
+  if (!state_->unknown_opcodes.contains(name)) {
+    const std::string_view kept = Keep(name);
+    state_->unknown_opcodes.emplace(kept, UnknownOpcode(kept));
+  }
+  return &state_->unknown_opcodes.at(name);
+}
+
 int64_t Module::instruction_count() const {
   size_t count = 0;
   for (const Computation& computation : computations) count += computation.instructions.size();
   return static_cast<int64_t>(count);
 }
 
-void AssignIds(Module& module) {
-  int64_t next = 0;
-  for (Computation& computation : module.computations) {
-    computation.id = next++;
-    int64_t id = computation.id << 32;
-    for (Instruction& instruction : computation.instructions) instruction.id = id++;
-  }
+absl::Status LoadAttributes(const Instruction& instruction, xla::HloInstructionProto& proto) {
+  const absl::Status status = instruction.attributes.ToProto(proto);
+  return status.ok() ? status : In(Cat("the instruction ", Quote(instruction.name)), status);
 }
 
 std::vector<std::string_view> ElidedConstants(const Module& module) {
@@ -75,15 +101,10 @@ std::vector<bool> FusedComputations(const Module& module) {
   std::vector<bool> fused(module.computations.size());
   for (const Computation& computation : module.computations) {
     for (const Instruction& instruction : computation.instructions) {
-      if (instruction.opcode == "fusion") fused[instruction.callees[0]] = true;
+      if (instruction.op() == Op::kFusion) fused[instruction.callees[0]] = true;
     }
   }
   return fused;
-}
-
-int64_t TupleIndex(const Instruction& instruction) {
-  return static_cast<int64_t>(
-      FindField(instruction.attributes, xla::HloInstructionProto::kTupleIndexFieldNumber).value);
 }
 
 }  // namespace xlatool

@@ -1,7 +1,7 @@
 // An HLO program, made to be small and quick to build at hundreds of thousands of instructions.
 //
-// What every instruction has is a member. Its other attributes stay in wire form, and are parsed
-// into an HloInstructionProto only by the code that looks at them. Equal shapes are shared.
+// Instructions refer to each other and to computations by position. Equal shapes and equal
+// attributes are stored once. ModuleBuilder makes and edits modules, and keeps their invariants.
 
 #pragma once
 
@@ -14,6 +14,9 @@
 #include <vector>
 
 #include "absl/container/inlined_vector.h"
+#include "core/invariant.h"
+#include "hlo/ir/attributes.h"
+#include "hlo/ir/opcodes.h"
 #include "io/source.h"
 #include "shape/shape.h"
 
@@ -39,6 +42,11 @@ class ModuleStorage {
   std::string_view Keep(std::string_view text);
   const SharedShape* Share(const Shape& shape);
   absl::StatusOr<const SharedShape*> ShareWire(std::string_view wire);
+  // The proto is in the form that Attributes describes, and has none of Instruction's own fields.
+  absl::StatusOr<Attributes> Share(const xla::HloInstructionProto& proto);
+  Attributes Share(const Attributes::Stored& attributes);
+  // The table's row, or one that is made for an opcode from a newer XLA.
+  const Opcode* ShareOpcode(std::string_view name);
 
  private:
   struct State;
@@ -49,20 +57,30 @@ class ModuleStorage {
 using Positions = absl::InlinedVector<int32_t, 4>;
 
 struct Instruction {
-  std::string_view name, opcode;
+  static constexpr uint64_t kNotInText = UINT64_MAX;
+
+  std::string_view name;
+  const Opcode* opcode = nullptr;
   const SharedShape* shape = nullptr;
   int64_t id = 0;  // As in the proto.
   int64_t parameter_number = 0;
   Positions operands, control_predecessors;
   Positions callees;
-  std::string_view metadata;    // An OpMetadata.
-  std::string_view attributes;  // The other fields of an HloInstructionProto.
-  Bytes literal;                // A LiteralProto. Empty for a constant written `{...}`.
-  // Attributes from a newer XLA as they were written, each with its leading ", ".
+  std::string_view metadata;  // An OpMetadata.
+  Attributes attributes;
+  Bytes literal;  // A LiteralProto. Empty for a constant written `{...}`.
+  // The text of the attributes that only a newer XLA has, each with its leading ", ".
   std::string_view unknown_attributes;
+  // In Module::text, of what follows its `=`.
+  uint64_t text_offset = kNotInText;
 
-  bool is_elided_constant() const { return opcode == "constant" && literal.empty(); }
+  Op op() const { return opcode->op; }
+  bool is_elided_constant() const { return op() == Op::kConstant && literal.empty(); }
 };
+
+// The places among the callees of a `while`, and of a select-and-scatter.
+inline constexpr size_t kBody = 0, kCondition = 1;
+inline constexpr size_t kSelector = 0, kScatterer = 1;
 
 struct Computation {
   std::string_view name;
@@ -72,6 +90,11 @@ struct Computation {
   std::vector<int32_t> parameters;  // By number.
   std::optional<std::vector<int32_t>> schedule;
   std::string_view execution_thread;  // Empty for the main one.
+
+  const Shape& result_shape() const { return instructions[root].shape->shape; }
+  const Shape& parameter_shape(size_t number) const {
+    return instructions[parameters[number]].shape->shape;
+  }
 };
 
 // Where an instruction is in its module.
@@ -86,7 +109,8 @@ struct HeaderAttribute {
   std::string name, value;
 };
 
-// Modules from readers are whole: positions are in range, and nothing depends on itself.
+// Positions are in range, counts pass CheckCounts, parameters are numbered without gaps, and
+// nothing depends on itself. Whether the shapes fit together is for the verifier to say.
 struct Module {
   std::string name;
   std::vector<Computation> computations;
@@ -95,14 +119,15 @@ struct Module {
   // All other fields of the proto: the entry's layout, aliasing, stack frames and so on.
   std::shared_ptr<const xla::HloModuleProto> header;
   std::vector<HeaderAttribute> header_attributes;
-  // Attributes from text need none of the upgrades that those of an old proto may.
-  bool from_text = false;
+  // What it was parsed from, so that an error can show a line. Empty for a proto.
+  Bytes text;
   // The attributes that the text had from a newer XLA, by name.
   std::set<std::string> unknown_attributes;
   std::shared_ptr<ModuleStorage> storage = std::make_shared<ModuleStorage>();
 
   const Computation& entry_computation() const { return computations[entry]; }
   const Instruction& At(Place place) const {
+    INVARIANT(place.instruction < std::ssize(computations.at(place.computation).instructions));
     return computations[place.computation].instructions[place.instruction];
   }
   int64_t instruction_count() const;
@@ -120,25 +145,39 @@ void ForEachPlace(const Module& module, Use use) {
   }
 }
 
-// Stands in Instruction::attributes for a `channel_id=0` in text, which a proto cannot tell from
-// none.
-inline constexpr int64_t kChannelZero = INT64_MIN;
+// An instruction where it stands. It need not be in the computation yet, nor that in the module.
+struct Site {
+  const Module& module;
+  const Computation& computation;
+  const Instruction& instruction;
 
-// Gives computations and instructions the ids that XLA's parser would.
-void AssignIds(Module& module);
+  const Instruction& operand(size_t i) const {
+    INVARIANT(i < instruction.operands.size());
+    return computation.instructions[instruction.operands[i]];
+  }
+  const Shape& operand_shape(size_t i) const { return operand(i).shape->shape; }
+  const Computation& callee(size_t i) const {
+    INVARIANT(i < instruction.callees.size());
+    return module.computations[instruction.callees[i]];
+  }
+};
+
+inline Site SiteOf(const Module& module, Place place) {
+  return {module, module.computations[place.computation], module.At(place)};
+}
+
+// All attributes at once. An error names the instruction.
+absl::Status LoadAttributes(const Instruction& instruction, xla::HloInstructionProto& proto);
 
 std::vector<std::string_view> ElidedConstants(const Module& module);
 
 // For each computation, whether a fusion calls it.
 std::vector<bool> FusedComputations(const Module& module);
 
-// Of a get-tuple-element.
-int64_t TupleIndex(const Instruction& instruction);
-
 // The callees that text shows. Older XLA repeats the callee on the later steps of an async
 // operation.
 inline std::span<const int32_t> CountedCallees(const Instruction& instruction) {
-  const bool repeated = instruction.opcode == "async-update" || instruction.opcode == "async-done";
+  const bool repeated = instruction.op() == Op::kAsyncUpdate || instruction.op() == Op::kAsyncDone;
   return {instruction.callees.data(), repeated ? 0 : instruction.callees.size()};
 }
 

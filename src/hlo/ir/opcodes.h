@@ -1,137 +1,74 @@
-// The one table of opcodes and their attributes. It drives the printer, the parser and the checks.
+// The opcodes of opcodes.def as an enum, and what each one's row says about it.
 
 #pragma once
 
 #include <cstdint>
 #include <span>
-#include <string>
 #include <string_view>
-#include <vector>
 
-#include "hlo/ir/module.h"
+#include "core/status.h"
 
 namespace xlatool {
 
-// How an attribute's value is spelled.
-enum class Spelling : uint8_t {
-  kInteger,
-  kFirstInteger,
-  kIntegers,
-  kBool,
-  kFloat,
-  kString,
-  kWord,
-  kEnum,
-  kLowerEnum,
-  kCallee,
-  kCallees,
-  kControlPredecessors,
-  kLiteral,
-  kWindow,
-  kDimLabels,
-  kPadding,
-  kSlice,
-  kPairs,
-  kSliceSizes,
-  kPrecisions,
-  kAliasing,
-  kShape,
-  kShapes,
-  kReplicaGroups,
-  kSharding,
-  kDomain,
-  kFrontendAttributes,
-  kStatistics,
-  kResultAccuracy,
-  kSparsity,
-  kReplication,
-  kOrigin,
-  kTriState,
-  kComparisonType,
-  kChannel,
-  kMapDimensions,
-  kThread,
-};
-
-enum class Shown : uint8_t {
-  kIfSet,     // Unless it has the proto's default.
-  kIfNotOne,  // 1 is the default, and is stored.
-  kAlways,
-  kRequired,  // Always, and text must give it.
-  kNewer,     // Only as text gave it: jaxlib 0.10.2 does not know it.
-};
-
-struct Attribute {
-  std::string_view key;    // The name in text, with `/variant` where several share it.
-  std::string_view field;  // A path in HloInstructionProto, or the place among the callees.
-  Spelling spelling;
-  Shown shown = Shown::kIfSet;
-  std::string_view prefix = {};  // Of an enum's names, which text leaves out.
-
-  std::string_view name() const { return key.substr(0, key.find('/')); }
-};
-
-// How a result shape that text leaves out follows from the operands.
-enum class Infer : uint8_t {
-  kNever,
-  kOperand,
-  kElementwise,
-  kPred,
-  kReal,
-  kComplex,
-  kSecondOperand,
-  kTuple,
-  kSort,
-  kCallee,
-  kToken,
-  kId,
-  kTupleElement,
-  kBroadcast,
-  kTranspose,
-  kConcatenate,
-  kPad,
-  kMap,
-  kReduce,
-  kReduceWindow,
-  kConvolution,
-  kDot,
-  kRaggedDot,
-  kGather,
-  kScatter,
-  kFft,
-  kTopK,
-  kScan,
-  kBatchNorm,
-  kGetSize,
-  kSetSize,
+enum class Op : uint8_t {
+#define OP(enumerator, ...) enumerator,
+#include "hlo/ir/opcodes.def"
+#undef OP
+  kUnknown,  // From a newer XLA.
 };
 
 struct Opcode {
-  static constexpr int kVariadic = -1;
+  enum Trait : uint8_t {
+    kPlain = 0,
+    // Each element of the result comes from the operands' elements at the same index.
+    kElementwise = 1 << 0,
+    // It communicates between devices, or with the host.
+    kCollective = 1 << 1,
+    // The first and the last step of an operation that runs in the background.
+    kStarts = 1 << 2,
+    kEnds = 1 << 3,
+    // The result is the first operand's memory.
+    kForwards = 1 << 4,
+    // XLA's parser lets text leave the result's shape out.
+    kShapeOptional = 1 << 5,
+    // The result may not differ from its rule's even in the precision of a float.
+    kExactShape = 1 << 6,
+    kTakesAccuracy = 1 << 7,
+  };
+  static constexpr int kAny = -1;
 
-  std::string_view name;  // Empty in the row that stands for opcodes from a newer XLA.
-  int operands;
-  Infer infer;
-  std::vector<const Attribute*> attributes;  // Its own and then the common ones, in printing order.
+  Op op;
+  std::string_view name;
+  int operands, callees;  // Or kAny.
+  unsigned traits;
 
-  const Attribute* Find(std::string_view attribute_name) const;
-  bool is_collective() const;
-  bool is_elementwise() const;
+  bool Is(Trait trait) const { return (traits & trait) != 0; }
 };
 
+// Without Op::kUnknown.
 std::span<const Opcode> AllOpcodes();
-std::span<const Attribute> AllAttributes();
+const Opcode& OpcodeOf(Op op);
+// Null if the table lacks it.
+const Opcode* FindOpcode(std::string_view name);
 
-// The row with an empty name if there is no such opcode.
-const Opcode& OpcodeNamed(std::string_view name);
+// A row for an opcode that the table lacks. It points to `name`.
+Opcode UnknownOpcode(std::string_view name);
 
-// What an opcode from before 2019 is called now. For a comparison, also its direction.
-struct Renamed {
-  std::string_view opcode, direction;
+// Whether it is async-start, async-update or async-done, which wrap a computation.
+constexpr bool IsAsyncStep(Op op) {
+  return op == Op::kAsyncStart || op == Op::kAsyncUpdate || op == Op::kAsyncDone;
+}
+
+// An opcode from before 2019, and what it is now.
+struct FormerOpcode {
+  std::string_view name;
+  Op op;
+  std::string_view direction = {};  // Of a comparison.
 };
-Renamed CurrentOpcode(std::string_view name);
 
-// Whether the instruction has as many operands and callees as its opcode takes.
-absl::Status CheckCounts(const Instruction& instruction, const Opcode& opcode);
+const FormerOpcode* FindFormerOpcode(std::string_view name);
+
+// Whether the opcode takes that many. All code may rely on this for a module's instructions.
+absl::Status CheckCounts(const Opcode& opcode, size_t operands, size_t callees);
 
 }  // namespace xlatool

@@ -2,9 +2,6 @@
 
 #include <algorithm>
 
-#include "hlo/ir/async.h"
-#include "hlo/ir/origin.h"
-
 namespace xlatool {
 namespace {
 
@@ -42,60 +39,6 @@ template <class Use>
 void ForEachCallee(const Module& module, int32_t computation, Use use) {
   for (const Instruction& caller : module.computations[computation].instructions)
     std::for_each(caller.callees.begin(), caller.callees.end(), use);
-}
-
-// The name of something that is not in `order`.
-template <class Items>
-std::string FirstMissing(const Items& items, const std::vector<int32_t>& order) {
-  std::vector<bool> listed(items.size());
-  for (const int32_t position : order) listed[position] = true;
-  const size_t missing = std::find(listed.begin(), listed.end(), false) - listed.begin();
-  return missing < items.size() ? Quote(items[missing].name) : "";
-}
-
-// The usual case, which rules out a cycle without a walk.
-bool RefersOnlyBackwards(const Computation& computation) {
-  int32_t position = 0;
-  const auto is_later = [&](int32_t other) { return other >= position; };
-  for (const Instruction& instruction : computation.instructions) {
-    if (std::ranges::any_of(instruction.operands, is_later) ||
-        std::ranges::any_of(instruction.control_predecessors, is_later))
-      return false;
-    ++position;
-  }
-  return true;
-}
-
-absl::Status CheckComputation(Computation& computation) {
-  const std::vector<Instruction>& instructions = computation.instructions;
-  if (!RefersOnlyBackwards(computation)) {
-    const std::vector<int32_t> order = PostOrder(computation);
-    if (order.size() != instructions.size())
-      return Error("the operands form a cycle at or near ", FirstMissing(instructions, order));
-  }
-  if (computation.schedule) {
-    const std::string missing = FirstMissing(instructions, *computation.schedule);
-    if (!missing.empty()) return Error("the schedule leaves out ", missing);
-    if (computation.schedule->size() != instructions.size())
-      return Error("the schedule lists an instruction twice");
-  }
-  const auto is_parameter = [](const Instruction& instruction) {
-    return instruction.opcode == "parameter";
-  };
-  computation.parameters.assign(
-      std::count_if(instructions.begin(), instructions.end(), is_parameter), -1);
-  for (size_t i = 0; i < instructions.size(); ++i) {
-    if (!is_parameter(instructions[i])) continue;
-    const int64_t number = instructions[i].parameter_number;
-    if (static_cast<uint64_t>(number) >= computation.parameters.size() ||
-        computation.parameters[number] >= 0) {
-      return Error(Quote(instructions[i].name), " is parameter ", number,
-                   ", but the parameters must be numbered 0 to ", computation.parameters.size() - 1,
-                   ", once each");
-    }
-    computation.parameters[number] = static_cast<int32_t>(i);
-  }
-  return absl::OkStatus();
 }
 
 }  // namespace
@@ -150,21 +93,6 @@ std::vector<int32_t> CalleesFirst(const Module& module) {
 
 std::vector<int32_t> ExecutionOrder(const Computation& computation) {
   return computation.schedule ? *computation.schedule : PostOrder(computation);
-}
-
-absl::Status CompleteModule(Module& module) {
-  for (Computation& computation : module.computations) {
-    RETURN_IF_ERROR(
-        In(Cat("computation ", Quote(computation.name)), CheckComputation(computation)));
-  }
-  if (const std::vector<int32_t> order = CalleesFirst(module);
-      order.size() != module.computations.size()) {
-    return Error("the calls form a cycle at or near the computation ",
-                 FirstMissing(module.computations, order));
-  }
-  PropagateThreads(module);
-  InheritOrigins(module);
-  return absl::OkStatus();
 }
 
 }  // namespace xlatool

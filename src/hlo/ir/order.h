@@ -21,8 +21,4 @@ std::vector<int32_t> CalleesFirst(const Module& module);
 // The schedule if there is one, else the post-order.
 std::vector<int32_t> ExecutionOrder(const Computation& computation);
 
-// The last step in making a module. Checks for cycles, for gaps among parameter numbers and for
-// schedules that miss instructions; fills in Computation::parameters, threads and origins.
-absl::Status CompleteModule(Module& module);
-
 }  // namespace xlatool

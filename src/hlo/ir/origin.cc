@@ -9,16 +9,17 @@ namespace {
 
 // The record of the origin among an instruction's attributes, or nothing.
 std::string_view OriginRecord(const Instruction& instruction) {
-  return FindField(instruction.attributes, xla::HloInstructionProto::kOriginalValueFieldNumber)
+  return FindField(instruction.attributes.wire(),
+                   xla::HloInstructionProto::kOriginalValueFieldNumber)
       .record;
 }
 
 // The instruction whose origin `taker` inherits, or null.
 const Instruction* Giver(const Computation& computation, const Instruction& taker) {
-  if (taker.opcode != "get-tuple-element") return nullptr;
+  if (taker.op() != Op::kGetTupleElement) return nullptr;
   const Instruction& tuple = computation.instructions[taker.operands[0]];
-  if (tuple.opcode != "tuple" || !OriginRecord(taker).empty()) return nullptr;
-  const auto index = static_cast<uint64_t>(TupleIndex(taker));
+  if (tuple.op() != Op::kTuple || !OriginRecord(taker).empty()) return nullptr;
+  const auto index = static_cast<uint64_t>(taker.attributes.tuple_index());
   return index < tuple.operands.size() ? &computation.instructions[tuple.operands[index]] : nullptr;
 }
 
@@ -35,8 +36,9 @@ void InheritOrigins(Module& module) {
     for (const int32_t position : PostOrder(computation)) {
       Instruction& taker = computation.instructions[position];
       if (inherits(taker))
-        taker.attributes =
-            module.storage->Keep(Cat(taker.attributes, OriginRecord(*Giver(computation, taker))));
+        taker.attributes = module.storage->Share(Attributes::Stored{
+            Cat(taker.attributes.wire(), OriginRecord(*Giver(computation, taker))),
+            taker.attributes.defect()});
     }
   }
 }

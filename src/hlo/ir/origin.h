@@ -1,3 +1,5 @@
+// The `origin` attribute, which names the unoptimized instruction that a value stands for.
+
 #pragma once
 
 #include "hlo/ir/module.h"

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "hlo/ir/devices.h"
-#include "hlo/text/syntax.h"
+#include "shape/proto.h"
 #include "shape/size.h"
 
 namespace xlatool {
@@ -46,7 +46,7 @@ absl::Status MergeSubgroups(DeviceArray& devices, Index& kinds) {
   return absl::OkStatus();
 }
 
-absl::Status SimplifyTiling(OpSharding& sharding, bool from_proto) {
+absl::Status SimplifyTiling(OpSharding& sharding, OneDevice one_device) {
   DeviceArray devices{
       ToIndex(sharding.tile_assignment_dimensions()),
       {ToIndex(sharding.iota_reshape_dims()), ToIndex(sharding.iota_transpose_perm())},
@@ -59,7 +59,7 @@ absl::Status SimplifyTiling(OpSharding& sharding, bool from_proto) {
   } else if (count != static_cast<int64_t>(devices.list.size())) {
     return Error("the ", devices.list.size(), " devices do not fill the dimensions before them");
   }
-  if (count == 1 && from_proto) {
+  if (count == 1 && one_device == OneDevice::kReplicates) {
     MakeUntiled(sharding, OpSharding::REPLICATED);
     return absl::OkStatus();
   }
@@ -85,17 +85,59 @@ absl::Status SimplifyTiling(OpSharding& sharding, bool from_proto) {
   return absl::OkStatus();
 }
 
+absl::Status CheckDevices(const OpSharding& sharding, std::optional<int64_t> devices) {
+  Index listed = ToIndex(sharding.tile_assignment_devices());
+  std::ranges::sort(listed);
+  if (const auto twice = std::ranges::adjacent_find(listed); twice != listed.end())
+    return Error("it has device ", *twice, " twice");
+  if (devices && !listed.empty() && listed.back() >= *devices)
+    return Error("it has device ", listed.back(), ", but there are ", *devices, " partitions");
+  return absl::OkStatus();
+}
+
+absl::Status CheckLeafSharding(const OpSharding& sharding, const Shape& shape,
+                               std::optional<int64_t> devices) {
+  if (sharding.has_named_sharding() || shape.type->category == Category::kToken)
+    return absl::OkStatus();
+  if (sharding.type() == OpSharding::TUPLE) return Error("it is a tuple's, but the shape is none");
+  RETURN_IF_ERROR(CheckDevices(sharding, devices));
+  if (sharding.type() != OpSharding::OTHER) return absl::OkStatus();
+  const Index tiles = ToIndex(sharding.tile_assignment_dimensions());
+  const int subgroups =
+      sharding.last_tile_dims_size() + (sharding.replicate_on_last_tile_dim() ? 1 : 0);
+  const int64_t tiled_rank = std::ssize(tiles) - subgroups;
+  if (shape.is_array() && tiled_rank != shape.rank())
+    return Error("it tiles ", Count(tiled_rank, "dimension"), ", but the shape has ", shape.rank());
+  if (devices && Product(tiles) != *devices)
+    return Error("it has ", Product(tiles), " devices, but there are ", *devices, " partitions");
+  return absl::OkStatus();
+}
+
 }  // namespace
 
-absl::Status Simplify(OpSharding& sharding, bool from_proto) {
+absl::Status CheckSharding(const OpSharding& sharding, const Shape& shape,
+                           std::optional<int64_t> devices) {
+  if (!shape.is_tuple()) return CheckLeafSharding(sharding, shape, devices);
+  std::vector<const Shape*> leaves;
+  ForEachLeaf(shape, [&](const Shape& leaf, const Index&) { leaves.push_back(&leaf); });
+  if (leaves.empty()) return absl::OkStatus();
+  if (sharding.tuple_shardings_size() != std::ssize(leaves))
+    return Error("it has ", Count(sharding.tuple_shardings_size(), "element"),
+                 ", but the shape has ", leaves.size());
+  for (int i = 0; i < sharding.tuple_shardings_size(); ++i)
+    RETURN_IF_ERROR(CheckLeafSharding(sharding.tuple_shardings(i), *leaves[i], devices));
+  return absl::OkStatus();
+}
+
+absl::Status Simplify(OpSharding& sharding, OneDevice one_device) {
   if (sharding.has_named_sharding()) return absl::OkStatus();
   for (OpSharding& element : *sharding.mutable_tuple_shardings())
-    RETURN_IF_ERROR(Simplify(element, from_proto));
+    RETURN_IF_ERROR(Simplify(element, one_device));
   if (!OpSharding::Type_IsValid(sharding.type()))
     return Error("the sharding type ", sharding.type(), " is unknown");
   if (sharding.type() == OpSharding::MAXIMAL && sharding.tile_assignment_devices_size() != 1)
     return Error("a maximal sharding takes one device");
-  return sharding.type() == OpSharding::OTHER ? SimplifyTiling(sharding, from_proto)
+  return sharding.type() == OpSharding::OTHER ? SimplifyTiling(sharding, one_device)
                                               : absl::OkStatus();
 }
 

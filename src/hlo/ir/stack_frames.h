@@ -6,7 +6,6 @@
 #include <string>
 #include <vector>
 
-#include "core/scanner.h"
 #include "hlo/ir/metadata.h"
 #include "hlo/ir/module.h"
 #include "proto/xla/hlo.pb.h"
@@ -32,10 +31,6 @@ class UsedFrames {
   std::vector<int32_t> new_ids_;
   bool has_broken_ids_ = false;
 };
-
-void AppendFrameTables(std::string& out, const xla::StackFrameIndexProto& tables);
-// Reads the four tables, if they come next.
-void ReadFrameTables(Scanner& in, xla::HloModuleProto& header);
 
 // Replaces a payload's id by the payload, or by nothing if the module has no such one.
 void ResolvePayload(const Module& module, Metadata& metadata);

@@ -1,12 +1,13 @@
+// HloModuleProto to Module, straight from the wire.
 #include <algorithm>
 
 #include "absl/container/flat_hash_map.h"
 #include "core/log.h"
 #include "core/memory.h"
+#include "hlo/ir/builder.h"
 #include "hlo/ir/names.h"
-#include "hlo/ir/opcodes.h"
-#include "hlo/ir/order.h"
 #include "hlo/proto/proto.h"
+#include "hlo/proto/upgrade.h"
 #include "message/fields.h"
 #include "message/generated.h"
 #include "message/wire.h"
@@ -21,21 +22,39 @@ using InstructionProto = xla::HloInstructionProto;
 // Newer XLA puts the computation's id in the upper half of an instruction's id.
 int32_t LocalId(uint64_t id) { return static_cast<int32_t>(id); }
 
-// TensorFlow 2.19 used the same field numbers for another structure. Its leaves have a name
-// where today's elements have a message, which starts with a tag.
-std::string UpgradeOrigin(std::string_view wire) {
-  xla::OriginalValueProto origin;
-  bool old = false;
-  ForEachField(wire, [&](const WireField& element) {
-    xla::OriginalLeafProto leaf;
-    if (!ParseMessage(element.payload, leaf)) return;
-    old |= !leaf.instruction_name().empty() && leaf.instruction_name()[0] >= ' ';
-    xla::OriginalValueElementProto& upgraded = *origin.add_elements();
-    *upgraded.mutable_shape_index() = leaf.leaf_shape_index();
-    upgraded.mutable_original_array()->set_instruction_name(leaf.instruction_name());
-    *upgraded.mutable_original_array()->mutable_shape_index() = leaf.shape_index();
-  });
-  return old ? origin.SerializeAsString() : std::string(wire);
+// An edge, until the instructions of its whole computation are known. Both are local ids.
+struct PendingEdge {
+  int32_t user_id, id;
+};
+
+// A call, until the computations of the whole module are known.
+struct PendingCall {
+  int32_t computation, caller_id;
+  int64_t callee_id;
+};
+
+// Sorting the ids first moves each instruction only once.
+void SortById(std::vector<Instruction>& instructions) {
+  std::vector<std::pair<int32_t, int32_t>> ids;  // Each local id, and where the proto has it.
+  ids.reserve(instructions.size());
+  for (const Instruction& instruction : instructions)
+    ids.emplace_back(LocalId(instruction.id), ids.size());
+  if (std::ranges::is_sorted(ids)) return;
+  std::ranges::sort(ids);
+  std::vector<Instruction> sorted;
+  sorted.reserve(ids.size());
+  for (const auto& [id, place] : ids) sorted.push_back(std::move(instructions[place]));
+  instructions = std::move(sorted);
+}
+
+// Where the instruction with that local id is, among instructions that are sorted by it.
+std::optional<int32_t> PositionOf(const Computation& computation, int32_t id) {
+  const std::vector<Instruction>& instructions = computation.instructions;
+  const auto id_of = [](const Instruction& instruction) { return LocalId(instruction.id); };
+  if (id >= 0 && id < std::ssize(instructions) && id_of(instructions[id]) == id) return id;
+  const auto found = std::ranges::lower_bound(instructions, id, {}, id_of);
+  if (found == instructions.end() || id_of(*found) != id) return std::nullopt;
+  return static_cast<int32_t>(found - instructions.begin());
 }
 
 class ModuleReader {
@@ -52,16 +71,15 @@ class ModuleReader {
         rest += ReadPayload(window_, whole);
       }
     });
-    auto header = std::make_shared<xla::HloModuleProto>();
-    if (!ParseMessage(rest, *header)) Fail(0, "the module's own fields are damaged");
+    xla::HloModuleProto& header = builder_.header();
+    if (!ParseMessage(rest, header)) Fail(0, "the module's own fields are damaged");
     RETURN_IF_ERROR(window_.status());
-    module_.name = SanitizeName(header->name(), *module_.storage);
-    module_.is_scheduled = header->has_schedule();
-    RETURN_IF_ERROR(In(window_.bytes().name(), Link(*header)));
-    header->clear_schedule();
-    module_.header = std::move(header);
-    RETURN_IF_ERROR(In(window_.bytes().name(), CompleteModule(module_)));
-    return std::move(module_);
+    module_.name = SanitizeName(header.name(), *module_.storage);
+    module_.is_scheduled = header.has_schedule();
+    RETURN_IF_ERROR(In(window_.bytes().name(), LinkComputations(header)));
+    header.clear_schedule();
+    UpgradeAttributes(module_);
+    return In(window_.bytes().name(), std::move(builder_).FinishAsStored());
   }
 
  private:
@@ -95,18 +113,21 @@ class ModuleReader {
   }
 
   void ReadComputation(Range range) {
-    Computation& computation = module_.computations.emplace_back();
-    // Counting first is quicker than letting a long list grow. Empty records reserve little.
+    constexpr uint64_t kLeastInstructionBytes = 32;
+    Computation computation;
+    // Counting first is quicker than letting a long list grow.
     uint64_t records = 0;
     Walk(range, [&](const Record&, Range) { ++records; });
-    ReserveLarge(computation.instructions, std::min(records, range.size() / 32));
+    ReserveLarge(computation.instructions,
+                 std::min(records, range.size() / kLeastInstructionBytes));
+    int32_t root_id = 0;
     Walk(range, [&](const Record& record, Range) {
       switch (record.number) {
         case ComputationProto::kNameFieldNumber: computation.name = KeepName(record); break;
         case ComputationProto::kIdFieldNumber:
           computation.id = static_cast<int64_t>(record.value);
           break;
-        case ComputationProto::kRootIdFieldNumber: computation.root = LocalId(record.value); break;
+        case ComputationProto::kRootIdFieldNumber: root_id = LocalId(record.value); break;
         case ComputationProto::kExecutionThreadFieldNumber:
           computation.execution_thread = Keep(record);
           break;
@@ -117,14 +138,19 @@ class ModuleReader {
       }
     });
     if (computation.execution_thread == "main") computation.execution_thread = {};
+    const std::string_view name = computation.name;
+    if (const absl::Status status = LinkInstructions(computation, root_id); !status.ok())
+      window_.Fail(In(window_.bytes().name(), In(Cat("computation ", Quote(name)), status)));
+    builder_.Add(ComputationBuilder(std::move(computation)), name);
   }
 
-  // Until Link, positions hold ids: local ones, or places in callee_ids_.
   void ReadInstruction(Range range, Instruction& instruction) {
     attributes_.clear();
+    const size_t first_operand = operands_.size(), first_control = controls_.size(),
+                 first_call = calls_.size();
     Walk(range, [&](const Record& record, Range whole) {
-      const auto read_ids = [&](Positions& ids) {
-        ForEachNumber(record, [&](uint64_t id) { ids.push_back(LocalId(id)); });
+      const auto read_ids = [&](std::vector<PendingEdge>& edges) {
+        ForEachNumber(record, [&](uint64_t id) { edges.push_back({.id = LocalId(id)}); });
       };
       switch (record.number) {
         case InstructionProto::kNameFieldNumber: instruction.name = KeepName(record); break;
@@ -138,18 +164,16 @@ class ModuleReader {
         case InstructionProto::kParameterNumberFieldNumber:
           instruction.parameter_number = static_cast<int64_t>(record.value);
           break;
-        case InstructionProto::kOperandIdsFieldNumber: read_ids(instruction.operands); break;
-        case InstructionProto::kControlPredecessorIdsFieldNumber:
-          read_ids(instruction.control_predecessors);
-          break;
+        case InstructionProto::kOperandIdsFieldNumber: read_ids(operands_); break;
+        case InstructionProto::kControlPredecessorIdsFieldNumber: read_ids(controls_); break;
         case InstructionProto::kLiteralFieldNumber:
           instruction.literal = window_.bytes().Slice(record.payload.begin, record.payload.size());
           break;
         case InstructionProto::kShapeFieldNumber: ReadShape(record.payload, instruction); break;
         case InstructionProto::kCalledComputationIdsFieldNumber:
           ForEachNumber(record, [&](uint64_t id) {
-            instruction.callees.push_back(static_cast<int32_t>(callee_ids_.size()));
-            callee_ids_.push_back(static_cast<int64_t>(id));
+            calls_.push_back({.computation = static_cast<int32_t>(module_.computations.size()),
+                              .callee_id = static_cast<int64_t>(id)});
           });
           break;
         case InstructionProto::kOriginalValueFieldNumber:
@@ -163,8 +187,13 @@ class ModuleReader {
         default: attributes_ += ReadPayload(window_, whole);
       }
     });
-    instruction.attributes = module_.storage->Keep(attributes_);
-    if (!instruction.shape || instruction.opcode.empty()) {
+    // The instruction's own id can come after those that it refers to.
+    const int32_t id = LocalId(instruction.id);
+    for (PendingEdge& edge : std::span(operands_).subspan(first_operand)) edge.user_id = id;
+    for (PendingEdge& edge : std::span(controls_).subspan(first_control)) edge.user_id = id;
+    for (PendingCall& call : std::span(calls_).subspan(first_call)) call.caller_id = id;
+    instruction.attributes = module_.storage->Share(Attributes::Stored{attributes_});
+    if (!instruction.shape || !instruction.opcode) {
       Fail(range.begin, Cat("the instruction ", Quote(instruction.name), " has no ",
                             instruction.shape ? "opcode" : "shape"));
     }
@@ -175,13 +204,15 @@ class ModuleReader {
   }
 
   void ReadOpcode(std::string_view name, Instruction& instruction) {
-    instruction.opcode = OpcodeNamed(name).name;
-    if (!instruction.opcode.empty() || name.empty()) return;
-    const Renamed current = CurrentOpcode(name);
-    if (!current.direction.empty())
+    instruction.opcode = FindOpcode(name);
+    if (instruction.opcode || name.empty()) return;
+    const FormerOpcode* former = FindFormerOpcode(name);
+    ModuleStorage& storage = *module_.storage;
+    instruction.opcode =
+        former ? &OpcodeOf(former->op) : storage.ShareOpcode(SanitizeName(name, storage));
+    if (former && !former->direction.empty())
       AppendBytesField(attributes_, InstructionProto::kComparisonDirectionFieldNumber,
-                       current.direction);
-    instruction.opcode = SanitizeName(module_.storage->Keep(current.opcode), *module_.storage);
+                       former->direction);
   }
 
   void ReadShape(Range range, Instruction& instruction) {
@@ -195,98 +226,100 @@ class ModuleReader {
     }
   }
 
-  absl::Status Link(const xla::HloModuleProto& header) {
-    if (module_.computations.empty()) return Error("the module has no computations");
-    absl::flat_hash_map<int64_t, int32_t> positions;
-    for (const Computation& computation : module_.computations) {
-      if (!positions.emplace(computation.id, static_cast<int32_t>(positions.size())).second) {
-        return Error("two computations have the id ", computation.id);
-      }
-    }
-    const auto entry = positions.find(header.entry_computation_id());
-    // The entry's name comes before the computations on the wire, and its id after them.
-    const char* const doubt =
-        header.entry_computation_id() == 0 ? "; the file may be cut short" : "";
-    if (entry == positions.end())
-      return Error("no computation has the entry's id, ", header.entry_computation_id(), doubt);
-    module_.entry = entry->second;
-    if (const std::string_view named = header.entry_computation_name();
-        *doubt && !named.empty() &&
-        SanitizeName(named, *module_.storage) != module_.entry_computation().name) {
-      Warn(window_.bytes().name(), ": the entry should be ", Quote(named), ", but its id leads to ",
-           Quote(module_.entry_computation().name), doubt);
-    }
-    for (Computation& computation : module_.computations) {
-      const auto sequence = header.schedule().sequences().find(computation.id);
-      if (sequence != header.schedule().sequences().end()) {
-        computation.schedule.emplace();
-        for (const int64_t id : sequence->second.instruction_ids())
-          computation.schedule->push_back(LocalId(id));
-      }
-      RETURN_IF_ERROR(In(Cat("computation ", Quote(computation.name)),
-                         LinkInstructions(computation, positions)));
+  static absl::Status LinkEdges(const std::vector<PendingEdge>& edges,
+                                Positions Instruction::* list, Computation& computation) {
+    for (const auto& [user_id, id] : edges) {
+      Instruction& user = computation.instructions[*PositionOf(computation, user_id)];
+      const std::optional<int32_t> position = PositionOf(computation, id);
+      if (!position)
+        return Error(Quote(user.name), " refers to the id ", id, ", which no instruction has");
+      (user.*list).push_back(*position);
     }
     return absl::OkStatus();
   }
 
-  absl::Status LinkInstructions(Computation& computation,
-                                const absl::flat_hash_map<int64_t, int32_t>& computations) {
+  absl::Status LinkInstructions(Computation& computation, int32_t root_id) {
+    const std::vector<PendingEdge> operands = std::exchange(operands_, {}),
+                                   controls = std::exchange(controls_, {});
     std::vector<Instruction>& instructions = computation.instructions;
-    std::vector<std::pair<int32_t, int32_t>> ids;  // Each local id, and where the proto has it.
-    ids.reserve(instructions.size());
-    for (const Instruction& instruction : instructions)
-      ids.emplace_back(LocalId(instruction.id), ids.size());
-    if (!std::is_sorted(ids.begin(), ids.end())) {
-      std::sort(ids.begin(), ids.end());
-      std::vector<Instruction> sorted;
-      sorted.reserve(ids.size());
-      for (const auto& [id, place] : ids) sorted.push_back(std::move(instructions[place]));
-      instructions = std::move(sorted);
-    }
-    for (size_t i = 1; i < ids.size(); ++i) {
-      if (ids[i - 1].first == ids[i].first)
+    SortById(instructions);
+    for (size_t i = 1; i < instructions.size(); ++i) {
+      if (LocalId(instructions[i - 1].id) == LocalId(instructions[i].id))
         return Error(Quote(instructions[i - 1].name), " and ", Quote(instructions[i].name),
                      " have the same id");
     }
-    const auto resolve = [&](int32_t& id) {
-      if (static_cast<size_t>(id) < ids.size() && ids[id].first == id) return true;
-      const auto found = std::lower_bound(ids.begin(), ids.end(), std::pair(id, 0));
-      if (found == ids.end() || found->first != id) return false;
-      id = static_cast<int32_t>(found - ids.begin());
-      return true;
-    };
-    for (Instruction& instruction : instructions) {
-      for (Positions* list : {&instruction.operands, &instruction.control_predecessors}) {
-        for (int32_t& id : *list) {
-          if (!resolve(id))
-            return Error(Quote(instruction.name), " refers to the id ", id,
-                         ", which no instruction has");
-        }
-      }
-      for (int32_t& callee : instruction.callees) {
-        const auto found = computations.find(callee_ids_[callee]);
-        if (found == computations.end())
-          return Error(Quote(instruction.name), " calls the id ", callee_ids_[callee],
-                       ", which no computation has");
-        callee = found->second;
-      }
-      if (const absl::Status counts = CheckCounts(instruction, OpcodeNamed(instruction.opcode));
-          !counts.ok())
-        return In(Quote(instruction.name), counts);
+    RETURN_IF_ERROR(LinkEdges(operands, &Instruction::operands, computation));
+    RETURN_IF_ERROR(LinkEdges(controls, &Instruction::control_predecessors, computation));
+    const std::optional<int32_t> root = PositionOf(computation, root_id);
+    if (!root) return Error("no instruction has the root's id, ", root_id);
+    computation.root = *root;
+    return absl::OkStatus();
+  }
+
+  using PositionsById = absl::flat_hash_map<int64_t, int32_t>;
+
+  absl::Status LinkEntry(const xla::HloModuleProto& header, const PositionsById& positions) {
+    const int64_t id = header.entry_computation_id();
+    // The entry's name comes before the computations on the wire, and its id after them.
+    const std::string_view doubt = id == 0 ? "; the file may be cut short" : "";
+    if (!positions.contains(id)) return Error("no computation has the entry's id, ", id, doubt);
+    module_.entry = positions.at(id);
+    const std::string_view named = header.entry_computation_name(),
+                           found = module_.entry_computation().name;
+    if (!doubt.empty() && !named.empty() && SanitizeName(named, *module_.storage) != found)
+      Warn(window_.bytes().name(), ": the entry should be ", Quote(named), ", but its id leads to ",
+           Quote(found), doubt);
+    return absl::OkStatus();
+  }
+
+  absl::Status LinkCalls(const PositionsById& positions) {
+    for (const PendingCall& call : calls_) {
+      Computation& computation = module_.computations[call.computation];
+      Instruction& caller = computation.instructions[*PositionOf(computation, call.caller_id)];
+      const auto callee = positions.find(call.callee_id);
+      if (callee == positions.end())
+        return Error("computation ", Quote(computation.name), ": ", Quote(caller.name),
+                     " calls the id ", call.callee_id, ", which no computation has");
+      caller.callees.push_back(callee->second);
     }
-    if (!resolve(computation.root))
-      return Error("no instruction has the root's id, ", computation.root);
-    if (!computation.schedule) return absl::OkStatus();
-    for (int32_t& id : *computation.schedule) {
-      if (!resolve(id)) return Error("the schedule has the id ", id, ", which no instruction has");
+    return absl::OkStatus();
+  }
+
+  static absl::Status LinkSchedule(const xla::HloScheduleProto& schedule,
+                                   Computation& computation) {
+    const auto sequence = schedule.sequences().find(computation.id);
+    if (sequence == schedule.sequences().end()) return absl::OkStatus();
+    computation.schedule.emplace();
+    for (const int64_t id : sequence->second.instruction_ids()) {
+      const std::optional<int32_t> position = PositionOf(computation, LocalId(id));
+      if (!position)
+        return Error("computation ", Quote(computation.name), ": the schedule has the id ",
+                     LocalId(id), ", which no instruction has");
+      computation.schedule->push_back(*position);
     }
+    return absl::OkStatus();
+  }
+
+  absl::Status LinkComputations(const xla::HloModuleProto& header) {
+    if (module_.computations.empty()) return Error("the module has no computations");
+    PositionsById positions;
+    for (const Computation& computation : module_.computations) {
+      if (!positions.emplace(computation.id, static_cast<int32_t>(positions.size())).second)
+        return Error("two computations have the id ", computation.id);
+    }
+    RETURN_IF_ERROR(LinkEntry(header, positions));
+    RETURN_IF_ERROR(LinkCalls(positions));
+    for (Computation& computation : module_.computations)
+      RETURN_IF_ERROR(LinkSchedule(header.schedule(), computation));
     return absl::OkStatus();
   }
 
   Window window_;
-  Module module_;
+  ModuleBuilder builder_;
+  Module& module_ = builder_.module();
   std::string attributes_;
-  std::vector<int64_t> callee_ids_;
+  std::vector<PendingEdge> operands_, controls_;
+  std::vector<PendingCall> calls_;
 };
 
 }  // namespace

@@ -32,9 +32,8 @@ class Renumberer {
  private:
   static const Field* OwnIdField(const MessageType& type) {
     if (type.name == "xla.HloInstructionProto") return type.Find("id");
-    return type.name == "xla.HloComputationProto"           ? type.Find("root_id")
-           : type.name == "xla.LogicalBufferProto.Location" ? type.Find("instruction_id")
-                                                            : nullptr;
+    if (type.name == "xla.HloComputationProto") return type.Find("root_id");
+    return type.name == "xla.LogicalBufferProto.Location" ? type.Find("instruction_id") : nullptr;
   }
 
   static bool LeadsToIds(std::string_view field) {

@@ -1,3 +1,5 @@
+// Instruction ids for compilers that predate 64-bit ones.
+
 #pragma once
 
 #include "hlo/ir/module.h"

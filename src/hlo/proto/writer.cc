@@ -1,9 +1,9 @@
-
+// Module to HloModuleProto, straight to the wire.
 #include "core/parallel.h"
+#include "hlo/ir/launch.h"
 #include "hlo/ir/metadata.h"
 #include "hlo/ir/order.h"
 #include "hlo/proto/proto.h"
-#include "hlo/text/header.h"
 #include "literal/proto.h"
 #include "message/fields.h"
 #include "message/generated.h"
@@ -19,8 +19,8 @@ absl::StatusOr<Bytes> ZeroValue(const Shape& shape) {
   const auto zeros = [](const Shape& array) -> absl::StatusOr<Literal> {
     ASSIGN_OR_RETURN(const uint64_t size, DataBytes(array));
     if (size > kMaxProtoBytes)
-      return Error("an elided constant of ", HumanBytes(static_cast<int64_t>(size)),
-                   " does not fit a proto");
+      return PastLimit("an elided constant of ", HumanBytes(static_cast<int64_t>(size)),
+                       " does not fit a proto");
     return MakeArray(array, Repeat({'\0'}, size));
   };
   ASSIGN_OR_RETURN(const Literal value, BuildLiteral(shape, zeros));
@@ -35,7 +35,7 @@ class InstructionWriter {
   absl::Status Write(const Computation& computation, const Instruction& instruction) {
     out_.Begin(ComputationProto::kInstructionsFieldNumber);
     AppendBytesField(wire_, Proto::kNameFieldNumber, instruction.name);
-    AppendBytesField(wire_, Proto::kOpcodeFieldNumber, instruction.opcode);
+    AppendBytesField(wire_, Proto::kOpcodeFieldNumber, instruction.opcode->name);
     AppendBytesField(wire_, Proto::kShapeFieldNumber, instruction.shape->wire);
     WriteMetadata(instruction.metadata);
     if (instruction.is_elided_constant()) {
@@ -53,9 +53,9 @@ class InstructionWriter {
     // XLA always has these two. A later record of the same field fills them in.
     AppendBytesField(wire_, Proto::kFrontendAttributesFieldNumber, "");
     AppendBytesField(wire_, Proto::kStatisticsVizFieldNumber, "");
-    ForEachField(instruction.attributes, [&](const WireField& field) {
+    ForEachField(instruction.attributes.wire(), [&](const WireField& field) {
       if (field.number != Proto::kChannelIdFieldNumber ||
-          static_cast<int64_t>(field.value) != kChannelZero)
+          static_cast<int64_t>(field.value) != Attributes::kChannelZero)
         wire_ += field.record;
     });
     out_.End();

@@ -5,6 +5,7 @@
 #include <map>
 #include <set>
 
+#include "hlo/ir/launch.h"
 #include "hlo/proto/proto.h"
 #include "hlo/text/attribute_text.h"
 #include "hlo/text/parser.h"
@@ -20,6 +21,7 @@ namespace {
 constexpr std::array<std::string_view, 4> kConfigAttributes = {
     "allow_spmd_sharding_propagation_to_parameters", "allow_spmd_sharding_propagation_to_output",
     "replica_count", "num_partitions"};
+constexpr int kDeepestRecovery = 4;
 constexpr std::string_view kPassthrough = "alias_passthrough_params";
 
 std::string Indent(int levels) { return std::string(2 * static_cast<size_t>(levels), ' '); }
@@ -163,7 +165,8 @@ void ReadRecoveryTable(Scanner& in, xla::OriginalValueRecoveryTableProto& table,
     if (!in.Accept(',')) continue;
     const size_t start = in.Offset();
     const std::string text = ReadRecoveryText(in);
-    if (depth >= 4) return in.FailAt(start, "recovery modules are nested too deeply");
+    if (depth >= kDeepestRecovery)
+      return in.FailAt(start, PastLimit("recovery modules are nested too deeply"));
     Scanner inner(text);
     ParseLog log;
     const Module module = ReadModule(inner, log, depth + 1);
@@ -246,18 +249,6 @@ std::string ReadConfigValue(Scanner& in, std::string_view name) {
 }
 
 }  // namespace
-
-xla::ProgramShapeProto EntryLayout(const Module& module) {
-  if (module.header->has_host_program_shape()) return module.header->host_program_shape();
-  const Computation& entry = module.entry_computation();
-  xla::ProgramShapeProto layout;
-  for (const int32_t parameter : entry.parameters) {
-    layout.add_parameter_names(Cat("p", layout.parameters_size()));
-    ShapeToProto(entry.instructions[parameter].shape->shape, *layout.add_parameters());
-  }
-  ShapeToProto(entry.instructions[entry.root].shape->shape, *layout.mutable_result());
-  return layout;
-}
 
 absl::Status AppendHeaderAttributes(std::string& out, const Module& module, int indent) {
   const xla::HloModuleProto& header = *module.header;

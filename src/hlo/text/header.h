@@ -16,9 +16,6 @@ absl::Status AppendHeaderAttributes(std::string& out, const Module& module, int 
 // `depth` counts the modules that this one is nested in.
 void ReadHeaderAttributes(Scanner& in, Module& module, xla::HloModuleProto& header, int depth);
 
-// The shapes that the entry is called with: those of the header, else the entry's own.
-xla::ProgramShapeProto EntryLayout(const Module& module);
-
 // The attributes that say what a program does and that a proto can hold, each as `name=value`.
 absl::StatusOr<std::vector<std::string>> ProgramAttributes(const Module& module);
 

@@ -1,27 +1,33 @@
+// Reads the bodies of computations.
+
 #pragma once
 
 #include <deque>
+#include <optional>
 #include <string>
 #include <string_view>
 
 #include "core/name_map.h"
 #include "core/scanner.h"
-#include "hlo/text/attributes.h"
+#include "hlo/ir/builder.h"
 #include "hlo/text/parser.h"
+#include "hlo/text/spellings.h"
 #include "literal/literal.h"
 
 namespace xlatool {
 
 using NameTable = NameMap<int32_t>;
 
-// The same types and sizes, whatever the layouts and whichever sizes are dynamic.
-bool AreCompatible(const Shape& a, const Shape& b);
-
-// Reads the bodies of computations into a module.
+// Its methods are in instruction_parser.cc, attribute_parser.cc and async_parser.cc.
 class InstructionParser {
  public:
-  InstructionParser(Scanner& in, ParseLog& log, Module& module, const NameTable& computations)
-      : in_(in), log_(log), module_(module), computations_(computations) {}
+  InstructionParser(Scanner& in, ParseLog& log, ModuleBuilder& builder,
+                    const NameTable& computations)
+      : in_(in),
+        log_(log),
+        builder_(builder),
+        storage_(builder.storage()),
+        computations_(computations) {}
 
   // Reads `{ instructions }` and any thread after it. Returns the new computation's position.
   int32_t ReadBody(std::string_view name);
@@ -38,21 +44,24 @@ class InstructionParser {
 
  private:
   struct Scope {
-    Computation computation;
+    ComputationBuilder computation;
     NameTable names;
     bool invents_parameters = false;
-    int64_t invented = 0;
   };
 
   // An instruction while it is being read.
   struct Draft {
     Instruction instruction;
-    const Opcode* opcode = nullptr;
+    size_t opcode_offset = 0;
     xla::HloInstructionProto* proto = nullptr;
     bool uses_proto = false;
-    absl::InlinedVector<const Attribute*, 8> given;
+    absl::InlinedVector<const AttributeSyntax*, 8> given;
     std::string unknown;
 
+    Op op() const { return instruction.op(); }
+    bool WasGiven(const AttributeSyntax& attribute) const {
+      return std::ranges::count(given, &attribute) > 0;
+    }
     xla::HloInstructionProto& Proto() {
       if (!std::exchange(uses_proto, true)) proto->Clear();
       return *proto;
@@ -60,27 +69,41 @@ class InstructionParser {
   };
 
   void ReadInstructions(Scope& scope, bool braced);
-  int32_t AddComputation(Scope& scope, std::string_view name);
   // Reads all that follows `name =`. One that is an operand has no name and no attributes.
   int32_t ReadDefinition(Scope& scope, std::string_view name);
   // Returns the wrapped opcode if this is an async instruction's short form.
   const Opcode* ReadOpcode(Draft& draft);
+  const Opcode* ResolveOtherOpcode(std::string_view word, Draft& draft);
   void ReadConstantValue(Draft& draft);
+  void SetLiteral(const Literal& value, Draft& draft);
   void ReadArguments(Scope& scope, Draft& draft);
   int32_t ReadOperand(Scope& scope);
   int32_t FindOperand(Scope& scope, const SharedShape* shape);
   int32_t AddTupleElement(Scope& scope, int32_t tuple);
+
+  int32_t Finish(Scope& scope, Draft& draft);
+  void CheckIsComplete(const Draft& draft);
+  void FillAttributes(const Site& site, Draft& draft);
+  void SettleShape(const Site& site, Draft& draft);
+  void SetImpliedShape(const Shape& shape, Draft& draft);
+  void FitAttributesToShape(Draft& draft);
+  void StoreAttributes(Draft& draft);
+
   void ReadAttributes(Scope& scope, Draft& draft, Draft* wrapped);
   void ReadOneAttribute(Scope& scope, Draft& draft, std::string_view name, size_t start);
-  void ReadCallees(const Attribute& attribute, Draft& draft);
-  void SetLiteral(const Literal& value, Draft& draft);
-  Scope StartWrapper(const Draft& start, Draft& wrapped, size_t offset);
-  void ShareWithWrapped(const Scope& scope, Draft& draft, const Opcode* wrapped, size_t offset);
-  int32_t Finish(Scope& scope, Draft& draft, size_t offset);
+  void ReadUnknownAttribute(Draft& draft, std::string_view name);
+  void NoteUnknown(const std::string& what, const std::string& suggestion);
+  void ReadControlPredecessors(Scope& scope, Draft& draft);
+  void ReadCallees(const AttributeSyntax& attribute, Draft& draft);
+  int32_t ReadCallee();
+
+  Scope StartWrapper(const Draft& start, Draft& wrapped);
+  void ShareWithWrapped(const Scope& scope, Draft& step, const Opcode* wrapped);
 
   Scanner& in_;
   ParseLog& log_;
-  Module& module_;
+  ModuleBuilder& builder_;
+  ModuleStorage& storage_;
   const NameTable& computations_;
   NameMap<const SharedShape*> shapes_by_text_;
   absl::flat_hash_map<std::pair<const SharedShape*, absl::string_view>, Bytes> scalars_;
@@ -89,5 +112,11 @@ class InstructionParser {
   size_t protos_in_use_ = 0;
   std::string scratch_;
 };
+
+// Stands among a draft's callees for one that text has not given yet.
+inline constexpr int32_t kNoCallee = -1;
+
+// "; did you mean ...?"
+std::string NearestName(std::string_view name, const NameTable& table);
 
 }  // namespace xlatool

@@ -32,6 +32,21 @@ void AppendIotaGroups(std::string& out, const xla::IotaReplicaGroupListProto& gr
 
 }  // namespace
 
+void AppendIota(std::string& out, const Iota& iota) {
+  out += IndexText(iota.reshape);
+  if (iota.reshape.size() > 1) Append(out, "T(", Join(iota.permutation, ","), ")");
+}
+
+Iota ReadIota(Scanner& in) {
+  in.Expect('[');
+  Iota iota{ReadIntegersUntil(in, ']'), {0}};
+  if (iota.reshape.size() > 1) {
+    in.Expect("T(");
+    iota.permutation = ReadIntegersUntil(in, ')');
+  }
+  return iota;
+}
+
 bool AtMesh(Scanner& in) { return in.PeekWord() == "mesh" || in.PeekWord() == "maximal_mesh"; }
 
 void ReadMesh(Scanner& in, xla::MeshProto& mesh) {

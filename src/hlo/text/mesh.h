@@ -5,11 +5,16 @@
 #include <string>
 
 #include "core/scanner.h"
+#include "hlo/ir/devices.h"
 #include "proto/xla/hlo.pb.h"
 
 namespace xlatool {
 
 using AxisRefs = google::protobuf::RepeatedPtrField<xla::AxisRefProto>;
+
+// `[2,4]T(1,0)`
+void AppendIota(std::string& out, const Iota& iota);
+Iota ReadIota(Scanner& in);
 
 bool AtMesh(Scanner& in);
 void ReadMesh(Scanner& in, xla::MeshProto& mesh);

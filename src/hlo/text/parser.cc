@@ -1,12 +1,8 @@
 // The structure of HLO text: the header, the computations, and the names in them.
 #include "hlo/text/parser.h"
 
-#include <numeric>
-
-#include "hlo/ir/async.h"
-#include "hlo/ir/names.h"
-#include "hlo/ir/order.h"
-#include "hlo/ir/stack_frames.h"
+#include "hlo/rules/rules.h"
+#include "hlo/text/frame_tables.h"
 #include "hlo/text/header.h"
 #include "hlo/text/instruction_parser.h"
 #include "hlo/text/syntax.h"
@@ -18,21 +14,18 @@ namespace {
 class ModuleParser {
  public:
   ModuleParser(Scanner& in, ParseLog& log)
-      : in_(in), log_(log), instructions_(in, log, module_, computations_) {}
+      : in_(in), log_(log), instructions_(in, log, builder_, computations_) {}
 
   Module Parse(int depth) {
     const size_t start = in_.Offset();
-    const auto header = std::make_shared<xla::HloModuleProto>();
-    module_.header = header;
-    module_.from_text = true;
     const bool has_header = in_.AcceptWord("HloModule");
     if (has_header) {
       module_.name = ReadName(in_);
       instructions_.from_2017 = in_.Accept(':');
       if (instructions_.from_2017) log_.repairs.insert("dropped the colon after the module's name");
-      ReadHeaderAttributes(in_, module_, *header, depth);
+      ReadHeaderAttributes(in_, module_, builder_.header(), depth);
     }
-    ReadFrameTables(in_, *header);
+    ReadFrameTables(in_, builder_.header());
     if (!has_header && AtInstruction(in_)) {
       instructions_.ReadLooseInstructions();
       log_.repairs.insert("put the instructions into a computation");
@@ -49,8 +42,9 @@ class ModuleParser {
               has_header ? ": none is marked ENTRY, so the text may be cut short" : ""));
     }
     if (!has_header) module_.name = Cat("module_", module_.entry_computation().name);
-    if (const absl::Status status = Finish(); !status.ok()) in_.FailAt(start, MessageOf(status));
-    return std::move(module_);
+    absl::StatusOr<Module> module = std::move(builder_).Finish();
+    in_.FailAt(start, module.status());
+    return std::move(module).value_or(Module());
   }
 
  private:
@@ -83,23 +77,10 @@ class ModuleParser {
     if (is_entry) module_.entry = position;
   }
 
-  absl::Status Finish() {
-    const std::vector<bool> fused =
-        module_.is_scheduled ? FusedComputations(module_) : std::vector<bool>();
-    for (size_t i = 0; i < fused.size(); ++i) {
-      if (fused[i]) continue;
-      std::vector<int32_t>& schedule =
-          module_.computations[i].schedule.emplace(module_.computations[i].instructions.size());
-      std::iota(schedule.begin(), schedule.end(), 0);
-    }
-    AssignIds(module_);
-    MakeNamesUnique(module_);
-    return CompleteModule(module_);
-  }
-
   Scanner& in_;
   ParseLog& log_;
-  Module module_;
+  ModuleBuilder builder_;
+  Module& module_ = builder_.module();
   NameTable computations_;
   InstructionParser instructions_;
   bool has_entry_ = false;
@@ -117,9 +98,9 @@ bool AtInstruction(Scanner in) {
   if (!in.Accept('=')) return false;
   const bool has_shape = AtShape(in);
   if (has_shape) ReadShape(in);
-  const std::string_view opcode = in.Word("an opcode");
+  const Opcode* opcode = FindOpcode(in.Word("an opcode"));
   return (in.Peek() == '(' || in.Peek() == ':') &&
-         (has_shape || OpcodeNamed(opcode).infer != Infer::kNever);
+         (has_shape || (opcode && opcode->Is(Opcode::kShapeOptional)));
 }
 
 bool AtComputation(Scanner in) {

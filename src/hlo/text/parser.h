@@ -1,3 +1,5 @@
+// HLO text to a Module.
+
 #pragma once
 
 #include <set>
@@ -10,6 +12,8 @@ namespace xlatool {
 
 // What the user should hear about a text.
 struct ParseLog {
+  static constexpr size_t kMostUnknown = 20;
+
   std::set<std::string> repairs;  // Such as "upgraded the opcode less-than".
   std::set<std::string> unknown;  // Opcodes and attributes that are kept as written.
 };

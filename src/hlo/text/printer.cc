@@ -5,11 +5,12 @@
 
 #include "core/parallel.h"
 #include "hlo/ir/async.h"
-#include "hlo/ir/metadata.h"
 #include "hlo/ir/order.h"
 #include "hlo/ir/stack_frames.h"
-#include "hlo/text/attributes.h"
+#include "hlo/text/frame_tables.h"
 #include "hlo/text/header.h"
+#include "hlo/text/metadata_text.h"
+#include "hlo/text/spellings.h"
 #include "hlo/text/syntax.h"
 #include "literal/printer.h"
 #include "literal/proto.h"
@@ -75,8 +76,14 @@ class Printer {
     return std::move(unprinted_);
   }
 
+  void PrintOne(Place place) {
+    PrintInstruction({place.computation, module_.computations[place.computation], 0, {}},
+                     place.instruction, loaded_);
+  }
+
  private:
   static constexpr size_t kPieces = 16, kPieceSize = 256;
+  static constexpr int64_t kSmallConstant = 10;  // In elements.
 
   // A computation that is being printed.
   struct Scope {
@@ -84,6 +91,12 @@ class Printer {
     const Computation& computation;
     int indent;
     std::vector<int32_t> numbers;  // For canonical names.
+  };
+
+  // The attributes that were last parsed. Neighbours often have the same, or none.
+  struct Loaded {
+    Attributes attributes;
+    Proto proto;
   };
 
   // For printing a part of the parent's module on another thread.
@@ -119,8 +132,8 @@ class Printer {
   void PrintComputation(int32_t position, int indent, bool nested) {
     const Computation& computation = module_.computations[position];
     if (indent > kMaxNesting)
-      return sink_.Fail(Error("calls are nested more than ", kMaxNesting,
-                              " levels deep, too deep to print in place"));
+      return sink_.Fail(PastLimit("calls are nested more than ", kMaxNesting,
+                                  " levels deep, too deep to print in place"));
     Indent(indent);
     if (!nested) {
       if (position == module_.entry) out_ += "ENTRY ";
@@ -136,8 +149,8 @@ class Printer {
     for (size_t i = 0; i < scope.numbers.size(); ++i)
       scope.numbers[order[i]] = static_cast<int32_t>(i);
     // Printing a callee in place must not disturb the caller's attributes.
-    std::optional<Proto> own;
-    Proto& proto = nested ? own.emplace() : proto_;
+    std::optional<Loaded> own;
+    Loaded& loaded = nested ? own.emplace() : loaded_;
     for (std::span<const int32_t> rest = order; !rest.empty() && sink_.status().ok();) {
       const std::span<const int32_t> batch =
           rest.first(std::min(rest.size(), kPieces * kPieceSize));
@@ -147,7 +160,7 @@ class Printer {
         continue;
       }
       for (size_t i = 0; i < batch.size() && sink_.status().ok(); ++i)
-        PrintInstruction(scope, batch[i], proto);
+        PrintInstruction(scope, batch[i], loaded);
     }
     Indent(indent);
     out_ += '}';
@@ -168,7 +181,7 @@ class Printer {
     sink_.Fail(ParallelFor(kPieces, [&](size_t piece) {
       Printer printer(*this, texts[piece]);
       for (size_t i = piece * kPieceSize; i < std::min(batch.size(), (piece + 1) * kPieceSize); ++i)
-        printer.PrintInstruction(scope, batch[i], printer.proto_);
+        printer.PrintInstruction(scope, batch[i], printer.loaded_);
       unprinted[piece] = std::move(printer.unprinted_);
       return texts[piece].status();
     }));
@@ -178,35 +191,39 @@ class Printer {
     }
   }
 
-  void PrintInstruction(const Scope& scope, int32_t position, Proto& proto) {
+  void PrintInstruction(const Scope& scope, int32_t position, Loaded& loaded) {
     const Instruction& instruction = scope.computation.instructions[position];
     const Site site{module_, scope.computation, instruction};
-    const Opcode& opcode = OpcodeNamed(instruction.opcode);
     const Computation* wrapper = wrappers_->Of(scope.position, position);
     Indent(scope.indent);
     if (position == scope.computation.root) out_ += "ROOT ";
     PrintName(scope, position);
     out_.append(" = ").append(instruction.shape->text) += ' ';
-    out_.append(wrapper ? SugaredOpcode(instruction, *wrapper) : instruction.opcode) += '(';
+    out_.append(wrapper ? SugaredOpcode(instruction, *wrapper) : instruction.opcode->name) += '(';
     PrintOperands(scope, instruction);
     out_ += ')';
-    if (!instruction.attributes.empty() || !proto_is_empty_ || &proto != &proto_)
-      sink_.Fail(LoadAttributes(site, proto));
-    if (&proto == &proto_) proto_is_empty_ = instruction.attributes.empty();
-    PrintAttributes(scope, site, opcode, proto, wrapper, nullptr);
+    PrintAttributes(scope, site, Load(instruction, loaded), wrapper, nullptr);
     PrintMetadata(instruction);
-    if (!canonical_ && !proto.backend_config().empty())
-      AppendJsonOrQuoted(out_ += ", backend_config=", proto.backend_config());
+    if (const std::string_view config = instruction.attributes.backend_config();
+        !canonical_ && !config.empty())
+      AppendJsonOrQuoted(out_ += ", backend_config=", config);
     out_ += '\n';
     sink_.Spill();
   }
 
+  const Proto& Load(const Instruction& instruction, Loaded& loaded) {
+    if (instruction.attributes.empty()) return Proto::default_instance();
+    if (std::exchange(loaded.attributes, instruction.attributes) != instruction.attributes)
+      sink_.Fail(LoadAttributes(instruction, loaded.proto));
+    return loaded.proto;
+  }
+
   void PrintOperands(const Scope& scope, const Instruction& instruction) {
-    if (instruction.opcode == "parameter") return Append(out_, instruction.parameter_number);
-    if (instruction.opcode == "constant") {
+    if (instruction.op() == Op::kParameter) return Append(out_, instruction.parameter_number);
+    if (instruction.op() == Op::kConstant) {
       const Shape& shape = instruction.shape->shape;
-      const bool shown = options_.large_constants ||
-                         (shape.is_array() && !shape.is_unbounded() && Product(shape.dims) <= 10);
+      const bool shown = options_.large_constants || (shape.is_array() && !shape.is_unbounded() &&
+                                                      Product(shape.dims) <= kSmallConstant);
       return shown && !instruction.literal.empty()
                  ? PrintValue(instruction, {.shapes = false, .one_line = true})
                  : Append(out_, "{...}");
@@ -232,59 +249,61 @@ class Printer {
   }
 
   // `wrapper` is set for an async instruction in its short form, and `starter` for the one inside.
-  void PrintAttributes(const Scope& scope, const Site& site, const Opcode& opcode,
-                       const Proto& proto, const Computation* wrapper, const Proto* starter) {
+  void PrintAttributes(const Scope& scope, const Site& site, const Proto& proto,
+                       const Computation* wrapper, const Proto* starter) {
     const Instruction& instruction = site.instruction;
-    for (const Attribute* attribute : opcode.attributes) {
-      switch (attribute->spelling) {
-        case Spelling::kCallee:
-        case Spelling::kCallees:
-          if (!wrapper || canonical_) PrintCallees(*attribute, site, scope.indent);
-          continue;
-        case Spelling::kLiteral:
-          if (instruction.literal.empty()) continue;
-          out_ += ", literal=";
-          PrintValue(instruction, {.layouts = true, .one_line = true});
-          continue;
-        case Spelling::kControlPredecessors:
-          if (!verbose_ || starter || instruction.control_predecessors.empty()) continue;
-          AppendJoined(out_ += ", control-predecessors={", instruction.control_predecessors, ", ",
-                       [&](int32_t other) { PrintName(scope, other); });
-          out_ += '}';
-          continue;
-        case Spelling::kSharding:
-          out_ += instruction.unknown_attributes;
-          if (instruction.attributes.empty() && instruction.control_predecessors.empty()) return;
-          break;
-        case Spelling::kAliasing:
-          if (wrapper && !starter) PrintWrapped(scope, *wrapper, proto);
-          break;
-        default: break;
+    for (const AttributeSyntax* attribute : OwnAttributes(instruction.op())) {
+      if (wrapper && attribute->id == Attr::kOutputToOperandAliasing)
+        PrintWrapped(scope, *wrapper, proto);
+      if (attribute->id == Attr::kLiteral) {
+        PrintCallLiteral(instruction);
+      } else if (attribute->spelling == Spelling::kCallee ||
+                 attribute->spelling == Spelling::kCallees) {
+        if (!wrapper || canonical_) PrintCallees(*attribute, site, scope.indent);
+      } else {
+        AppendAttribute(out_, *attribute, site, proto, options_.metadata);
       }
-      // The starting instruction prints these for both.
-      if (starter && (attribute->spelling == Spelling::kOrigin ||
-                      (attribute->spelling == Spelling::kFrontendAttributes &&
-                       !starter->frontend_attributes().map().empty()))) {
-        continue;
-      }
-      AppendAttribute(out_, *attribute, site, proto, options_.metadata);
     }
-    if (module_.from_text) return;
-    for (std::string& name : UnprintedFields(instruction, opcode, proto))
-      unprinted_.insert(std::move(name));
+    out_ += instruction.unknown_attributes;
+    if (instruction.attributes.empty() && instruction.control_predecessors.empty()) return;
+    for (const AttributeSyntax* attribute : CommonAttributes()) {
+      if (starter && PrintsForBoth(*starter, attribute->id)) continue;
+      attribute->id == Attr::kControlPredecessors
+          ? PrintControlPredecessors(scope, instruction)
+          : AppendAttribute(out_, *attribute, site, proto, options_.metadata);
+    }
+    for (std::string& name : UnprintedFields(instruction)) unprinted_.insert(std::move(name));
+  }
+
+  // Whether an async-start's attribute stands for that of the instruction which it wraps.
+  static bool PrintsForBoth(const Proto& starter, Attr attribute) {
+    if (attribute == Attr::kFrontendAttributes) return !starter.frontend_attributes().map().empty();
+    return attribute == Attr::kOrigin || attribute == Attr::kControlPredecessors;
   }
 
   void PrintWrapped(const Scope& scope, const Computation& wrapper, const Proto& starter) {
     const Site site{module_, wrapper, wrapper.instructions[wrapper.root]};
-    Proto proto;
-    sink_.Fail(LoadAttributes(site, proto));
-    PrintAttributes(scope, site, OpcodeNamed(site.instruction.opcode), proto, nullptr, &starter);
+    Loaded loaded;
+    PrintAttributes(scope, site, Load(site.instruction, loaded), nullptr, &starter);
   }
 
-  void PrintCallees(const Attribute& attribute, const Site& site, int indent) {
+  void PrintCallLiteral(const Instruction& instruction) {
+    if (instruction.literal.empty()) return;
+    out_ += ", literal=";
+    PrintValue(instruction, {.layouts = true, .one_line = true});
+  }
+
+  void PrintControlPredecessors(const Scope& scope, const Instruction& instruction) {
+    if (!verbose_ || instruction.control_predecessors.empty()) return;
+    AppendJoined(out_ += ", control-predecessors={", instruction.control_predecessors, ", ",
+                 [&](int32_t other) { PrintName(scope, other); });
+    out_ += '}';
+  }
+
+  void PrintCallees(const AttributeSyntax& attribute, const Site& site, int indent) {
     const Instruction& instruction = site.instruction;
     const bool list = attribute.spelling == Spelling::kCallees;
-    if (instruction.opcode == "conditional") {
+    if (instruction.op() == Op::kConditional) {
       const bool on_pred = site.operand_shape(0).type->category == Category::kPred &&
                            instruction.callees.size() == 2;
       if (list == on_pred) return;
@@ -292,12 +311,12 @@ class Printer {
     if (instruction.callees.empty()) return;
     // XLA's printing in place has no name of its own for these two.
     const bool generic =
-        canonical_ && (instruction.opcode == "reduce-scatter" || instruction.opcode == "scan");
-    Append(out_, ", ", generic ? "calls" : attribute.name(), list ? "={" : "=",
+        canonical_ && (instruction.op() == Op::kReduceScatter || instruction.op() == Op::kScan);
+    Append(out_, ", ", generic ? "calls" : attribute.name, list ? "={" : "=",
            canonical_ ? "\n" : "");
     const std::span<const int32_t> all(instruction.callees.data(), instruction.callees.size());
-    AppendJoined(out_, list ? all : all.subspan(attribute.field == "1" ? 1 : 0, 1),
-                 canonical_ ? ",\n" : ", ", [&](int32_t callee) {
+    AppendJoined(out_, list ? all : all.subspan(attribute.callee, 1), canonical_ ? ",\n" : ", ",
+                 [&](int32_t callee) {
                    canonical_ ? PrintComputation(callee, indent, true)
                               : PrintName(module_.computations[callee].name);
                  });
@@ -326,8 +345,7 @@ class Printer {
   std::shared_ptr<const AsyncWrappers> wrappers_;
   bool canonical_, verbose_;
   std::shared_ptr<const UsedFrames> frames_;
-  Proto proto_;
-  bool proto_is_empty_ = true;
+  Loaded loaded_;
   std::set<std::string> unprinted_;
 };
 
@@ -336,6 +354,12 @@ class Printer {
 absl::StatusOr<std::set<std::string>> PrintModule(const Module& module, const PrintOptions& options,
                                                   Sink& out) {
   return Printer(module, options, out).Print();
+}
+
+std::string InstructionLine(const Module& module, Place place) {
+  StringSink out;
+  Printer(module, {.style = HloStyle::kShort, .large_constants = false}, out).PrintOne(place);
+  return std::string(Trim(out.Take()));
 }
 
 }  // namespace xlatool

@@ -1,3 +1,5 @@
+// A Module to HLO text.
+
 #pragma once
 
 #include <cstdint>
@@ -26,5 +28,8 @@ struct PrintOptions {
 // Prints as jaxlib 0.10.2 does. Returns the names of what the module has and text does not show.
 absl::StatusOr<std::set<std::string>> PrintModule(const Module& module, const PrintOptions& options,
                                                   Sink& out);
+
+// One instruction in the short style, for a message.
+std::string InstructionLine(const Module& module, Place place);
 
 }  // namespace xlatool

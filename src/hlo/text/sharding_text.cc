@@ -1,7 +1,9 @@
-#include "hlo/ir/devices.h"
+#include "hlo/text/sharding_text.h"
+
 #include "hlo/ir/metadata.h"
 #include "hlo/ir/sharding.h"
 #include "hlo/text/mesh.h"
+#include "hlo/text/metadata_text.h"
 #include "hlo/text/syntax.h"
 #include "shape/text.h"
 
@@ -225,7 +227,7 @@ void ReadSharding(Scanner& in, OpSharding& sharding) {
   } else {
     ReadLeaf(in, sharding);
   }
-  if (const absl::Status status = Simplify(sharding, false); !status.ok())
+  if (const absl::Status status = Simplify(sharding, OneDevice::kTiles); !status.ok())
     in.FailAt(start, MessageOf(status));
 }
 

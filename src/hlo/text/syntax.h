@@ -20,13 +20,6 @@ void AppendBraced(std::string& out, const Numbers& numbers) {
 }
 Index ReadBraced(Scanner& in);
 
-template <class Repeated>
-void Assign(Repeated* field, const Index& numbers) {
-  field->Clear();
-  for (const int64_t number : numbers)
-    field->Add(static_cast<typename Repeated::value_type>(number));
-}
-
 void AppendQuoted(std::string& out, std::string_view bytes);
 // In double or single quotes.
 std::string ReadQuoted(Scanner& in);

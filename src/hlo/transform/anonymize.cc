@@ -2,12 +2,12 @@
 
 #include <algorithm>
 
-#include "hlo/text/attributes.h"
+#include "hlo/ir/builder.h"
+#include "hlo/text/spellings.h"
 #include "hlo/text/syntax.h"
 #include "hlo/transform/public_names.h"
 #include "literal/element_text.h"
 #include "literal/proto.h"
-#include "message/generated.h"
 #include "report/json.h"
 #include "shape/size.h"
 
@@ -37,20 +37,21 @@ bool IsArrayConstant(const Instruction& instruction) {
     if (leaf.is_array() && !leaf.is_unbounded())
       elements += std::min<int64_t>(Product(leaf.dims), 2);
   });
-  return instruction.opcode == "constant" && elements > 1;
+  return instruction.op() == Op::kConstant && elements > 1;
 }
 
 class Anonymizer {
  public:
-  Anonymizer(Module& module, const std::vector<std::string>& keep) : module_(module), keep_(keep) {}
+  Anonymizer(ModuleBuilder& builder, const std::vector<std::string>& keep)
+      : builder_(builder), keep_(keep) {}
 
   absl::StatusOr<Anonymized> Run() {
-    const std::shared_ptr<xla::HloModuleProto> header = PublicHeader();
+    builder_.header() = PublicHeader();
     int64_t computations = 0, instructions = 0;
     for (Computation& computation : module_.computations) {
       for (Instruction& instruction : computation.instructions) {
-        RETURN_IF_ERROR(ScrubInstruction(computation, instruction));
-        instruction.name = Keep(Cat(instruction.opcode, ".", instructions++));
+        RETURN_IF_ERROR(ScrubInstruction(instruction));
+        instruction.name = Keep(Cat(instruction.opcode->name, ".", instructions++));
       }
       const std::string_view prefix = MeaningfulPrefix(computation.name);
       if (!prefix.empty()) result_.kept["computation names"].emplace(prefix);
@@ -58,7 +59,6 @@ class Anonymizer {
       computation.execution_thread = Keep(Thread(computation.execution_thread));
     }
     module_.name = "module";
-    module_.header = header;
     module_.unknown_attributes.clear();
     std::erase_if(module_.header_attributes, [&](const HeaderAttribute& attribute) {
       if (!IsPublicHeaderAttribute(attribute.name))
@@ -82,21 +82,21 @@ class Anonymizer {
     return std::string(name);
   }
 
-  std::shared_ptr<xla::HloModuleProto> PublicHeader() {
+  xla::HloModuleProto PublicHeader() {
     const xla::HloModuleProto& old = *module_.header;
-    auto header = std::make_shared<xla::HloModuleProto>();
+    xla::HloModuleProto header;
     if (old.has_host_program_shape())
-      *header->mutable_host_program_shape() = old.host_program_shape();
-    if (old.has_device_assignment()) *header->mutable_device_assignment() = old.device_assignment();
+      *header.mutable_host_program_shape() = old.host_program_shape();
+    if (old.has_device_assignment()) *header.mutable_device_assignment() = old.device_assignment();
     if (old.has_spmd_output_sharding())
-      *header->mutable_spmd_output_sharding() = old.spmd_output_sharding();
-    *header->mutable_spmd_parameters_shardings() = old.spmd_parameters_shardings();
-    *header->mutable_input_output_alias() = old.input_output_alias();
-    *header->mutable_buffer_donor() = old.buffer_donor();
-    *header->mutable_cross_program_prefetches() = old.cross_program_prefetches();
-    *header->mutable_frontend_attributes() = old.frontend_attributes();
-    header->set_is_dynamic(old.is_dynamic());
-    ScrubMessage(*header);
+      *header.mutable_spmd_output_sharding() = old.spmd_output_sharding();
+    *header.mutable_spmd_parameters_shardings() = old.spmd_parameters_shardings();
+    *header.mutable_input_output_alias() = old.input_output_alias();
+    *header.mutable_buffer_donor() = old.buffer_donor();
+    *header.mutable_cross_program_prefetches() = old.cross_program_prefetches();
+    *header.mutable_frontend_attributes() = old.frontend_attributes();
+    header.set_is_dynamic(old.is_dynamic());
+    ScrubMessage(header);
     return header;
   }
 
@@ -240,9 +240,10 @@ class Anonymizer {
       if (kept_target.empty()) instruction.literal = {};
       if (!instruction.literal.empty()) result_.kept["literals of custom calls"].insert(target);
     }
-    texts.set_backend_config(PublicConfig(proto.backend_config(), kept_target, instruction.opcode));
+    texts.set_backend_config(
+        PublicConfig(proto.backend_config(), kept_target, instruction.opcode->name));
     if (!proto.infeed_config().empty() || !proto.outfeed_config().empty())
-      result_.removed["feed configs"].insert(Cat("of ", instruction.opcode));
+      result_.removed["feed configs"].insert(Cat("of ", instruction.opcode->name));
     proto.clear_original_value();
     proto.clear_statistics_viz();
     ScrubMessage(proto);
@@ -254,7 +255,7 @@ class Anonymizer {
     std::string known;
     for (Scanner in(instruction.unknown_attributes); in.Accept(',');) {
       const std::string_view name = in.PeekWord(), text = SkipValue(in);
-      if (OpcodeNamed(instruction.opcode).Find(name)) {
+      if (FindAttribute(instruction.op(), name)) {
         Append(known, ", ", text);
       } else {
         result_.removed["unknown attributes"].emplace(name);
@@ -263,22 +264,21 @@ class Anonymizer {
     return known;
   }
 
-  absl::Status ScrubInstruction(const Computation& computation, Instruction& instruction) {
+  absl::Status ScrubInstruction(Instruction& instruction) {
     instruction.metadata = {};
     instruction.unknown_attributes = Keep(KnownNewerAttributes(instruction));
-    if (OpcodeNamed(instruction.opcode).name.empty())
-      result_.kept["unknown opcodes"].emplace(instruction.opcode);
+    if (instruction.op() == Op::kUnknown)
+      result_.kept["unknown opcodes"].emplace(instruction.opcode->name);
     if (instruction.attributes.empty()) return absl::OkStatus();
     Proto proto;
-    RETURN_IF_ERROR(LoadAttributes({module_, computation, instruction}, proto));
+    RETURN_IF_ERROR(LoadAttributes(instruction, proto));
     ScrubAttributes(instruction, proto);
-    std::string wire;
-    RETURN_IF_ERROR(AppendSerialized(wire, proto));
-    instruction.attributes = Keep(wire);
+    ASSIGN_OR_RETURN(instruction.attributes, builder_.storage().Share(proto));
     return absl::OkStatus();
   }
 
-  Module& module_;
+  ModuleBuilder& builder_;
+  Module& module_ = builder_.module();
   const std::vector<std::string>& keep_;
   Renamer axes_{"axis"}, meshes_{"mesh_"}, threads_{"thread"}, targets_{"custom_call_"},
       composites_{"anonymous.composite"}, channels_{"channel"};
@@ -295,13 +295,16 @@ absl::StatusOr<Literal> PlainArray(const Shape& shape) {
 }  // namespace
 
 absl::StatusOr<Anonymized> Anonymize(Module& module, const std::vector<std::string>& keep) {
-  return Anonymizer(module, keep).Run();
+  ModuleBuilder builder(module);
+  ASSIGN_OR_RETURN(Anonymized anonymized, Anonymizer(builder, keep).Run());
+  ASSIGN_OR_RETURN(module, std::move(builder).FinishAsStored());
+  return anonymized;
 }
 
 ConstantCounts CountConstants(const Module& module) {
   ConstantCounts counts;
   ForEachPlace(module, [&](Place, const Instruction& instruction) {
-    if (instruction.opcode == "constant" && !instruction.literal.empty())
+    if (instruction.op() == Op::kConstant && !instruction.literal.empty())
       ++(IsArrayConstant(instruction) ? counts.arrays : counts.scalars);
   });
   return counts;

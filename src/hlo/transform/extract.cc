@@ -4,12 +4,12 @@
 #include <map>
 
 #include "hlo/analysis/shardy.h"
-#include "hlo/analysis/signature.h"
+#include "hlo/ir/builder.h"
 #include "hlo/ir/devices.h"
+#include "hlo/ir/launch.h"
 #include "hlo/ir/order.h"
 #include "hlo/ir/stack_frames.h"
-#include "hlo/text/attributes.h"
-#include "hlo/text/syntax.h"
+#include "shape/proto.h"
 
 namespace xlatool {
 namespace {
@@ -43,7 +43,7 @@ std::vector<int64_t> Distances(const Computation& computation, int32_t target, i
     const Instruction& user = computation.instructions[position];
     for (size_t i = 0; i < user.operands.size() && distances[position] <= depth; ++i) {
       const bool continues =
-          i == 0 && (user.opcode.ends_with("-done") || user.opcode == "async-update");
+          i == 0 && (user.opcode->Is(Opcode::kEnds) || user.op() == Op::kAsyncUpdate);
       int64_t& distance = distances[user.operands[i]];
       if (distance >= 0 && distance <= distances[position] + !continues) continue;
       distance = distances[position] + !continues;
@@ -53,68 +53,41 @@ std::vector<int64_t> Distances(const Computation& computation, int32_t target, i
   return distances;
 }
 
-Computation CutOut(const Computation& from, int32_t target, int64_t depth) {
+// What takes the place of a value whose computation is cut off.
+int32_t AddStandIn(const Instruction& original, ComputationBuilder& entry) {
+  // A token cannot be passed in.
+  const bool is_token = original.shape->shape.type->category == Category::kToken;
+  const int32_t position = is_token ? entry.Add({.name = original.name,
+                                                 .opcode = &OpcodeOf(Op::kAfterAll),
+                                                 .shape = original.shape})
+                                    : entry.AddParameter(original.name, original.shape);
+  entry.Edit(position).metadata = original.metadata;
+  return position;
+}
+
+ComputationBuilder CutOut(const Computation& from, int32_t target, int64_t depth) {
   const std::vector<int64_t> distances = Distances(from, target, depth);
-  Computation entry{.name = from.name};
-  std::vector<int32_t> moved(distances.size(), -1);
-  int64_t parameters = 0;
-  // The original parameters first, so that they keep their order.
+  ComputationBuilder entry(from);
+  std::vector<ComputationBuilder::Replacement> cuts;
   std::vector<int32_t> order = from.parameters;
-  for (const int32_t position : PostOrder(from)) order.push_back(position);
-  for (const int32_t position : order) {
-    if (distances[position] < 0 || moved[position] >= 0) continue;
-    Instruction instruction = from.instructions[position];
-    if (distances[position] > depth && instruction.opcode != "parameter") {
-      // A token cannot be passed in.
-      const bool token = instruction.shape->shape.type->category == Category::kToken;
-      instruction = {.name = instruction.name,
-                     .opcode = token ? "after-all" : "parameter",
-                     .shape = instruction.shape,
-                     .metadata = instruction.metadata};
-    }
-    if (instruction.opcode == "parameter") instruction.parameter_number = parameters++;
-    for (Positions* edges : {&instruction.operands, &instruction.control_predecessors}) {
-      for (int32_t& edge : *edges) edge = moved[edge];
-      edges->erase(std::remove(edges->begin(), edges->end(), -1), edges->end());
-    }
-    moved[position] = static_cast<int32_t>(entry.instructions.size());
-    entry.instructions.push_back(std::move(instruction));
+  for (const int32_t position : PostOrder(from)) {
+    const Instruction& instruction = from.instructions[position];
+    if (instruction.op() == Op::kParameter) continue;
+    const bool is_cut = distances[position] > depth;
+    order.push_back(is_cut ? AddStandIn(instruction, entry) : position);
+    if (is_cut) cuts.push_back({position, order.back()});
   }
-  entry.root = moved[target];
+  entry.ReplaceUses(cuts);
+  entry.SetRoot(target);
+  entry.SetThread({});
+  entry.Prune(std::move(order));
   return entry;
 }
 
-void CopyCallees(const Module& from, Computation entry, Module& to) {
-  const std::vector<int32_t> order = CalleesFirst(from);
-  std::vector<bool> needed(order.size());
-  const auto need_callees = [&](const Computation& computation) {
-    for (const Instruction& instruction : computation.instructions) {
-      for (const int32_t callee : instruction.callees) needed[callee] = true;
-    }
-  };
-  need_callees(entry);
-  for (auto position = order.rbegin(); position != order.rend(); ++position) {
-    if (needed[*position]) need_callees(from.computations[*position]);
-  }
-  std::vector<int32_t> moved(order.size());
-  for (const int32_t position : order) {
-    moved[position] = static_cast<int32_t>(to.computations.size());
-    if (needed[position]) to.computations.push_back(from.computations[position]);
-  }
-  to.entry = static_cast<int32_t>(to.computations.size());
-  to.computations.push_back(std::move(entry));
-  for (Computation& computation : to.computations) {
-    computation.schedule.reset();
-    for (Instruction& instruction : computation.instructions) {
-      for (int32_t& callee : instruction.callees) callee = moved[callee];
-    }
-  }
-}
-
-// Gives `module` a header with only the frames and payloads that it uses.
-absl::Status MakeSelfContained(Module& module) {
+// Leaves in the header only the frames that the module uses, and the meshes.
+void MakeSelfContained(ModuleBuilder& builder) {
+  Module& module = builder.module();
   const UsedFrames frames(module);
-  xla::HloInstructionProto proto;
   for (Computation& computation : module.computations) {
     for (Instruction& instruction : computation.instructions) {
       Metadata metadata = DecodeMetadata(instruction.metadata);
@@ -123,21 +96,17 @@ absl::Status MakeSelfContained(Module& module) {
         ResolvePayload(module, metadata);
         instruction.metadata = module.storage->Keep(EncodeMetadata(metadata));
       }
-      if (module.header->payloads().empty()) continue;
-      RETURN_IF_ERROR(LoadAttributes({module, computation, instruction}, proto));
-      instruction.attributes = module.storage->Keep(proto.SerializeAsString());
     }
   }
-  auto header = std::make_shared<xla::HloModuleProto>();
+  xla::HloModuleProto header;
   if (!frames.tables().stack_frames().empty())
-    *header->mutable_stack_frame_index() = frames.tables();
+    *header.mutable_stack_frame_index() = frames.tables();
   // Shardy's meshes are here, and shardings refer to them.
   for (const auto& entry : module.header->frontend_attributes().map()) {
     if (entry.first == kShardyMeshes)
-      (*header->mutable_frontend_attributes()->mutable_map())[entry.first] = entry.second;
+      (*header.mutable_frontend_attributes()->mutable_map())[entry.first] = entry.second;
   }
-  module.header = std::move(header);
-  return absl::OkStatus();
+  builder.header() = std::move(header);
 }
 
 // Where a part of the old entry's result lies in the value of `target`, if it is made there.
@@ -145,9 +114,9 @@ std::optional<Index> PathWithin(const Computation& entry, Index path, int32_t ta
   for (int32_t position = entry.root; position != target;) {
     const Instruction& instruction = entry.instructions[position];
     int64_t operand = 0;
-    if (instruction.opcode == "get-tuple-element") {
-      path.insert(path.begin(), TupleIndex(instruction));
-    } else if (instruction.opcode == "tuple" && !path.empty()) {
+    if (instruction.op() == Op::kGetTupleElement) {
+      path.insert(path.begin(), instruction.attributes.tuple_index());
+    } else if (instruction.op() == Op::kTuple && !path.empty()) {
       operand = path[0];
       path.erase(path.begin());
     } else {
@@ -160,21 +129,21 @@ std::optional<Index> PathWithin(const Computation& entry, Index path, int32_t ta
 }
 
 // A donated argument that is still there keeps its output. If that is gone, XLA may choose one.
-void KeepDonation(const Module& from, int32_t target, Module& to) {
-  const Computation &old_entry = from.entry_computation(), &new_entry = to.entry_computation();
+void KeepDonation(const Module& from, int32_t target, ModuleBuilder& to) {
+  const Computation& old_entry = from.entry_computation();
   std::map<std::string_view, int64_t> numbers_by_name;
-  for (const int32_t position : new_entry.parameters)
-    numbers_by_name[new_entry.instructions[position].name] =
-        new_entry.instructions[position].parameter_number;
+  for (const Instruction& instruction : to.module().entry_computation().instructions) {
+    if (instruction.op() == Op::kParameter)
+      numbers_by_name[instruction.name] = instruction.parameter_number;
+  }
   const auto new_number = [&](int64_t old) -> std::optional<int64_t> {
     if (old < 0 || old >= std::ssize(old_entry.parameters)) return std::nullopt;
     const auto found = numbers_by_name.find(old_entry.instructions[old_entry.parameters[old]].name);
     return found == numbers_by_name.end() ? std::nullopt : std::optional(found->second);
   };
-  auto header = std::make_shared<xla::HloModuleProto>(*to.header);
   const auto add_donor = [&](const auto& donation) {
     if (!new_number(donation.parameter_number())) return;
-    auto& donor = *header->mutable_buffer_donor()->add_entries();
+    auto& donor = *to.header().mutable_buffer_donor()->add_entries();
     donor.set_parameter_number(*new_number(donation.parameter_number()));
     *donor.mutable_parameter_shape_index() = donation.parameter_shape_index();
   };
@@ -186,12 +155,11 @@ void KeepDonation(const Module& from, int32_t target, Module& to) {
       add_donor(alias);
       continue;
     }
-    auto& kept = *header->mutable_input_output_alias()->add_entries() = alias;
+    auto& kept = *to.header().mutable_input_output_alias()->add_entries() = alias;
     kept.set_parameter_number(*number);
     Assign(kept.mutable_output_shape_index(), *path);
   }
   std::ranges::for_each(from.header->buffer_donor().entries(), add_donor);
-  to.header = std::move(header);
 }
 
 void SetDeviceCountAttributes(Module& module, const DeviceCounts& counts) {
@@ -208,21 +176,19 @@ void SetDeviceCountAttributes(Module& module, const DeviceCounts& counts) {
 
 absl::StatusOr<Module> Extract(const Module& module, std::string_view name, int64_t depth) {
   ASSIGN_OR_RETURN(const Place place, Find(module, name));
-  Module result{.name = module.name + "_extract",
-                .header = module.header,
-                .from_text = module.from_text,
-                .storage = module.storage};
-  CopyCallees(module,
-              CutOut(module.computations[place.computation], place.instruction,
-                     std::min<int64_t>(depth, INT32_MAX)),
-              result);
+  const Computation& from = module.computations[place.computation];
+  ModuleBuilder builder(module);
+  Module& result = builder.module();
+  result.name += "_extract";
+  result.is_scheduled = false;
+  result.header_attributes.clear();
   SetDeviceCountAttributes(result, DeviceCountsOf(module));
-  result.unknown_attributes = module.unknown_attributes;
-  AssignIds(result);
-  RETURN_IF_ERROR(CompleteModule(result));
-  RETURN_IF_ERROR(MakeSelfContained(result));
-  if (place.computation == module.entry) KeepDonation(module, place.instruction, result);
-  return result;
+  result.entry =
+      builder.Add(CutOut(from, place.instruction, std::min<int64_t>(depth, INT32_MAX)), from.name);
+  builder.Prune();
+  MakeSelfContained(builder);
+  if (place.computation == module.entry) KeepDonation(module, place.instruction, builder);
+  return std::move(builder).Finish();
 }
 
 void StateDeviceCountsForText(Module& module) {

@@ -1,15 +1,15 @@
-#include "hlo/text/attributes.h"
+#include "hlo/text/spellings.h"
 
 #include <google/protobuf/reflection.h>
 
 #include <algorithm>
 
-#include "hlo/ir/sharding.h"
+#include "hlo/ir/precisions.h"
 #include "hlo/text/attribute_text.h"
 #include "hlo/text/mesh.h"
+#include "hlo/text/sharding_text.h"
 #include "hlo/text/syntax.h"
 #include "message/fields.h"
-#include "message/generated.h"
 #include "shape/proto.h"
 #include "shape/text.h"
 
@@ -20,21 +20,22 @@ namespace pb = google::protobuf;
 using Proto = xla::HloInstructionProto;
 using FieldPath = std::vector<const pb::FieldDescriptor*>;
 
-const FieldPath& PathOf(const Attribute& attribute) {
+const FieldPath& PathOf(const AttributeSyntax& attribute) {
   static const std::vector<FieldPath> kPaths = [] {
     std::vector<FieldPath> paths;
-    for (const Attribute& row : AllAttributes()) {
+    for (const AttributeSyntax& row : AllAttributes()) {
       FieldPath& path = paths.emplace_back();
+      if (row.field.empty()) continue;
       for (const std::string_view name : Split(row.field, '.')) {
         const pb::Descriptor* type =
             path.empty() ? Proto::descriptor() : path.back()->message_type();
-        if (const pb::FieldDescriptor* field = type->FindFieldByName(std::string(name)))
-          path.push_back(field);
+        path.push_back(type->FindFieldByName(std::string(name)));
+        INVARIANT(path.back());
       }
     }
     return paths;
   }();
-  return kPaths[&attribute - AllAttributes().data()];
+  return kPaths[static_cast<size_t>(attribute.id)];
 }
 
 // The message that directly holds the attribute's field.
@@ -60,13 +61,13 @@ int64_t GetNumber(const pb::Message& message, const pb::FieldDescriptor* field) 
              : reflection.GetInt64(message, field);
 }
 
-std::string EnumText(const Attribute& attribute, const pb::EnumValueDescriptor& value) {
-  const std::string name = std::string(value.name()).substr(attribute.prefix.size());
+std::string EnumText(const AttributeSyntax& attribute, const pb::EnumValueDescriptor& value) {
+  const std::string name = std::string(value.name()).substr(attribute.enum_prefix.size());
   return attribute.spelling == Spelling::kEnum ? name : Lower(name);
 }
 
-int ReadEnum(Scanner& in, const Attribute& attribute, const pb::EnumDescriptor& type) {
-  if (const auto* value = type.FindValueByName(Cat(attribute.prefix, Upper(in.PeekWord())))) {
+int ReadEnum(Scanner& in, const AttributeSyntax& attribute, const pb::EnumDescriptor& type) {
+  if (const auto* value = type.FindValueByName(Cat(attribute.enum_prefix, Upper(in.PeekWord())))) {
     in.Word("");
     return value->number();
   }
@@ -79,7 +80,8 @@ int ReadEnum(Scanner& in, const Attribute& attribute, const pb::EnumDescriptor& 
 
 std::string_view UsualComparison(const Site& site) {
   const ElementType& type = *site.operand_shape(0).type;
-  return !type.is_integer() ? "FLOAT" : type.category == Category::kSigned ? "SIGNED" : "UNSIGNED";
+  if (!type.is_integer()) return "FLOAT";
+  return type.category == Category::kSigned ? "SIGNED" : "UNSIGNED";
 }
 
 std::string ShapeProtoText(const xla::ShapeProto& proto) {
@@ -111,13 +113,14 @@ void AppendSliceSizes(std::string& out, const Site& site, const Proto& proto) {
   out += '}';
 }
 
-bool IsShown(const Attribute& attribute, const Site& site, const Proto& proto) {
+bool IsShown(const AttributeSyntax& attribute, const Site& site, const Proto& proto) {
   const FieldPath& path = PathOf(attribute);
   const pb::Message& holder = Holder(path, proto);
   const auto& precisions = proto.precision_config().operand_precision();
   switch (attribute.spelling) {
     case Spelling::kWindow:
-      return attribute.key == "window" ? !proto.window().dimensions().empty() : proto.has_window();
+      return attribute.id == Attr::kWindow ? !proto.window().dimensions().empty()
+                                           : proto.has_window();
     case Spelling::kPrecisions:
       return std::any_of(precisions.begin(), precisions.end(),
                          [](int precision) { return precision != 0; });
@@ -133,28 +136,26 @@ bool IsShown(const Attribute& attribute, const Site& site, const Proto& proto) {
     case Spelling::kComparisonType:
       return !proto.comparison_type().empty() && proto.comparison_type() != UsualComparison(site);
     case Spelling::kChannel:
-      return proto.channel_id() > 0 ||
-             (proto.channel_id() == kChannelZero && site.module.from_text);
-    case Spelling::kThread:
-      return !site.module.computations[site.instruction.callees[0]].execution_thread.empty();
+      return proto.channel_id() > 0 || proto.channel_id() == Attributes::kChannelZero;
+    case Spelling::kThread: return !site.callee(0).execution_thread.empty();
     case Spelling::kFirstInteger: return !proto.dimensions().empty() && proto.dimensions(0) != -1;
     default: break;
   }
   if (attribute.shown == Shown::kIfNotOne)
     return GetNumber(holder, path.back()) != 1 &&
            (path.back()->enum_type() || GetNumber(holder, path.back()) != 0);
-  // Dropping a dynamic root would change the program, so that alone is printed from a proto too.
-  if (attribute.shown == Shown::kNewer) return proto.has_dynamic_root() && !site.module.from_text;
+  if (attribute.shown == Shown::kAsWritten) return false;
   if (attribute.shown != Shown::kIfSet) return true;
   return path.back()->is_repeated() ? holder.GetReflection()->FieldSize(holder, path.back()) > 0
                                     : holder.GetReflection()->HasField(holder, path.back());
 }
 
-void AppendPlainValue(std::string& out, const Attribute& attribute, const Proto& proto) {
+void AppendPlainValue(std::string& out, const AttributeSyntax& attribute, const Proto& proto) {
   const pb::FieldDescriptor* field = PathOf(attribute).back();
   const pb::Message& holder = Holder(PathOf(attribute), proto);
   const pb::Reflection& reflection = *holder.GetReflection();
   switch (attribute.spelling) {
+    case Spelling::kOneInteger:
     case Spelling::kIntegers:
       return AppendBraced(out, reflection.GetRepeatedFieldRef<int64_t>(holder, field));
     case Spelling::kBool: return Append(out, reflection.GetBool(holder, field) ? "true" : "false");
@@ -171,16 +172,17 @@ void AppendPlainValue(std::string& out, const Attribute& attribute, const Proto&
   named ? Append(out, EnumText(attribute, *named)) : Append(out, number);
 }
 
-void ReadPlainValue(Scanner& in, const Attribute& attribute, Proto& proto) {
+void ReadPlainValue(Scanner& in, const AttributeSyntax& attribute, Proto& proto) {
   const pb::FieldDescriptor* field = PathOf(attribute).back();
   pb::Message* holder = &MutableHolder(PathOf(attribute), proto);
   const pb::Reflection& reflection = *holder->GetReflection();
   const size_t start = in.Offset();
   switch (attribute.spelling) {
+    case Spelling::kOneInteger:
     case Spelling::kIntegers:
       in.Expect('{');
       in.ListUntil('}', [&] { reflection.AddInt64(holder, field, in.Integer()); });
-      if (attribute.key == "dimensions/one" && proto.dimensions_size() != 1)
+      if (attribute.spelling == Spelling::kOneInteger && proto.dimensions_size() != 1)
         in.FailAt(start, "this opcode takes exactly one dimension");
       return;
     case Spelling::kBool: return reflection.SetBool(holder, field, ReadBool(in));
@@ -195,8 +197,8 @@ void ReadPlainValue(Scanner& in, const Attribute& attribute, Proto& proto) {
     }
     case Spelling::kComparisonType:
     case Spelling::kWord: {
-      const std::vector<std::string_view> allowed = Split(attribute.prefix, ' ');
-      if (!attribute.prefix.empty() &&
+      const std::vector<std::string_view> allowed = Split(attribute.choices, ' ');
+      if (!attribute.choices.empty() &&
           std::count(allowed.begin(), allowed.end(), in.PeekWord()) == 0)
         in.Expected("one of " + Join(allowed, ", "));
       return reflection.SetString(holder, field, std::string(in.Word("a word")));
@@ -231,60 +233,63 @@ void AppendDomain(std::string& out, const Proto& proto) {
   out += '}';
 }
 
-int PrecisionCount(const Instruction& instruction) {
-  return instruction.opcode == "custom-call" ? static_cast<int>(instruction.operands.size()) : 2;
+void FillDefault(const AttributeSyntax& attribute, const Site& site, Proto& proto) {
+  const pb::FieldDescriptor* field = PathOf(attribute).back();
+  pb::Message* holder = &MutableHolder(PathOf(attribute), proto);
+  if (attribute.shown == Shown::kIfNotOne) {
+    return field->enum_type() ? holder->GetReflection()->SetEnumValue(holder, field, 1)
+                              : holder->GetReflection()->SetInt64(holder, field, 1);
+  }
+  switch (attribute.id) {
+    case Attr::kOperandPrecision: FitPrecisions(site.instruction, proto); break;
+    case Attr::kReplicaGroups: proto.mutable_collective_device_list(); break;
+    case Attr::kComparisonType:
+      proto.set_comparison_type(std::string(UsualComparison(site)));
+      break;
+    case Attr::kIsAssociative: proto.set_is_associative(xla::TRI_STATE_FALSE); break;
+    case Attr::kOutfeedShape:
+      ShapeToProto(site.operand_shape(0), *proto.mutable_outfeed_shape());
+      break;
+    case Attr::kSparsityConfig: proto.mutable_sparsity_config(); break;
+    case Attr::kWindow: proto.mutable_window(); break;
+    case Attr::kLargest: proto.set_largest(true); break;
+    default: break;
+  }
 }
 
-void ResizePrecisions(const Instruction& instruction, Proto& proto) {
-  auto& precisions = *proto.mutable_precision_config()->mutable_operand_precision();
-  precisions.Truncate(std::min(precisions.size(), PrecisionCount(instruction)));
-  while (precisions.size() < PrecisionCount(instruction))
-    precisions.Add(xla::PrecisionConfig::DEFAULT);
+// Whether the attribute's text shows that field of HloInstructionProto.
+bool Shows(const AttributeSyntax& attribute, int field) {
+  if (attribute.field.empty()) return false;
+  if (PathOf(attribute)[0]->number() == field) return true;
+  switch (field) {
+    case Proto::kReplicaGroupsFieldNumber:
+    case Proto::kIotaCollectiveDeviceListFieldNumber:
+    case Proto::kMeshAxesReplicaGroupListFieldNumber: return attribute.id == Attr::kReplicaGroups;
+    case Proto::kAllReduceIdFieldNumber: return attribute.id == Attr::kChannelId;
+    case Proto::kConstrainLayoutFieldNumber: return attribute.id == Attr::kOperandLayoutConstraints;
+    case Proto::kDomainExitShardingFieldNumber: return attribute.id == Attr::kDomain;
+    default: return false;
+  }
+}
+
+bool IsPrinted(const Instruction& instruction, int field) {
+  const auto prints = [&](const AttributeSyntax* attribute) {
+    return Shows(*attribute, field) && (attribute->shown != Shown::kAsWritten ||
+                                        Contains(instruction.unknown_attributes, attribute->name));
+  };
+  return field == Proto::kBackendConfigFieldNumber ||
+         field == Proto::kIsCrossProgramPrefetchFieldNumber ||
+         field == Proto::kAsyncExecutionThreadFieldNumber ||
+         std::ranges::any_of(OwnAttributes(instruction.op()), prints) ||
+         std::ranges::any_of(CommonAttributes(), prints);
 }
 
 }  // namespace
 
-absl::Status LoadAttributes(const Site& site, Proto& proto) {
-  const Instruction& instruction = site.instruction;
-  const auto error = [&](const auto& cause) {
-    return Error("the instruction ", Quote(instruction.name), ": ", cause);
-  };
-  if (!ParseMessage(instruction.attributes, proto)) return error("its attributes are damaged");
-  if (site.module.from_text || instruction.attributes.empty()) return absl::OkStatus();
-  if (proto.all_reduce_id() > 0) proto.set_channel_id(proto.all_reduce_id());
-  if (proto.is_cross_program_prefetch() && !proto.has_cross_program_prefetch_index())
-    proto.set_cross_program_prefetch_index(0);
-  if (proto.has_precision_config()) ResizePrecisions(instruction, proto);
-  if (proto.has_backend_config_payload()) {
-    const xla::Payload& payload = proto.backend_config_payload();
-    if (payload.id() < 0 ||
-        (payload.has_id() && payload.id() >= site.module.header->payloads_size()))
-      return error("its backend config's payload does not exist");
-    proto.set_backend_config(payload.has_id()
-                                 ? site.module.header->payloads(static_cast<int>(payload.id()))
-                                 : payload.value());
-    proto.clear_backend_config_payload();
-  }
-  for (const xla::ShapeProto& shape : proto.operand_shapes_with_layout()) {
-    if (const auto valid = ShapeFromProto(shape); !valid.ok())
-      return error(valid.status().message());
-  }
-  for (xla::OpSharding* sharding :
-       {proto.has_sharding() ? proto.mutable_sharding() : nullptr,
-        proto.has_domain_entry_sharding() ? proto.mutable_domain_entry_sharding() : nullptr,
-        proto.has_domain_exit_sharding() ? proto.mutable_domain_exit_sharding() : nullptr}) {
-    if (const absl::Status status = sharding ? Simplify(*sharding, true) : absl::OkStatus();
-        !status.ok())
-      return error(status.message());
-  }
-  if (proto.has_sharding()) SpreadOverTuple(*proto.mutable_sharding(), instruction.shape->shape);
-  return absl::OkStatus();
-}
-
-void AppendAttribute(std::string& out, const Attribute& attribute, const Site& site,
+void AppendAttribute(std::string& out, const AttributeSyntax& attribute, const Site& site,
                      const Proto& proto, bool with_metadata) {
   if (!IsShown(attribute, site, proto)) return;
-  out.append(", ").append(attribute.name()) += '=';
+  out.append(", ").append(attribute.name) += '=';
   const auto precision_text = [](int precision) {
     return Lower(std::string(xla::PrecisionConfig::Precision_Name(
         static_cast<xla::PrecisionConfig::Precision>(precision))));
@@ -312,9 +317,7 @@ void AppendAttribute(std::string& out, const Attribute& attribute, const Site& s
     case Spelling::kMapDimensions:
       return AppendBraced(out,
                           ColumnMajorLayout(site.instruction.shape->shape.rank()).minor_to_major);
-    case Spelling::kThread:
-      return AppendQuoted(out,
-                          site.module.computations[site.instruction.callees[0]].execution_thread);
+    case Spelling::kThread: return AppendQuoted(out, site.callee(0).execution_thread);
     case Spelling::kShape: return Append(out, ShapeProtoText(proto.outfeed_shape()));
     case Spelling::kShapes:
       return Append(out, "{", Join(proto.operand_shapes_with_layout(), ", ", ShapeProtoText), "}");
@@ -336,7 +339,7 @@ void AppendAttribute(std::string& out, const Attribute& attribute, const Site& s
   }
 }
 
-void ReadAttribute(Scanner& in, const Attribute& attribute, Proto& proto) {
+void ReadAttribute(Scanner& in, const AttributeSyntax& attribute, Proto& proto) {
   const auto list = [&](auto item) {
     in.Expect('{');
     in.ListUntil('}', item);
@@ -368,7 +371,8 @@ void ReadAttribute(Scanner& in, const Attribute& attribute, Proto& proto) {
       });
     case Spelling::kChannel:
       proto.set_channel_id(in.Integer());
-      return proto.set_channel_id(proto.channel_id() == 0 ? kChannelZero : proto.channel_id());
+      return proto.set_channel_id(proto.channel_id() == 0 ? Attributes::kChannelZero
+                                                          : proto.channel_id());
     case Spelling::kShapes:
       proto.set_constrain_layout(true);
       return list([&] { ShapeToProto(ReadShape(in), *proto.add_operand_shapes_with_layout()); });
@@ -392,75 +396,21 @@ void ReadAttribute(Scanner& in, const Attribute& attribute, Proto& proto) {
   }
 }
 
-void FillDefaults(const Opcode& opcode, std::span<const Attribute* const> given, const Site& site,
-                  Proto& proto) {
-  for (const Attribute* attribute : opcode.attributes) {
-    if (attribute->spelling == Spelling::kSharding) break;  // The common attributes have none.
-    if (std::find(given.begin(), given.end(), attribute) != given.end() ||
-        PathOf(*attribute).empty())
-      continue;
-    const pb::FieldDescriptor* field = PathOf(*attribute).back();
-    pb::Message* holder = &MutableHolder(PathOf(*attribute), proto);
-    if (attribute->shown == Shown::kIfNotOne) {
-      field->enum_type() ? holder->GetReflection()->SetEnumValue(holder, field, 1)
-                         : holder->GetReflection()->SetInt64(holder, field, 1);
-    }
-    switch (attribute->spelling) {
-      case Spelling::kPrecisions: ResizePrecisions(site.instruction, proto); break;
-      case Spelling::kReplicaGroups: proto.mutable_collective_device_list(); break;
-      case Spelling::kComparisonType:
-        proto.set_comparison_type(std::string(UsualComparison(site)));
-        break;
-      case Spelling::kTriState: proto.set_is_associative(xla::TRI_STATE_FALSE); break;
-      case Spelling::kShape:
-        ShapeToProto(site.operand_shape(0), *proto.mutable_outfeed_shape());
-        break;
-      case Spelling::kSparsity: proto.mutable_sparsity_config(); break;
-      default: break;
-    }
-    if (attribute->key == "window") proto.mutable_window();
-    if (attribute->key == "largest") proto.set_largest(true);
+void FillDefaults(AttributeList given, const Site& site, Proto& proto) {
+  for (const AttributeSyntax* attribute : OwnAttributes(site.instruction.op())) {
+    if (!attribute->field.empty() && std::ranges::count(given, attribute) == 0)
+      FillDefault(*attribute, site, proto);
   }
 }
 
-std::vector<std::string> UnprintedFields(const Instruction& instruction, const Opcode& opcode,
-                                         const Proto& proto) {
+std::vector<std::string> UnprintedFields(const Instruction& instruction) {
   std::vector<std::string> names;
-  ForEachField(instruction.attributes, [&](const WireField& field) {
-    const auto is_one_of = [&](std::initializer_list<int> numbers) {
-      return std::count(numbers.begin(), numbers.end(), static_cast<int>(field.number)) > 0;
-    };
-    const auto prints = [&](const Attribute* attribute) {
-      switch (attribute->spelling) {
-        case Spelling::kReplicaGroups:
-          return is_one_of({Proto::kReplicaGroupsFieldNumber,
-                            Proto::kCollectiveDeviceListFieldNumber,
-                            Proto::kIotaCollectiveDeviceListFieldNumber,
-                            Proto::kMeshAxesReplicaGroupListFieldNumber});
-        case Spelling::kChannel:
-          return is_one_of({Proto::kChannelIdFieldNumber, Proto::kAllReduceIdFieldNumber});
-        case Spelling::kShapes:
-          return is_one_of(
-              {Proto::kConstrainLayoutFieldNumber, Proto::kOperandShapesWithLayoutFieldNumber});
-        case Spelling::kDomain:
-          return is_one_of(
-              {Proto::kDomainEntryShardingFieldNumber, Proto::kDomainExitShardingFieldNumber});
-        default:
-          return !PathOf(*attribute).empty() && is_one_of({PathOf(*attribute)[0]->number()}) &&
-                 attribute->key != "is_stable/topk";
-      }
-    };
-    if (field.value == 0 ||
-        std::any_of(opcode.attributes.begin(), opcode.attributes.end(), prints) ||
-        is_one_of({Proto::kBackendConfigFieldNumber, Proto::kBackendConfigPayloadFieldNumber,
-                   Proto::kIsCrossProgramPrefetchFieldNumber,
-                   Proto::kAsyncExecutionThreadFieldNumber})) {
-      return;
-    }
-    const pb::FieldDescriptor* known =
-        proto.GetDescriptor()->FindFieldByNumber(static_cast<int>(field.number));
-    names.push_back(Cat(known ? std::string(known->name()) : Cat("field ", field.number), " of ",
-                        instruction.opcode));
+  ForEachField(instruction.attributes.wire(), [&](const WireField& field) {
+    const auto number = static_cast<int>(field.number);
+    if (field.value == 0 || IsPrinted(instruction, number)) return;
+    const pb::FieldDescriptor* known = Proto::descriptor()->FindFieldByNumber(number);
+    names.push_back(Cat(known ? std::string(known->name()) : Cat("field ", number), " of ",
+                        instruction.opcode->name));
   });
   return names;
 }

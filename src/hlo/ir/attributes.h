@@ -1,0 +1,174 @@
+// An instruction's attributes, as typed values.
+//
+// Every reader brings them to one form, which is what XLA has after loading a module. An attribute
+// that the instruction lacks is zero or empty. Nothing here says that the values make sense
+// together: the rules in hlo/rules/ do.
+
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "shape/shape.h"
+
+namespace xla {
+class HloInstructionProto;
+class OpSharding;
+}  // namespace xla
+
+namespace xlatool {
+
+struct DotDims {
+  Index lhs_batch, lhs_contracting, rhs_batch, rhs_contracting;
+  Index lhs_ragged, rhs_group;  // Of a ragged-dot.
+};
+
+struct WindowDim {
+  int64_t size, stride, padding_low, padding_high, base_dilation, window_dilation;
+  bool is_reversed;
+};
+
+struct ConvolutionDims {
+  enum class Kind : uint8_t { kUnset, kForward, kInputGradient, kKernelGradient };
+  struct Data {
+    int64_t batch, feature;
+    Index spatial;
+  };
+  struct Kernel {
+    int64_t input_feature, output_feature;
+    Index spatial;
+  };
+
+  Data input, output;
+  Kernel kernel;
+  int64_t feature_groups, batch_groups;  // 1 if there is no grouping.
+  int64_t kernel_sparsity;               // How many input features one of the kernel's stands for.
+  Kind kind;
+};
+
+// A gather's and a scatter's. The slices are a gather's result, or a scatter's updates.
+struct IndexingDims {
+  Index window;            // In the slices: offset_dims, update_window_dims.
+  Index collapsed;         // In the operand: collapsed_slice_dims, inserted_window_dims.
+  Index index_map;         // In the operand: start_index_map, scatter_dims_to_operand_dims.
+  Index operand_batching;  // In the operand.
+  Index indices_batching;  // In the indices.
+  int64_t index_vector_dim;
+};
+
+struct PadDim {
+  int64_t low, high, interior;
+};
+
+struct SliceDim {
+  int64_t start, limit, stride;
+};
+
+struct FftOptions {
+  enum class Type : uint8_t { kForward, kInverse, kFromReal, kToReal };
+
+  Type type;
+  Index lengths;
+};
+
+struct SolveOptions {
+  enum class Transpose : uint8_t { kUnset, kNone, kTranspose, kAdjoint };
+
+  bool left_side, lower, unit_diagonal;
+  Transpose transpose;
+};
+
+struct FloatBits {
+  int64_t exponent, mantissa;
+};
+
+enum class Distribution : uint8_t { kUnset, kUniform, kNormal };
+
+// A part of the result that takes the memory of a part of an operand.
+struct Alias {
+  Index result_path;
+  int64_t operand;
+  Index operand_path;
+};
+
+// A handle into ModuleStorage, which keeps equal attributes once.
+class Attributes {
+ public:
+  // A proto cannot tell `channel_id=0` from none, so this is stored for it.
+  static constexpr int64_t kChannelZero = INT64_MIN;
+
+  struct Stored {
+    std::string_view wire;    // The fields of an HloInstructionProto that Instruction lacks.
+    std::string_view defect;  // Why a reader could not bring them to the usual form, if so.
+  };
+
+  Attributes() = default;
+  explicit Attributes(const Stored* stored) : stored_(stored) {}
+
+  bool empty() const { return wire().empty(); }
+  // Only within one module is this true of all that are equal.
+  bool operator==(const Attributes&) const = default;
+  template <class Hash>
+  friend Hash AbslHashValue(Hash hash, const Attributes& attributes) {
+    return Hash::combine(std::move(hash), attributes.stored_);
+  }
+
+  // Also `iota_dimension` and `inferred_dimension`.
+  Index dimensions() const;
+  int64_t tuple_index() const;
+  DotDims dot() const;
+  std::vector<WindowDim> window() const;
+  ConvolutionDims convolution() const;
+  IndexingDims gather() const;
+  IndexingDims scatter() const;
+  // Of a gather, a dynamic-slice or a collective-permute.
+  Index slice_sizes() const;
+  std::vector<SliceDim> slice() const;
+  std::vector<PadDim> padding() const;
+  FftOptions fft() const;
+  SolveOptions solve() const;
+  FloatBits float_bits() const;
+  Distribution distribution() const;
+  int64_t feature_index() const;
+  int64_t k() const;
+  int64_t carry_count() const;
+  // "FLOAT", "TOTALORDER", "SIGNED" or "UNSIGNED". An old proto has none.
+  std::string_view comparison_type() const;
+  bool has_accuracy() const;
+  bool is_composite() const;
+  std::optional<Shape> outfeed_shape() const;
+
+  std::string_view call_target() const;
+  std::string_view backend_config() const;
+  std::vector<Alias> aliases() const;
+  // Nothing unless a custom call constrains its operands' layouts.
+  std::optional<std::vector<Shape>> operand_layouts() const;
+  // Empty for the main one.
+  std::string_view async_thread() const;
+
+  std::optional<int64_t> channel() const;
+  bool uses_global_ids() const;
+  bool is_host_transfer() const;
+  bool has_dynamic_root() const;
+  // Spelled out, whichever notation states them. Empty for all devices.
+  absl::StatusOr<std::vector<Index>> replica_groups() const;
+  // Each is a source and its target.
+  std::vector<Index> source_target_pairs() const;
+
+  bool has_sharding() const;
+  xla::OpSharding sharding() const;
+  std::optional<std::string_view> frontend_attribute(std::string_view key) const;
+
+  // The rest is for code that handles all attributes alike, such as printers and writers.
+  std::string_view wire() const { return stored_ ? stored_->wire : std::string_view(); }
+  std::string_view defect() const { return stored_ ? stored_->defect : std::string_view(); }
+  // An error if there is a defect.
+  absl::Status ToProto(xla::HloInstructionProto& proto) const;
+
+ private:
+  const Stored* stored_ = nullptr;
+};
+
+}  // namespace xlatool
