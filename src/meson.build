@@ -110,6 +110,7 @@ layers = {
     'hlo/text/header.cc',
     'hlo/text/instruction_parser.cc',
     'hlo/text/literal_reader.cc',
+    'hlo/text/locate.cc',
     'hlo/text/mesh.cc',
     'hlo/text/metadata_text.cc',
     'hlo/text/parser.cc',
@@ -131,6 +132,7 @@ layers = {
     'hlo/analysis/shardy.cc',
     'hlo/analysis/signature.cc',
     'hlo/analysis/source.cc',
+    'hlo/analysis/verify.cc',
   ),
   'hlo/transform': files(
     'hlo/transform/anonymize.cc',

@@ -3,4 +3,5 @@ plugin_sources += files(
   'extract.cc',
   'op_filter.cc',
   'ops.cc',
+  'verify.cc',
 )
