@@ -59,6 +59,7 @@ foreach name, header : {
   endif
 endforeach
 cpp.has_header('nlohmann/json.hpp', required: true)
+cpp.has_header('utf8.h', required: true)
 add_project_arguments('-DSPDLOG_FMT_EXTERNAL', '-DFMT_HEADER_ONLY', language: 'cpp')
 
 subdir('proto')

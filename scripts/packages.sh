@@ -23,6 +23,7 @@ build libspdlog-dev h spdlog/logger.h
 build libfmt-dev h fmt/format.h
 build libfast-float-dev h fast_float/fast_float.h
 build libxxhash-dev h xxhash.h
+build libutfcpp-dev h utf8.h
 build nlohmann-json3-dev h nlohmann/json.hpp
 test gzip bin gzip
 bench time bin /usr/bin/time

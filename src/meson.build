@@ -17,6 +17,7 @@ layers = {
     'io/gzip.cc',
     'io/lines.cc',
     'io/output_directory.cc',
+    'io/pasted.cc',
     'io/sink.cc',
     'io/source.cc',
     'io/spool.cc',

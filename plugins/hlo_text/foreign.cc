@@ -26,10 +26,11 @@ const Registration<Format> kMlir({
     .summary = "StableHLO and other MLIR; recognised, not read",
     .score = ScoreMlir,
     .read = [](const Input& input, const ReadOptions&) -> absl::StatusOr<Document> {
-      return Error(input.bytes.name(), ": this is MLIR ", input.is_text ? "text" : "bytecode",
-                   ", such as StableHLO, and not HLO\n",
-                   "in JAX, lowered.as_text(dialect=\"hlo\") and compiled.as_text() give HLO; ",
-                   "so does XLA_FLAGS=--xla_dump_to=DIR, or `hlo-translate --mlir-to-hlo FILE`");
+      return Unsupported(
+          input.bytes.name(), ": this is MLIR ", input.is_text ? "text" : "bytecode",
+          ", such as StableHLO, and not HLO\n",
+          "in JAX, lowered.as_text(dialect=\"hlo\") and compiled.as_text() give HLO; ",
+          "so does XLA_FLAGS=--xla_dump_to=DIR, or `hlo-translate --mlir-to-hlo FILE`");
     },
 });
 
@@ -43,8 +44,9 @@ const Registration<Format> kRiegeli({
                                                                             : Score::kNo;
         },
     .read = [](const Input& input, const ReadOptions&) -> absl::StatusOr<Document> {
-      return Error(input.bytes.name(), ": this is a Riegeli file, which xlatool does not read\n",
-                   "dump again with --xla_dump_hlo_as_proto or --xla_dump_hlo_as_text to get HLO");
+      return Unsupported(
+          input.bytes.name(), ": this is a Riegeli file, which xlatool does not read\n",
+          "dump again with --xla_dump_hlo_as_proto or --xla_dump_hlo_as_text to get HLO");
     },
 });
 

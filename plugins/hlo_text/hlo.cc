@@ -17,12 +17,11 @@ Score ScoreHlo(const Input& input, const ReadOptions& options) {
   if (header != std::string_view::npos)
     return Contains(head.substr(header, head.find('\n', header) - header), "\\n") ? Score::kPossible
                                                                                   : Score::kStrong;
-  const bool has_body =
-      Contains(head, "=") && FindBody(head.substr(0, 16 * kKiB), 0) != std::string_view::npos;
+  constexpr size_t kBodySearch = 16 * kKiB;
+  if (Contains(head, "=") && FindBody(head.substr(0, kBodySearch), 0) != std::string_view::npos)
+    return Score::kStrong;
   // A long log may have its module beyond the head.
-  return has_body                          ? Score::kStrong
-         : input.text.size() > head.size() ? Score::kLastResort
-                                           : Score::kNo;
+  return input.text.size() > head.size() ? Score::kLastResort : Score::kNo;
 }
 
 void NoteElidedConstants(const std::string& file, const std::vector<Module>& modules) {
@@ -54,9 +53,9 @@ absl::Status WriteHlo(const Document& document, const WriteOptions& options, Sin
   if (modules->empty()) return OnlyModule(document).status();
   if (modules->size() > 1)
     Note(document.path, ": writing all ", modules->size(), " modules; FILE:module.N picks one");
-  const HloStyle style = options.style == "short"       ? HloStyle::kShort
-                         : options.style == "canonical" ? HloStyle::kCanonical
-                                                        : HloStyle::kDefault;
+  HloStyle style = HloStyle::kDefault;
+  if (options.style == "short") style = HloStyle::kShort;
+  if (options.style == "canonical") style = HloStyle::kCanonical;
   for (const Module& module : *modules) {
     ASSIGN_OR_RETURN(const auto unprinted,
                      In(document.path, PrintModule(module, {style, options.metadata}, out)));

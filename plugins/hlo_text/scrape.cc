@@ -2,75 +2,20 @@
 
 #include <algorithm>
 
+#include "io/pasted.h"
+
 namespace xlatool {
 namespace {
 
 constexpr size_t kNone = std::string_view::npos;
 
-size_t LineStart(std::string_view text, size_t offset) {
-  return offset == 0 ? 0 : text.rfind('\n', offset - 1) + 1;
-}
-
-// How much of a known prefix and of a line are alike. Words with digits stand for each other,
-// since times, ids and line numbers vary, and so does the space that pads them.
-struct Match {
-  size_t in_prefix = 0, in_line = 0;
-};
-
-Match MatchPrefix(std::string_view prefix, std::string_view line) {
-  const auto run = [](std::string_view text, size_t at, bool (*belongs)(char)) {
-    return text.substr(
-        at, std::find_if_not(text.begin() + at, text.end(), belongs) - text.begin() - at);
-  };
-  const auto has_digit = [](std::string_view word) {
-    return std::any_of(word.begin(), word.end(), IsDigit);
-  };
-  Match match;
-  while (true) {
-    const size_t i = match.in_prefix + run(prefix, match.in_prefix, IsSpace).size(),
-                 j = match.in_line + run(line, match.in_line, IsSpace).size();
-    if (i == prefix.size() || j == line.size()) return match;
-    const std::string_view a = run(prefix, i, IsWordChar), b = run(line, j, IsWordChar);
-    if (a.empty() || b.empty()
-            ? prefix[i] != line[j]
-            : a != b && !(has_digit(a) && has_digit(b)) && a.size() + b.size() > 2)
-      return match;
-    match = {i + std::max<size_t>(a.size(), 1), j + std::max<size_t>(b.size(), 1)};
-  }
-}
-
-// Overwrites with spaces what a logger put before each line of the module at `start`, which keeps
-// all offsets. Returns whether there was such a prefix.
-bool BlankPrefixes(std::string& text, size_t start, size_t end) {
-  const size_t line_start = LineStart(text, start);
-  std::string prefix(Trim(std::string_view(text).substr(line_start, start - line_start)));
-  // The first line may have words of its own between the prefix and the module.
-  size_t at = LineEnd(text, start) + 1;
-  for (int sampled = 0; sampled < 2 && at < end && !prefix.empty(); at = LineEnd(text, at) + 1) {
-    const std::string_view line = std::string_view(text).substr(at, LineEnd(text, at) - at);
-    if (Trim(line).empty()) continue;
-    prefix.resize(MatchPrefix(prefix, line).in_prefix);
-    ++sampled;
-  }
-  if (prefix.empty() || LineEnd(text, start) + 1 >= end) return false;
-  for (at = LineEnd(text, start) + 1; at < LineStart(text, end) || (end == text.size() && at < end);
-       at = LineEnd(text, at) + 1) {
-    const std::string_view line = std::string_view(text).substr(at, LineEnd(text, at) - at);
-    const Match match = MatchPrefix(prefix, line);
-    // Other output in between goes too, unless it could be a part of the module.
-    const bool foreign = !Contains(line, " = ") && line.find_first_of("{}") == kNone;
-    std::fill_n(text.begin() + static_cast<ptrdiff_t>(at),
-                match.in_prefix == prefix.size() ? match.in_line
-                : foreign                        ? line.size()
-                                                 : 0,
-                ' ');
-  }
-  return true;
+bool MayBeHlo(std::string_view line) {
+  return Contains(line, " = ") || line.find_first_of("{}") != kNone;
 }
 
 // Whether the header at `start` is inside a string whose line ends are written `\n`.
 bool IsEscaped(std::string_view text, size_t start) {
-  const std::string_view line = text.substr(start, LineEnd(text, start) - start);
+  const std::string_view line = LineFrom(text, start);
   const size_t escape = line.find("\\n");
   return escape != kNone && Contains(line.substr(escape), " = ") &&
          !Contains(line.substr(0, escape), " = ");
@@ -118,7 +63,8 @@ class Scraper {
 
   absl::Status ReadPlain(size_t start) {
     if (LineStart(text_, start) != start &&
-        BlankPrefixes(text_, start, std::min(FindHeader(text_, start + 1), text_.size()))) {
+        BlankLogPrefixes(text_, start, std::min(FindHeader(text_, start + 1), text_.size()),
+                         MayBeHlo)) {
       log_.repairs.insert("removed a prefix from each line");
     }
     Scanner in(text_, start);
@@ -174,36 +120,47 @@ class Scraper {
   absl::Status first_mention_;
 };
 
+constexpr std::string_view kHeaderWord = "HloModule";
+
+// Whether what stands before the word, in its line, makes it a part of something else.
+bool IsOnlyMentioned(std::string_view before) {
+  const bool continues_word =
+      !before.empty() && IsWordChar(before.back()) && !before.ends_with("\\n");
+  return continues_word || Trim(before).starts_with("//") || Contains(before, "CHECK");
+}
+
+bool AtLineEnd(Scanner& in) { return in.AtEnd() || in.Accept("\\n"); }
+
+// Whether a header can go on like this after the module's name.
+bool ContinuesAsHeader(Scanner in) {
+  if (AtLineEnd(in) || (in.Accept(':') && AtLineEnd(in)) || AtComputation(in)) return true;
+  return in.Accept(',') && (in.AtEnd() || (!in.Word("a key").empty() && in.Accept('=')));
+}
+
 }  // namespace
 
 size_t FindHeader(std::string_view text, size_t from) {
-  constexpr std::string_view kWord = "HloModule";
-  for (size_t at = from; (at = text.find(kWord, at)) != kNone; ++at) {
-    const std::string_view line = text.substr(0, LineEnd(text, at)),
-                           before = line.substr(0, at).substr(LineStart(text, at));
-    if ((!before.empty() && IsWordChar(before.back()) && !before.ends_with("\\n")) ||
-        Trim(before).starts_with("//"))
-      continue;
-
-    Scanner in(line, at + kWord.size());
-    if (in.Offset() == at + kWord.size() || Contains(before, "CHECK")) continue;
+  for (size_t at = from; (at = text.find(kHeaderWord, at)) != kNone; ++at) {
+    const std::string_view before = text.substr(0, at).substr(LineStart(text, at));
+    const size_t word_end = at + kHeaderWord.size();
+    Scanner in(text.substr(0, LineEnd(text, at)), word_end);
+    if (IsOnlyMentioned(before) || in.Offset() == word_end) continue;
     in.Accept('%');
     in.Word("a name");
-    if (!in.ok()) continue;
-    if (Trim(before).empty() || in.AtEnd() || in.Accept("\\n") ||
-        (in.Accept(':') && (in.AtEnd() || in.Accept("\\n"))) || AtComputation(in))
-      return at;
-    if (in.Accept(',') && (in.AtEnd() || (!in.Word("a key").empty() && in.Accept('=')))) return at;
+    if (in.ok() && (Trim(before).empty() || ContinuesAsHeader(in))) return at;
   }
   return kNone;
 }
 
 size_t FindBody(std::string_view text, size_t from) {
+  // A computation's first instruction, on a later line, can be what tells.
+  constexpr size_t kLookahead = 4 * kKiB;
   for (size_t at = from; at < text.size(); at = LineEnd(text, at) + 1) {
-    const std::string_view line = text.substr(at, LineEnd(text, at) - at);
+    const std::string_view line = LineFrom(text, at);
     if (Trim(line).empty() || Trim(line).starts_with("//")) continue;
-    for (const size_t skip : {size_t{0}, line.find("] ") + 1}) {
-      Scanner in(text.substr(0, at + line.size() + 4096), at + skip);
+    const size_t after_log_prefix = line.find("] ") + 1;
+    for (const size_t skip : {size_t{0}, after_log_prefix}) {
+      Scanner in(text.substr(0, at + line.size() + kLookahead), at + skip);
       const size_t start = in.Offset();
       if (start < at + line.size() &&
           (Trim(line.substr(skip)) == "FileNames" || AtComputation(in) || AtInstruction(in)))
@@ -214,7 +171,7 @@ size_t FindBody(std::string_view text, size_t from) {
 }
 
 absl::StatusOr<std::vector<Module>> ScrapeModules(const Bytes& text, ParseLog& log) {
-  ASSIGN_OR_RETURN(std::string all, text.ReadAll(kMaxProtoBytes * 4));
+  ASSIGN_OR_RETURN(std::string all, text.ReadAll(kMaxHloTextBytes));
   return Scraper(text, std::move(all), log).Run();
 }
 

@@ -1,8 +1,13 @@
 #include "core/escape.h"
 
+#include <utf8.h>
+
 #include <algorithm>
+#include <array>
+#include <bit>
 #include <charconv>
 
+#include "absl/strings/escaping.h"
 #include "absl/strings/str_replace.h"
 #include "core/strings.h"
 
@@ -19,20 +24,23 @@ size_t ReadDigits(std::string_view text, size_t least, size_t most, int base, ui
   return error == std::errc() && used >= least ? used : 0;
 }
 
+// Beyond 16 bits, JSON spells a character as two halves.
 size_t DecodeUnicodeEscape(std::string_view text, std::string& out) {
-  const size_t digits = text[1] == 'u' ? 4 : 8;
-  uint32_t code = 0, low = 0;
-  if (!ReadDigits(text.substr(2), digits, digits, 16, code) || code > 0x10ffff) return 0;
-  size_t used = 2 + digits;
-  if (code >> 11 == 0x1b) {
-    const bool paired = code < 0xdc00 && text.substr(used).starts_with("\\u") &&
-                        ReadDigits(text.substr(used + 2), 4, 4, 16, low) && low >> 10 == 0x37;
-    if (!paired) return 0;
-    code = 0x10000 + ((code & 0x3ff) << 10) + (low & 0x3ff);
-    used += 6;
+  constexpr size_t kLead = 2, kShortDigits = 4, kLongDigits = 8;
+  const size_t digits = text[1] == 'u' ? kShortDigits : kLongDigits, length = kLead + digits;
+  std::array<uint32_t, 2> codes{};
+  if (!ReadDigits(text.substr(kLead), digits, digits, 16, codes[0])) return 0;
+  const std::string_view next = text.substr(length);
+  const bool has_next = next.starts_with("\\u") &&
+                        ReadDigits(next.substr(kLead), kShortDigits, kShortDigits, 16, codes[1]);
+  const bool is_pair = has_next && codes[0] >= kFirstLeadHalf && codes[0] <= kLastLeadHalf;
+  try {
+    is_pair ? utf8::utf16to8(codes.begin(), codes.end(), std::back_inserter(out))
+            : utf8::append(codes[0], std::back_inserter(out));
+  } catch (const utf8::exception&) {
+    return 0;
   }
-  AppendUtf8(out, code);
-  return used;
+  return is_pair ? length + kLead + kShortDigits : length;
 }
 
 // C0 and C1 controls and DEL, which terminals act on.
@@ -44,57 +52,15 @@ bool IsControl(std::string_view character) {
 }  // namespace
 
 size_t Utf8Length(std::string_view text) {
-  const auto lead = static_cast<uint8_t>(text[0]);
-  if (lead < 0x80) return 1;
-  const size_t length = lead >= 0xf0 ? 4 : lead >= 0xe0 ? 3 : 2;
-  if (lead < 0xc2 || lead > 0xf4 || text.size() < length) return 0;
-  uint32_t code = lead & (0x7fU >> length);
-  for (size_t i = 1; i < length; ++i) {
-    if ((text[i] & 0xc0) != 0x80) return 0;
-    code = code << 6 | (text[i] & 0x3f);
-  }
-  const uint32_t least = length == 4 ? 0x10000 : length == 3 ? 0x800 : 0x80;
-  return code < least || code > 0x10ffff || code >> 11 == 0x1b ? 0 : length;
+  // A valid character is as long as its first byte says.
+  const size_t length = std::max(std::countl_one(static_cast<uint8_t>(text[0])), 1);
+  return length <= text.size() && IsUtf8(text.substr(0, length)) ? length : 0;
 }
 
-bool IsUtf8(std::string_view text) {
-  for (size_t length; !text.empty(); text.remove_prefix(length)) {
-    length = Utf8Length(text);
-    if (length == 0) return false;
-  }
-  return true;
-}
-
-void AppendUtf8(std::string& out, uint32_t code_point) {
-  if (code_point < 0x80) {
-    out += static_cast<char>(code_point);
-    return;
-  }
-  const int tail = code_point < 0x800 ? 1 : code_point < 0x10000 ? 2 : 3;
-  out += static_cast<char>(0xff80U >> tail | code_point >> (6 * tail));
-  for (int i = tail - 1; i >= 0; --i)
-    out += static_cast<char>(0x80 | (code_point >> (6 * i) & 0x3f));
-}
+bool IsUtf8(std::string_view text) { return utf8::is_valid(text.begin(), text.end()); }
 
 void AppendCEscaped(std::string& out, std::string_view bytes) {
-  const size_t start = out.size();
-  out.resize(start + 4 * bytes.size());
-  char* next = out.data() + start;
-  for (const char c : bytes) {
-    const auto byte = static_cast<uint8_t>(c);
-    if (byte >= 0x20 && byte < 0x7f) {
-      if (c == '"' || c == '\'' || c == '\\') *next++ = '\\';
-      *next++ = c;
-      continue;
-    }
-    *next++ = '\\';
-    if (c == '\n' || c == '\r' || c == '\t') {
-      *next++ = c == '\n' ? 'n' : c == '\r' ? 'r' : 't';
-    } else {
-      for (const int shift : {6, 3, 0}) *next++ = kHex[byte >> shift & 7];
-    }
-  }
-  out.resize(next - out.data());
+  out += absl::CEscape(ToAbsl(bytes));
 }
 
 size_t DecodeCEscape(std::string_view text, std::string& out) {

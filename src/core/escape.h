@@ -8,15 +8,18 @@
 
 namespace xlatool {
 
+// In UTF-16, these start a pair.
+inline constexpr uint32_t kFirstLeadHalf = 0xd800, kLastLeadHalf = 0xdbff;
+
 // The length of the UTF-8 sequence that starts `text`, or 0 if it is invalid or cut short.
 size_t Utf8Length(std::string_view text);
 bool IsUtf8(std::string_view text);
-void AppendUtf8(std::string& out, uint32_t code_point);
 
 // C escapes as protobuf and XLA write them: octal for all that is not printable ASCII.
 void AppendCEscaped(std::string& out, std::string_view bytes);
 
 // Decodes the C escape that starts `text`, backslash included. Returns its length, or 0.
+// Unlike absl::CUnescape it serves readers that stream, and takes the pairs of `\u` in JSON.
 size_t DecodeCEscape(std::string_view text, std::string& out);
 
 // The inside of a JSON string. A byte that is not UTF-8 becomes U+FFFD.

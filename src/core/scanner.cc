@@ -42,7 +42,7 @@ void Scanner::Expect(std::string_view symbols) {
 }
 
 std::string_view Scanner::PeekWord() {
-  static constexpr auto kInWord = [] {
+  static const auto kInWord = [] {
     std::array<bool, 256> table{};
     for (char c = 0; c < INT8_MAX; ++c) table[c] = IsWordChar(c) || c == '.' || c == '-';
     return table;

@@ -52,6 +52,12 @@ inline absl::Status WithCode(absl::StatusCode code, const absl::Status& error) {
   return absl::Status(code, error.message());
 }
 
+// Adds to the end of an error's message.
+template <class... Pieces>
+absl::Status Amended(const absl::Status& error, const Pieces&... pieces) {
+  return absl::Status(error.code(), Cat(error.message(), pieces...));
+}
+
 inline std::string MessageOf(const absl::Status& status) { return std::string(status.message()); }
 
 // Puts `place` in front of an error that does not already start with it.

@@ -9,6 +9,8 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_format.h"
+#include "absl/strings/str_split.h"
+#include "absl/strings/strip.h"
 #include "core/escape.h"
 
 namespace xlatool {
@@ -37,18 +39,14 @@ size_t EditDistance(std::string_view a, std::string_view b) {
 
 std::vector<std::string_view> Split(std::string_view text, char separator) {
   std::vector<std::string_view> parts;
-  for (size_t end; (end = text.find(separator)) != std::string_view::npos;) {
-    parts.push_back(text.substr(0, end));
-    text.remove_prefix(end + 1);
-  }
-  parts.push_back(text);
+  // abseil gives no part at all for a null view.
+  for (const absl::string_view part : absl::StrSplit(text.data() ? ToAbsl(text) : "", separator))
+    parts.push_back(FromAbsl(part));
   return parts;
 }
 
 std::string_view Trim(std::string_view text) {
-  while (!text.empty() && IsSpace(text.front())) text.remove_prefix(1);
-  while (!text.empty() && IsSpace(text.back())) text.remove_suffix(1);
-  return text;
+  return FromAbsl(absl::StripAsciiWhitespace(ToAbsl(text)));
 }
 
 size_t Width(std::string_view text) {
@@ -56,19 +54,25 @@ size_t Width(std::string_view text) {
 }
 
 bool ConsumePrefix(std::string_view& text, std::string_view prefix) {
-  if (!text.starts_with(prefix)) return false;
-  text.remove_prefix(prefix.size());
-  return true;
+  const size_t size = text.size();
+  text = FromAbsl(absl::StripPrefix(ToAbsl(text), ToAbsl(prefix)));
+  return text.size() + prefix.size() == size;
 }
 
 bool ConsumeSuffix(std::string_view& text, std::string_view suffix) {
-  if (!text.ends_with(suffix)) return false;
-  text.remove_suffix(suffix.size());
-  return true;
+  const size_t size = text.size();
+  text = FromAbsl(absl::StripSuffix(ToAbsl(text), ToAbsl(suffix)));
+  return text.size() + suffix.size() == size;
 }
 
 std::string Lower(std::string_view text) { return absl::AsciiStrToLower(ToAbsl(text)); }
 std::string Upper(std::string_view text) { return absl::AsciiStrToUpper(ToAbsl(text)); }
+
+std::optional<bool> ParseFlagValue(std::string_view text) {
+  const std::string lower = Lower(text);
+  if (lower == "true" || lower == "1") return true;
+  return lower == "false" || lower == "0" ? std::optional(false) : std::nullopt;
+}
 
 bool MatchesGlob(const std::string& pattern, const std::string& text) {
   return fnmatch(pattern.c_str(), text.c_str(), 0) == 0;
@@ -82,7 +86,8 @@ std::string Grouped(int64_t number) {
 }
 
 std::string Count(int64_t number, std::string_view noun) {
-  return Cat(Grouped(number), " ", noun, number == 1 ? "" : noun.ends_with("ch") ? "es" : "s");
+  const std::string_view plural = noun.ends_with("ch") ? "es" : "s";
+  return Cat(Grouped(number), " ", noun, number == 1 ? "" : plural);
 }
 
 std::string HumanBytes(int64_t bytes) {

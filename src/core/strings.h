@@ -4,17 +4,21 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
 #include <type_traits>
 #include <vector>
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 
 namespace xlatool {
 
 inline absl::string_view ToAbsl(std::string_view text) { return {text.data(), text.size()}; }
+
+inline std::string_view FromAbsl(absl::string_view text) { return {text.data(), text.size()}; }
 
 namespace internal {
 template <class T>
@@ -70,10 +74,11 @@ std::string Sample(const Names& names) {
              names.size() > kShown ? ", ..." : "");
 }
 
-constexpr bool IsDigit(char c) { return c >= '0' && c <= '9'; }
-constexpr bool IsLetter(char c) { return ((c | 32) >= 'a' && (c | 32) <= 'z') || c == '_'; }
-constexpr bool IsWordChar(char c) { return IsLetter(c) || IsDigit(c); }
-constexpr bool IsSpace(char c) { return c == ' ' || (c >= '\t' && c <= '\r'); }
+// As names in HLO and protobuf have them: `_` is a letter.
+inline bool IsDigit(char c) { return absl::ascii_isdigit(c); }
+inline bool IsLetter(char c) { return absl::ascii_isalpha(c) || c == '_'; }
+inline bool IsWordChar(char c) { return absl::ascii_isalnum(c) || c == '_'; }
+inline bool IsSpace(char c) { return absl::ascii_isspace(c); }
 
 inline bool Contains(std::string_view text, std::string_view part) {
   return text.find(part) != std::string_view::npos;
@@ -88,6 +93,15 @@ inline size_t LineEnd(std::string_view text, size_t offset) {
   return std::min(text.find('\n', offset), text.size());
 }
 
+inline size_t LineStart(std::string_view text, size_t offset) {
+  return offset == 0 ? 0 : text.rfind('\n', offset - 1) + 1;
+}
+
+// From `offset` to the end of its line.
+inline std::string_view LineFrom(std::string_view text, size_t offset) {
+  return text.substr(offset, LineEnd(text, offset) - offset);
+}
+
 // How many characters UTF-8 text has.
 size_t Width(std::string_view text);
 
@@ -95,6 +109,9 @@ bool ConsumePrefix(std::string_view& text, std::string_view prefix);
 bool ConsumeSuffix(std::string_view& text, std::string_view suffix);
 std::string Lower(std::string_view text);
 std::string Upper(std::string_view text);
+
+// From "true", "false", "1" or "0", in any case.
+std::optional<bool> ParseFlagValue(std::string_view text);
 
 // Whether `text` matches a shell pattern with `*`, `?` and `[...]`.
 bool MatchesGlob(const std::string& pattern, const std::string& text);

@@ -1,3 +1,5 @@
+// What a plugin provides to read or write a kind of file.
+
 #pragma once
 
 #include <optional>
@@ -30,8 +32,9 @@ struct WriteOptions {
 struct Input {
   Bytes bytes;
   bool is_text = false;
-  Bytes text;        // The content as clean UTF-8, or else the same as `bytes`.
-  std::string head;  // The start of `text`.
+  Bytes text;                   // The content as clean UTF-8, or else the same as `bytes`.
+  std::string head;             // The start of `text`.
+  absl::Status encoding_fault;  // As in DecodedText.
 };
 
 // How sure a format is that it can read an input.

@@ -6,6 +6,7 @@
 #include "document/result_names.h"
 #include "io/file.h"
 #include "io/gzip.h"
+#include "io/pasted.h"
 #include "io/text.h"
 
 namespace xlatool {
@@ -54,14 +55,14 @@ absl::StatusOr<Input> MakeInput(const Bytes& bytes, const ReadOptions& options) 
       (text->could_be_binary && !named && Choose(input, options).score >= Score::kPossible))
     return input;
   ASSIGN_OR_RETURN(std::string head, text->bytes.Slice(0, kHeadBytes).ReadAll());
-  return Input{bytes, true, text->bytes, std::move(head)};
+  return Input{bytes, true, text->bytes, std::move(head), text->encoding_fault};
 }
 
 absl::StatusOr<const Format*> FindFormat(Input& input, const ReadOptions& options) {
   const std::string& name = input.bytes.name();
   if (!options.format.empty()) {
     ASSIGN_OR_RETURN(const Format* format, Registry<Format>::Get(options.format, "format"));
-    if (!format->read) return Error("the format ", format->name, " can only be written");
+    if (!format->read) return Unsupported("the format ", format->name, " can only be written");
     if (input.is_text && !format->binary && format->score(input, options) < Score::kPossible)
       ChooseBelowTitle(input, options);
     return format;
@@ -81,6 +82,18 @@ absl::StatusOr<const Format*> FindFormat(Input& input, const ReadOptions& option
   return Error(name, ": could be ",
                Join(choice.formats, " or ", [](const Format* format) { return format->name; }),
                "\nsay which with --from");
+}
+
+absl::StatusOr<Document> ReadInput(Input& input, const ReadOptions& options) {
+  const absl::StatusOr<const Format*> format = FindFormat(input, options);
+  if (!input.encoding_fault.ok() && !(format.ok() && (*format)->binary))
+    Warn(input.encoding_fault.message());
+  RETURN_IF_ERROR(format.status());
+  ASSIGN_OR_RETURN(Document document, CatchOutOfMemory(input.bytes.name(), [&] {
+                     return (*format)->read(input, options);
+                   }));
+  document.format = (*format)->name;
+  return document;
 }
 
 std::optional<std::string> SavedModelFile(const std::string& directory) {
@@ -107,12 +120,11 @@ bool IsDumpFolder(const std::string& path) { return IsDirectory(path) && !SavedM
 absl::StatusOr<Document> ReadDocument(const Bytes& bytes, const ReadOptions& options) {
   ASSIGN_OR_RETURN(const Bytes content, GunzipIfCompressed(bytes));
   ASSIGN_OR_RETURN(Input input, MakeInput(content, options));
-  ASSIGN_OR_RETURN(const Format* format, FindFormat(input, options));
-  ASSIGN_OR_RETURN(Document document,
-                   CatchOutOfMemory(bytes.name(), [&] { return format->read(input, options); }));
+  absl::StatusOr<Document> read = ReadInput(input, options);
+  if (!read.ok() && !input.is_text) return Amended(read.status(), EncodingAdvice(input.head));
+  ASSIGN_OR_RETURN(Document document, std::move(read));
   document.path = bytes.name();
-  document.format = format->name;
-  Detail(document.path, ": read as ", format->name,
+  Detail(document.path, ": read as ", document.format,
          document.type ? Cat(", ", document.type->name) : "");
   return document;
 }

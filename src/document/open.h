@@ -1,3 +1,5 @@
+// From a path to a Document.
+
 #pragma once
 
 #include <string>

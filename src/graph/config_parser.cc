@@ -2,6 +2,7 @@
 
 #include "core/log.h"
 #include "core/registry.h"
+#include "io/pasted.h"
 #include "io/text.h"
 
 namespace xlatool {

@@ -1,3 +1,5 @@
+// What a plugin provides to read or write a form of import configuration.
+
 #pragma once
 
 #include <string>

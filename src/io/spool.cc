@@ -21,9 +21,9 @@ void SetMaxTempBytes(uint64_t bytes) { max_temp_bytes = bytes; }
 
 absl::Status CheckTempBytes(uint64_t bytes, std::string_view name) {
   if (bytes <= max_temp_bytes) return absl::OkStatus();
-  return Error(name, ": needs more than ", HumanBytes(static_cast<int64_t>(max_temp_bytes)),
-               " of temporary space in ", TempDirectory(),
-               "\nraise the limit with --max-temp SIZE");
+  return PastLimit(name, ": needs more than ", HumanBytes(static_cast<int64_t>(max_temp_bytes)),
+                   " of temporary space in ", TempDirectory(),
+                   "\nraise the limit with --max-temp SIZE");
 }
 
 Spool::~Spool() {

@@ -1,3 +1,5 @@
+// Temporary bytes of any size, within --max-temp.
+
 #pragma once
 
 #include <cstdint>

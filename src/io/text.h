@@ -1,11 +1,10 @@
-// The one place that deals with text as people save it. Parsers see UTF-8 with `\n`.
+// From bytes to the text that parsers see: UTF-8, with `\n`.
 
 #pragma once
 
 #include <optional>
 #include <string>
 
-#include "absl/functional/function_ref.h"
 #include "io/source.h"
 
 namespace xlatool {
@@ -14,23 +13,19 @@ struct DecodedText {
   Bytes bytes;
   // A log can hold a few control characters, and so can a binary message with long names.
   bool could_be_binary = false;
+  // About the first byte outside quotes that is not UTF-8. Such bytes stay as they are.
+  absl::Status encoding_fault;
 };
 
-// The bytes as plain text, or nothing if they are binary. A byte order mark goes, UTF-16 is
-// converted, and line ends become `\n`; outside quotes, unusual spaces become plain ones and
-// terminal codes go. Lines keep their numbers.
+// The bytes as text that has been through CleanPastedText, or nothing if they are binary. Text is
+// UTF-8 unless a byte order mark says otherwise.
 absl::StatusOr<std::optional<DecodedText>> DecodeText(const Bytes& bytes);
+
+// For an error about a file that DecodeText took for binary: a further line if its start is text
+// in some other encoding, else "".
+std::string EncodingAdvice(std::string_view head);
 
 // Opens a file that has to be text, compressed or not.
 absl::StatusOr<Bytes> OpenTextFile(const std::string& path);
-
-// Looks below a title, a shell prompt or a Markdown fence for content that `knows` accepts, and
-// tells the user what it skipped. `head` is the start of `text`, and the same holds for the
-// arguments of `knows`.
-std::optional<Bytes> FindBelowTitle(const Bytes& text, std::string_view head,
-                                    absl::FunctionRef<bool(const Bytes&, std::string_view)> knows);
-
-// `text` from its first line that is neither blank nor a `#` comment.
-std::string_view SkipComments(std::string_view text);
 
 }  // namespace xlatool

@@ -11,6 +11,8 @@
 namespace xlatool {
 namespace {
 
+constexpr std::string_view kSizeKey = "Size:";
+
 // What follows `key` in the line, wherever a logger's prefix ends.
 std::optional<std::string_view> After(std::string_view line, std::string_view key) {
   const size_t at = line.find(key);
@@ -36,9 +38,8 @@ void ReadDetail(std::string_view line, ReportedBuffer& buffer) {
   if (Contains(line, "Operator:") || Contains(line, "metadata={")) {
     const std::string file = QuotedAfter(line, "source_file=");
     const std::string_view number = After(line, "source_line=").value_or("");
-    if (!file.empty())
-      buffer.source =
-          Cat(file, IsDigit(Scanner(number).Peek()) ? Cat(":", Scanner(number).Integer()) : "");
+    const bool has_line = IsDigit(Scanner(number).Peek());
+    if (!file.empty()) buffer.source = has_line ? Cat(file, ":", Scanner(number).Integer()) : file;
     if (buffer.op_name.empty()) buffer.op_name = QuotedAfter(line, "op_name=");
   }
   if (const auto label = After(line, Contains(line, "XLA Label:") ? "XLA Label:" : "XLA label:")) {
@@ -55,71 +56,105 @@ void ReadDetail(std::string_view line, ReportedBuffer& buffer) {
   }
 }
 
-// Stated sizes have three or four digits, and small ones two.
+// Stated sizes have three or four digits. A small one, such as "1.5K", has only two.
 bool RoundsTo(std::optional<int64_t> exact, int64_t stated) {
-  return exact && std::abs(*exact - stated) <= stated / 100 + (stated >= 1024 ? 52 : 0);
+  constexpr int64_t kOnePercent = 100, kHalfATenthOfKiB = 52;
+  const int64_t slack = stated / kOnePercent + (std::cmp_less(stated, kKiB) ? 0 : kHalfATenthOfKiB);
+  return exact && std::abs(*exact - stated) <= slack;
+}
+
+// Older reports leave the tiles out of a shape, although they count in its size.
+void FindSizedShape(ReportedBuffer& buffer) {
+  const Index usual_tpu_tile = {8, 128};
+  for (const Shape& shape :
+       {*buffer.shape, WithTile(*buffer.shape, usual_tpu_tile).value_or(*buffer.shape)}) {
+    if (!RoundsTo(PaddedBytes(shape), buffer.bytes)) continue;
+    buffer.sized_shape = shape;
+    buffer.bytes = PaddedBytes(shape).value_or(0);
+    return;
+  }
+}
+
+// The label shows the operands, of which one may have the same sizes in a better layout.
+void FindLeanerOperand(ReportedBuffer& buffer) {
+  const std::string same_sizes = ShapeText(*buffer.shape) + "{";
+  std::optional<int64_t> least = buffer.bytes;
+  for (size_t at = 0; (at = buffer.label.find(same_sizes, at)) != std::string::npos; ++at) {
+    const std::optional<Shape> operand = ShapeAt(std::string_view(buffer.label).substr(at));
+    const bool is_tiled = operand && operand->layout && !operand->layout->tiles.empty();
+    if (!is_tiled || PaddedBytes(*operand) >= least) continue;
+    buffer.leaner_operand = operand;
+    least = PaddedBytes(*operand);
+  }
 }
 
 void Interpret(ReportedBuffer& buffer) {
   if (!buffer.shape) buffer.shape = ShapeAt(After(buffer.label, " = ").value_or(""));
   if (!buffer.shape || !buffer.shape->is_array()) return;
-  for (const Shape& shape :
-       {*buffer.shape, WithTile(*buffer.shape, {8, 128}).value_or(*buffer.shape)}) {
-    if (buffer.sized_shape || !RoundsTo(PaddedBytes(shape), buffer.bytes)) continue;
-    buffer.sized_shape = shape;
-    buffer.bytes = PaddedBytes(shape).value_or(0);
-  }
+  FindSizedShape(buffer);
   if (!buffer.unpadded_bytes || RoundsTo(UnpaddedBytes(*buffer.shape), *buffer.unpadded_bytes))
     buffer.unpadded_bytes = UnpaddedBytes(*buffer.shape);
-  const std::string same_sizes = ShapeText(*buffer.shape) + "{";
-  for (size_t at = 0; (at = buffer.label.find(same_sizes, at)) != std::string::npos; ++at) {
-    const std::optional<Shape> operand = ShapeAt(std::string_view(buffer.label).substr(at));
-    const bool tiled = operand && operand->layout && !operand->layout->tiles.empty();
-    if (tiled && PaddedBytes(*operand) <
-                     (buffer.leaner_operand ? PaddedBytes(*buffer.leaner_operand) : buffer.bytes))
-      buffer.leaner_operand = operand;
+  FindLeanerOperand(buffer);
+}
+
+// An exception's repr has the whole report on one line.
+std::string Unescaped(std::string_view text) {
+  const bool is_escaped = std::ranges::any_of(Split(text, '\n'), [](std::string_view line) {
+    return Contains(After(line, kSizeKey).value_or(""), "\\n");
+  });
+  if (!is_escaped) return std::string(text);
+  return absl::StrReplaceAll(ToAbsl(text), {{"\\n", "\n"}, {"\\t", "\t"}, {"\\\"", "\""}});
+}
+
+std::string WithoutTabs(std::string text) {
+  bool is_quoted = false;
+  for (char& c : text) {
+    if (c == '"') is_quoted = !is_quoted;
+    if (c == '\n') is_quoted = false;
+    if (c == '\t' && !is_quoted) c = ' ';
   }
+  return text;
+}
+
+// A TPU's entry starts with `1. Size:`, and a GPU's with `Size:` below `Buffer 1:`.
+std::optional<int64_t> SizeOfNewEntry(std::string_view line, std::string_view previous_line) {
+  const std::optional<std::string_view> size = After(line, kSizeKey);
+  if (!size) return std::nullopt;
+  std::string_view before = Trim(line.substr(0, line.find(kSizeKey)));
+  const bool is_numbered = ConsumeSuffix(before, ".") && !before.empty() && IsDigit(before.back());
+  const bool is_below_title =
+      Contains(previous_line, "Buffer ") && Trim(previous_line).ends_with(':');
+  return is_numbered || is_below_title ? ParseReportedSize(*size) : std::nullopt;
+}
+
+std::string_view HeadlineIn(std::string_view line) {
+  for (const std::string_view start : {"Ran out of memory", "Out of memory"}) {
+    if (Contains(line, start)) return Trim(line.substr(line.find(start)));
+  }
+  return "";
 }
 
 }  // namespace
 
 OomReport ReadOomReport(std::string_view text) {
+  constexpr std::string_view kEndOfEntry = "=====";
   OomReport report;
-  if (!Contains(text, "Size:")) return report;
-  // An exception's repr has the whole report on one line.
-  const bool escaped = std::ranges::any_of(Split(text, '\n'), [](std::string_view line) {
-    return Contains(After(line, "Size:").value_or(""), "\\n");
-  });
-  std::string plain =
-      escaped ? absl::StrReplaceAll(ToAbsl(text), {{"\\n", "\n"}, {"\\t", "\t"}, {"\\\"", "\""}})
-              : std::string(text);
-  bool quoted = false;
-  for (char& c : plain) {
-    quoted = c != '\n' && quoted != (c == '"');
-    if (c == '\t' && !quoted) c = ' ';
-  }
-  bool after_title = false, in_entry = false;
+  if (!Contains(text, kSizeKey)) return report;
+  const std::string plain = WithoutTabs(Unescaped(text));
+  std::string_view previous_line;
+  bool in_entry = false;
   for (const std::string_view line : Split(plain, '\n')) {
-    const size_t key = line.find("Size:");
-    const std::string_view before = Trim(line.substr(0, key));
-    const bool numbered =
-        before.size() > 1 && before.back() == '.' && IsDigit(before[before.size() - 2]);
-    const std::optional<int64_t> size = key != std::string_view::npos && (numbered || after_title)
-                                            ? ParseReportedSize(Trim(line.substr(key + 5)))
-                                            : std::nullopt;
-    if (size) {
+    if (const std::optional<int64_t> size = SizeOfNewEntry(line, previous_line)) {
       report.buffers.push_back({*size});
+      in_entry = true;
     } else if (in_entry) {
       ReadDetail(line, report.buffers.back());
+      in_entry = !Contains(line, kEndOfEntry);
     }
-    in_entry = size || (in_entry && !Contains(line, "====="));
-    if (!Trim(line).empty()) after_title = Contains(line, "Buffer ") && Trim(line).ends_with(':');
-    for (const char* start : {"Ran out of memory", "Out of memory"}) {
-      if (report.headline.empty() && Contains(line, start))
-        report.headline = Trim(line.substr(line.find(start)));
-    }
+    if (!Trim(line).empty()) previous_line = line;
+    if (report.headline.empty()) report.headline = HeadlineIn(line);
   }
-  std::for_each(report.buffers.begin(), report.buffers.end(), Interpret);
+  std::ranges::for_each(report.buffers, Interpret);
   return report;
 }
 

@@ -12,7 +12,7 @@ namespace {
 
 constexpr size_t kLongestToken = 1024;
 
-constexpr bool IsTokenChar(char c) { return IsWordChar(c) || c == '.' || c == '-' || c == '+'; }
+bool IsTokenChar(char c) { return IsWordChar(c) || c == '.' || c == '-' || c == '+'; }
 
 template <class Float>
 std::optional<Float> ParseFloat(std::string_view token) {
@@ -64,7 +64,8 @@ std::optional<uint64_t> ParseScalar(const Field& field, std::string_view token, 
   const bool is_unsigned = kind == Kind::kUint32 || kind == Kind::kUint64 ||
                            kind == Kind::kFixed32 || kind == Kind::kFixed64;
   const uint64_t all_ones = narrow ? UINT32_MAX : UINT64_MAX;
-  const uint64_t most = is_unsigned ? (negative ? 0 : all_ones) : all_ones / 2 + negative;
+  uint64_t most = all_ones / 2 + negative;
+  if (is_unsigned) most = negative ? 0 : all_ones;
   if (!magnitude || *magnitude > most) return std::nullopt;
   const uint64_t value = negative ? -*magnitude : *magnitude;
   return kind == Kind::kSint32 || kind == Kind::kSint64 ? (value << 1) ^ -(value >> 63) : value;
@@ -84,10 +85,9 @@ std::string Expectation(const Field& field, std::string_view token) {
     for (const auto& [number, name] : field.enumeration->names) names.push_back(name);
     return Cat(field.enumeration->name, " has no value ", Quote(token), DidYouMean(token, names));
   }
-  const char* wanted = field.kind == Kind::kBool ? "true or false"
-                       : field.kind == Kind::kFloat || field.kind == Kind::kDouble
-                           ? "a number"
-                           : "an integer within its range";
+  const char* wanted = "an integer within its range";
+  if (field.kind == Kind::kBool) wanted = "true or false";
+  if (field.kind == Kind::kFloat || field.kind == Kind::kDouble) wanted = "a number";
   return Cat(field.name, " takes ", wanted, ", not ", Quote(token));
 }
 
@@ -190,13 +190,17 @@ std::string ParserBase::ReadShortString() {
   std::string text;
   ReadString([&](std::string_view piece) {
     text += piece;
-    if (text.size() > kMaxHeaderBytes) FailAt(position_, "this string is too long");
+    if (text.size() > kMaxHeaderBytes) FailAtLimit("this string is too long");
   });
   return text;
 }
 
 void ParserBase::FailAt(uint64_t offset, std::string cause) {
   if (ok()) failure_ = {offset, false, std::move(cause)};
+}
+
+void ParserBase::FailAtLimit(std::string cause) {
+  if (ok()) failure_ = {position_, false, std::move(cause), absl::StatusCode::kResourceExhausted};
 }
 
 void ParserBase::Expected(std::string_view what) {
@@ -209,7 +213,7 @@ void ParserBase::Expected(std::string_view what) {
 
 void ParserBase::Nested(absl::FunctionRef<void()> body) {
   if (depth_ >= kMaxNesting)
-    return FailAt(position_, Cat("nested more than ", kMaxNesting, " levels deep"));
+    return FailAtLimit(Cat("nested more than ", kMaxNesting, " levels deep"));
   ++depth_;
   body();
   --depth_;
@@ -340,9 +344,10 @@ const MessageType* ParserBase::TypeOfUrl(std::string_view url, uint64_t offset) 
 absl::StatusOr<ParsedMessage> ParserBase::Finish() {
   RETURN_IF_ERROR(window_.status());
   if (!ok()) {
-    if (!request_.failure) return window_.bytes().ErrorAtText(failure_.offset, failure_.cause);
+    if (!request_.failure)
+      return WithCode(failure_.code, window_.bytes().ErrorAtText(failure_.offset, failure_.cause));
     *request_.failure = failure_;
-    return Error(failure_.cause);
+    return absl::Status(failure_.code, failure_.cause);
   }
   result_.message.type = &request_.type;
   ASSIGN_OR_RETURN(result_.message.bytes, out_.Finish());

@@ -1,3 +1,5 @@
+// What the parsers of protobuf text and JSON share.
+
 #pragma once
 
 #include <cstdint>
@@ -63,6 +65,7 @@ class ParserBase {
   WireWriter out_;
 
  private:
+  void FailAtLimit(std::string cause);
   void ReadRun(const Field& field, const std::string& separator);
 
   const ParseRequest& request_;

@@ -27,7 +27,9 @@ struct ParsedMessage {
 struct ParseFailure {
   uint64_t offset = 0;  // How far the text made sense.
   bool unknown_outer_field = false;
-  std::string cause;  // Empty for a failure that is not the text's.
+  std::string cause;
+  absl::StatusCode code =
+      absl::StatusCode::kInvalidArgument;  // Empty for a failure that is not the text's.
 };
 
 struct ParseRequest {

@@ -5,7 +5,7 @@ import os
 import re
 import subprocess
 
-from harness import DATA, SNAPSHOT, XLATOOL, ToolTest
+from harness import DATA, SNAPSHOT, XLATOOL, ToolTest, module
 
 QUOTED = re.compile(r"""("(?:\\.|[^"\\\n])*"|'[^'\n]*')""")
 CONFIG = ["--tf-input-arrays=a,b", "--tf-input-shapes=1,2:3", "--tf-output-arrays=y"]
@@ -25,13 +25,13 @@ VARIANTS = {
     "CR": lambda text: text.replace("\n", "\r").encode(),
     "BOM": lambda text: text.encode("utf-8-sig"),
     "UTF-16": lambda text: text.replace("\n", "\r\n").encode("utf-16"),
-    "UTF-16 without a mark": lambda text: text.encode("utf-16-be"),
+    "UTF-16, big-endian": lambda text: f"\ufeff{text}".encode("utf-16-be"),
+    "UTF-32": lambda text: text.encode("utf-32"),
     "no final newline": lambda text: text.rstrip().encode(),
     "blank lines": lambda text: ("\n\n" + text.replace("\n", "\n\n")).encode(),
     "trailing spaces": lambda text: text.replace("\n", " \t\n").encode(),
     "tabs": spaces_as("\t"),
     "no-break spaces": spaces_as("\u00a0"),
-    "Latin-1 no-break spaces": lambda text: spaces_as("\u00a0")(text).replace(b"\xc2", b""),
     "a title": lambda text: f"Here's the output of run 3:\n\n{text}".encode(),
     "a prompt": lambda text: f"me@box:~/dump$ cat ${{FILE}}\n{text}".encode(),
     "a recorded terminal": lambda text: f"\033]0;me@box\a\033[1;32m$\033[0m cat f\n{text}".encode(),
@@ -82,6 +82,38 @@ class SavedText(ToolTest):
         for text in texts:
             wire = self.output("convert", self.write("file", text), "--to", "pb")
             self.assertIn(inside.encode(), wire)
+
+    def test_another_encoding_is_named_and_not_guessed(self):
+        text = self.text("convert", SNAPSHOT, "--to", "hlo")
+        for cause, content in {
+            "zero bytes and no byte order mark": text.encode("utf-16-le"),
+            "byte order mark, but the rest is not in that encoding": text.encode("utf-16") + b"x",
+            "not UTF-8": text.replace(" = ", "\u00a0= ").encode("latin-1"),
+        }.items():
+            with self.subTest(cause):
+                _, said = self.texts("convert", self.write("f", content), "--to", "hlo", status=2)
+                self.assertIn(cause, said)
+
+    def test_cleaning_is_the_same_at_any_offset(self):
+        lines = [f"c{i} = f32[] constant({i})" for i in range(200_000)]
+        clean = module(*lines, "ROOT n = f32[] negate(c7)")
+        self.assertGreater(len(clean), 5 << 20)
+        expected = self.output("hash", "--program", self.write("f", clean))
+        for name, text in {
+            "a space": clean.replace("ROOT n", "ROOT\u00a0n"),
+            "a colour": clean.replace("negate", "\033[1mnegate\033[0m"),
+            "a line end": clean.replace("(c7)\n", "(c7)\r"),
+            "a fence": f"```\n{clean}```\nWhy = this?\n",
+        }.items():
+            with self.subTest(name):
+                self.assertEqual(self.output("hash", "--program", self.write("f", text)), expected)
+
+    def test_a_pair_of_utf16_units_may_lie_anywhere(self):
+        label = "\U0001f600" * 100_000
+        for padding in "", " ":
+            text = module(f'p = f32[] parameter(0),{padding} metadata={{op_name="{label}"}}')
+            wire = self.output("convert", self.write("f", text.encode("utf-16")), "--to", "pb")
+            self.assertIn(label.encode(), wire)
 
     def test_what_is_ambiguous_names_its_cause(self):
         for text in "1,5\n2,5\n", "f32[2]\n(0): 1,5\n(1): 2,5\n":
