@@ -1,14 +1,15 @@
+// The only file that includes spdlog, which is slow to compile.
 #include "core/log.h"
 
+#define SPDLOG_LEVEL_NAMES {"trace", "detail", "note", "warning", "error", "critical", "off"}
 #include <spdlog/logger.h>
-#include <spdlog/sinks/stdout_sinks.h>
+#include <spdlog/sinks/ansicolor_sink.h>
 #include <unistd.h>
 
 #include <array>
+#include <atomic>
 #include <chrono>
-#include <cstdio>
 #include <memory>
-#include <mutex>
 
 #include "core/escape.h"
 
@@ -16,79 +17,72 @@ namespace xlatool {
 namespace {
 
 using Clock = std::chrono::steady_clock;
+using Console = spdlog::sinks::ansicolor_stderr_sink_mt;
 
-struct State {
-  State() { logger.set_pattern("%v"); }
+constexpr std::array kLevels = {spdlog::level::debug, spdlog::level::info, spdlog::level::warn,
+                                spdlog::level::err};
 
-  std::mutex mutex;
-  spdlog::logger logger{"xlatool", std::make_shared<spdlog::sinks::stderr_sink_st>()};
-  bool color = false;
-  bool wants_bar = false;
-  bool has_bar = false;
-  Clock::time_point next_bar = Clock::now() + std::chrono::milliseconds(300);
+// spdlog's consoles share one lock, so a bar and a message never mix.
+struct Loggers {
+  Loggers() {
+    messages.set_pattern("xlatool: %^%l:%$ %v");
+    console->set_color(spdlog::level::debug, console->dark);
+    console->set_color(spdlog::level::info, "\033[1;36m");
+    bar.set_formatter(std::make_unique<spdlog::pattern_formatter>(
+        "\r%v\033[K", spdlog::pattern_time_type::utc, ""));
+    bar.set_level(spdlog::level::off);
+  }
+
+  std::shared_ptr<Console> console = std::make_shared<Console>(spdlog::color_mode::never);
+  spdlog::logger messages{"messages", console};
+  spdlog::logger bar{"bar", std::make_shared<Console>(spdlog::color_mode::never)};
+  std::atomic<bool> has_bar;
+  std::atomic<Clock::time_point> next_bar = Clock::now() + std::chrono::milliseconds(300);
 };
 
-State& GetState() {
-  static State state;
-  return state;
+Loggers& GetLoggers() {
+  static Loggers loggers;
+  return loggers;
 }
 
-struct Level {
-  spdlog::level::level_enum value;
-  const char* name;
-  const char* color;
-};
-
-constexpr std::array<Level, 4> kLevels = {{{spdlog::level::debug, "detail", "\033[2m"},
-                                           {spdlog::level::info, "note", "\033[1;36m"},
-                                           {spdlog::level::warn, "warning", "\033[1;33m"},
-                                           {spdlog::level::err, "error", "\033[1;31m"}}};
-
-void EraseBar(State& state) {
-  if (std::exchange(state.has_bar, false)) std::fputs("\r\033[K", stderr);
+void Write(spdlog::logger& logger, spdlog::level::level_enum level, const std::string& text) {
+  logger.log(level, spdlog::string_view_t(text));
 }
 
 }  // namespace
 
 void ConfigureLog(LogLevel least, bool color) {
-  State& state = GetState();
-  state.logger.set_level(kLevels[static_cast<size_t>(least)].value);
-  state.color = color;
-  state.wants_bar = least != LogLevel::kError && isatty(STDERR_FILENO);
+  Loggers& loggers = GetLoggers();
+  loggers.messages.set_level(kLevels[static_cast<size_t>(least)]);
+  loggers.console->set_color_mode(color ? spdlog::color_mode::always : spdlog::color_mode::never);
+  if (isatty(STDERR_FILENO)) loggers.bar.set_level(loggers.messages.level());
 }
 
 void Log(LogLevel level, std::string_view text) {
-  State& state = GetState();
-  const Level& row = kLevels[static_cast<size_t>(level)];
-  const std::lock_guard lock(state.mutex);
-  if (!state.logger.should_log(row.value)) return;
-  EraseBar(state);
-  const std::string line =
-      Cat("xlatool: ", state.color ? row.color : "", row.name, ":", state.color ? "\033[0m " : " ",
-          Join(Split(text, '\n'), "\n", Printable));
-  state.logger.log(row.value, spdlog::string_view_t(line));
+  spdlog::logger& messages = GetLoggers().messages;
+  if (!messages.should_log(kLevels[static_cast<size_t>(level)])) return;
+  ClearProgress();
+  Write(messages, kLevels[static_cast<size_t>(level)], Join(Split(text, '\n'), "\n", Printable));
 }
 
 void ShowProgress(std::string_view label, uint64_t done, uint64_t total) {
   constexpr size_t kWidth = 30, kLabelWidth = 36;
-  State& state = GetState();
-  if (!state.wants_bar) return;
-  const std::lock_guard lock(state.mutex);
-  if (Clock::now() < state.next_bar) return;
-  state.next_bar = Clock::now() + std::chrono::milliseconds(100);
-  state.has_bar = true;
+  constexpr std::chrono::milliseconds kInterval(100);
+  Loggers& loggers = GetLoggers();
+  if (!loggers.bar.should_log(spdlog::level::info) || Clock::now() < loggers.next_bar.load())
+    return;
+  loggers.next_bar = Clock::now() + kInterval;
+  loggers.has_bar = true;
   const size_t filled = done * kWidth / total;
   if (label.size() > kLabelWidth) label.remove_prefix(label.size() - kLabelWidth);
-  const std::string bar =
-      Cat("\r", Printable(label), " [", std::string(filled, '#'), std::string(kWidth - filled, '.'),
-          "] ", done * 100 / total, "%\033[K");
-  std::fputs(bar.c_str(), stderr);
+  Write(loggers.bar, spdlog::level::info,
+        Cat(Printable(label), " [", std::string(filled, '#'), std::string(kWidth - filled, '.'),
+            "] ", done * 100 / total, "%"));
 }
 
 void ClearProgress() {
-  State& state = GetState();
-  const std::lock_guard lock(state.mutex);
-  EraseBar(state);
+  Loggers& loggers = GetLoggers();
+  if (loggers.has_bar.exchange(false)) Write(loggers.bar, spdlog::level::info, "");
 }
 
 }  // namespace xlatool
