@@ -18,44 +18,145 @@ bool IsChoice(const Parameter& parameter, std::string_view value) {
   return std::find(choices.begin(), choices.end(), value) != choices.end();
 }
 
-// Respells the option at words[i] as `--name=value`, and moves `i` past a separate value.
-absl::StatusOr<std::string> Respell(const std::vector<Parameter>& parameters,
-                                    const std::vector<std::string>& words, size_t& i) {
-  const std::string_view word = words[i], body = word.substr(word.starts_with("--") ? 2 : 1);
-  const std::string_view name = body.substr(0, body.find('='));
-  std::optional<std::string> value;
-  if (name.size() < body.size()) value = body.substr(name.size() + 1);
-  auto found = std::find_if(parameters.begin(), parameters.end(), [&](const Parameter& p) {
-    return p.is_named() && (p.name == name || (name.size() == 1 && p.letter == name[0]));
-  });
-  if (found == parameters.end() && word.size() > 2 && word[1] == 'j' && IsDigit(word[2]))
-    return Cat("--jobs=", word.substr(2));
-  if (found == parameters.end()) {
+// A flag's value becomes "true" or "false".
+absl::StatusOr<std::string> CheckedValue(const Parameter& parameter, const std::string& value) {
+  if (parameter.kind == Parameter::Kind::kFlag) {
+    const std::optional<bool> truth = ParseFlagValue(value);
+    if (!truth) return Error("--", parameter.name, " takes true or false, not ", Quote(value));
+    return *truth ? "true" : "false";
+  }
+  if (!Contains(parameter.value_name, "|") || IsChoice(parameter, value)) return value;
+  const std::vector<std::string_view> choices = Split(parameter.value_name, '|');
+  return Error("--", parameter.name, " takes ", Join(choices, ", "), ", not ", Quote(value),
+               DidYouMean(value, std::vector<std::string>(choices.begin(), choices.end())));
+}
+
+// In front of each word that is no option, so that cxxopts does not take `-1` or `-:arg.0` for one.
+constexpr std::string_view kShield = "\x01";
+
+// cxxopts parses the command line. This adds the spellings that it lacks and that TensorFlow's
+// flags or earlier releases have, and errors that suggest a name.
+class OptionParser {
+ public:
+  explicit OptionParser(std::vector<Parameter> parameters) : parameters_(std::move(parameters)) {}
+
+  // Returns the words that are no options.
+  absl::StatusOr<std::vector<std::string>> Parse(const std::vector<std::string>& words,
+                                                 Arguments& args) const {
+    std::vector<std::string> respelled = {"xlatool"};
+    size_t next = 0;
+    while (next < words.size() && words[next] != "--") next = Respell(words, next, respelled);
+    for (++next; next < words.size(); ++next) respelled.push_back(Cat(kShield, words[next]));
+    std::vector<const char*> argv;
+    argv.reserve(respelled.size());
+    for (const std::string& word : respelled) argv.push_back(word.c_str());
+    try {
+      return Collect(MakeParser().parse(static_cast<int>(argv.size()), argv.data()), words, args);
+    } catch (const cxxopts::exceptions::missing_argument&) {
+      const Parameter& last = *ValueTaker(respelled.back());
+      return Error("--", last.name, " needs a value: ", last.value_name);
+    }
+  }
+
+  // Appends the word at `i`, with its value if that is the next word. Returns the place after them.
+  size_t Respell(const std::vector<std::string>& words, size_t i,
+                 std::vector<std::string>& out) const {
+    const std::string& word = words[i++];
+    if (!IsOption(word)) {
+      out.push_back(Cat(kShield, word));
+      return i;
+    }
+    const std::string_view body = std::string_view(word).substr(word.starts_with("--") ? 2 : 1);
+    const std::string_view name = body.substr(0, body.find('='));
+    // Any option may have one dash or two, and `=` before its value.
+    if (const Parameter* parameter = Find(name)) {
+      const bool has_value = name.size() < body.size();
+      const bool is_bare_color =
+          name == "color" && !has_value && !(i < words.size() && IsChoice(*parameter, words[i]));
+      out.push_back(
+          Cat("--", parameter->name, is_bare_color ? "=always" : body.substr(name.size())));
+    } else if (const size_t end = LettersEnd(word); end < word.size()) {
+      // Without std::regex, which is slow to start, cxxopts takes only letters and digits here.
+      out.insert(out.end(), {word.substr(0, end), word.substr(end)});
+      return i;
+    } else {
+      out.push_back(word);
+    }
+    if (ValueTaker(out.back()) && i < words.size()) out.push_back(words[i++]);
+    return i;
+  }
+
+ private:
+  const Parameter* Find(std::string_view name) const {
+    const auto found = std::ranges::find_if(parameters_, [&](const Parameter& parameter) {
+      return parameter.is_named() &&
+             (parameter.name == name || (name.size() == 1 && parameter.letter == name[0]));
+    });
+    return found == parameters_.end() ? nullptr : &*found;
+  }
+
+  // In `-qoFILE`, where the value starts. The word's size if it has none.
+  size_t LettersEnd(std::string_view word) const {
+    for (size_t i = 1; i < word.size() && Find(word.substr(i, 1)); ++i) {
+      if (Find(word.substr(i, 1))->kind == Parameter::Kind::kOption) return i + 1;
+    }
+    return word.size();
+  }
+
+  // The option whose value is the word after this one, or null.
+  const Parameter* ValueTaker(std::string_view word) const {
+    const Parameter* last =
+        word.starts_with("--") ? Find(word.substr(2)) : Find(word.substr(word.size() - 1));
+    return last && last->kind == Parameter::Kind::kOption ? last : nullptr;
+  }
+
+  cxxopts::Options MakeParser() const {
+    cxxopts::Options parser("xlatool");
+    parser.allow_unrecognised_options();
+    for (const Parameter& parameter : parameters_) {
+      if (!parameter.is_named()) continue;
+      const auto value = cxxopts::value<std::string>();
+      if (parameter.kind == Parameter::Kind::kFlag) value->implicit_value("true");
+      const std::string letter = parameter.letter ? std::string{parameter.letter} : "";
+      parser.add_option("", letter, {parameter.name}, parameter.help, value, "");
+    }
+    return parser;
+  }
+
+  // cxxopts reports the letters of a word like `-jsno` one by one.
+  absl::Status UnknownOption(std::string_view unmatched,
+                             const std::vector<std::string>& words) const {
+    const auto holds = [&](std::string_view word) {
+      return unmatched.size() == 2 && IsOption(word) && word[1] != '-' &&
+             !Find(Split(word.substr(1), '=')[0]) && Contains(word, unmatched.substr(1));
+    };
+    const auto whole = std::ranges::find_if(words, holds);
+    const std::string_view typed = Split(whole == words.end() ? unmatched : *whole, '=')[0];
     std::vector<std::string> names;
-    for (const Parameter& parameter : parameters) {
+    for (const Parameter& parameter : parameters_) {
       if (parameter.is_named()) names.push_back("--" + parameter.name);
     }
-    return Error("unknown option ", Quote(word.substr(0, word.find('='))),
-                 DidYouMean(Cat("--", name), names));
+    return Error("unknown option ", Quote(typed),
+                 DidYouMean(Cat(typed.starts_with("--") ? "" : "-", typed), names));
   }
-  const bool has_next = i + 1 < words.size();
-  if (found->kind == Parameter::Kind::kFlag) {
-    const std::string truth = Lower(value.value_or("true"));
-    if (truth != "true" && truth != "false" && truth != "1" && truth != "0")
-      return Error("--", found->name, " takes true or false, not ", Quote(truth));
-    return Cat("--", found->name, truth == "true" || truth == "1" ? "=true" : "=false");
+
+  absl::StatusOr<std::vector<std::string>> Collect(const cxxopts::ParseResult& result,
+                                                   const std::vector<std::string>& words,
+                                                   Arguments& args) const {
+    std::vector<std::string> positionals;
+    for (std::string_view word : result.unmatched()) {
+      if (!ConsumePrefix(word, kShield)) return UnknownOption(word, words);
+      positionals.emplace_back(word);
+    }
+    for (const cxxopts::KeyValue& given : result.arguments()) {
+      ASSIGN_OR_RETURN(std::string value, CheckedValue(*Find(given.key()), given.value()));
+      args.Add(given.key(), std::move(value));
+    }
+    return positionals;
   }
-  if (!value && found->name == "color" && !(has_next && IsChoice(*found, words[i + 1])))
-    value = "always";
-  if (!value && !has_next) return Error("--", found->name, " needs a value: ", found->value_name);
-  if (!value) value = words[++i];
-  if (Contains(found->value_name, "|") && !IsChoice(*found, *value)) {
-    const std::vector<std::string_view> choices = Split(found->value_name, '|');
-    return Error("--", found->name, " takes ", Join(choices, ", "), ", not ", Quote(*value),
-                 DidYouMean(*value, std::vector<std::string>(choices.begin(), choices.end())));
-  }
-  return Cat("--", found->name, "=", *value);
-}
+
+  std::vector<Parameter> parameters_;
+};
 
 absl::Status AssignPositionals(const Command& command, const std::vector<std::string>& words,
                                Arguments& args) {
@@ -86,9 +187,14 @@ std::vector<std::string> CommandsUnder(std::string_view family) {
 }
 
 absl::StatusOr<const Command*> TakeCommand(std::vector<std::string>& words) {
+  const OptionParser globals(GlobalParameters());
   size_t first = 0;
-  for (; first < words.size() && IsOption(words[first]); ++first)
-    RETURN_IF_ERROR(Respell(GlobalParameters(), words, first).status());
+  for (std::vector<std::string> skipped; first < words.size() && IsOption(words[first]);)
+    first = globals.Respell(words, first, skipped);
+  if (Arguments ignored; first > 0)
+    RETURN_IF_ERROR(
+        globals.Parse({words.begin(), words.begin() + static_cast<ptrdiff_t>(first)}, ignored)
+            .status());
   if (first == words.size()) return nullptr;
   const auto start = words.begin() + static_cast<ptrdiff_t>(first);
   const std::string pair = start + 1 == words.end() ? "" : Cat(start[0], " ", start[1]);
@@ -117,33 +223,9 @@ absl::StatusOr<const Command*> TakeCommand(std::vector<std::string>& words) {
 
 absl::StatusOr<Arguments> ParseArguments(const Command& command,
                                          const std::vector<std::string>& words) {
-  const std::vector<Parameter> parameters = AllParameters(command);
-  std::vector<std::string> options = {"xlatool"}, positionals;
-  bool options_ended = false;
-  for (size_t i = 0; i < words.size(); ++i) {
-    if (options_ended || !IsOption(words[i])) {
-      positionals.push_back(words[i]);
-    } else if (words[i] == "--") {
-      options_ended = true;
-    } else {
-      ASSIGN_OR_RETURN(options.emplace_back(), In(command.name, Respell(parameters, words, i)));
-    }
-  }
   Arguments args;
-  try {
-    cxxopts::Options parser("xlatool");
-    for (const Parameter& parameter : parameters) {
-      if (parameter.is_named())
-        parser.add_options()(parameter.name, parameter.help, cxxopts::value<std::string>());
-    }
-    std::vector<const char*> argv;
-    argv.reserve(options.size());
-    for (const std::string& option : options) argv.push_back(option.c_str());
-    const cxxopts::ParseResult result = parser.parse(static_cast<int>(argv.size()), argv.data());
-    for (const cxxopts::KeyValue& given : result.arguments()) args.Add(given.key(), given.value());
-  } catch (const cxxopts::exceptions::exception& error) {
-    return Error(command.name, ": ", error.what());
-  }
+  ASSIGN_OR_RETURN(const std::vector<std::string> positionals,
+                   In(command.name, OptionParser(AllParameters(command)).Parse(words, args)));
   if (!args.IsOn("help")) RETURN_IF_ERROR(AssignPositionals(command, positionals, args));
   return args;
 }

@@ -1,3 +1,5 @@
+// From the words of a command line to a command and its arguments.
+
 #pragma once
 
 #include <string>
@@ -11,7 +13,8 @@ namespace xlatool {
 // take may come first. Null if the words name nothing at all.
 absl::StatusOr<const Command*> TakeCommand(std::vector<std::string>& words);
 
-// A long option may have one dash or two, and a flag may have `=true` or `=false`.
+// Letters can be grouped, as in `-qoFILE`. A long option may have one dash or two, and a flag may
+// have `=true` or `=false`.
 absl::StatusOr<Arguments> ParseArguments(const Command& command,
                                          const std::vector<std::string>& words);
 

@@ -51,8 +51,9 @@ class ToolTest(unittest.TestCase):
         return path
 
     def run_tool(self, *words, **options):
-        options = {"stdout": subprocess.PIPE, "timeout": 120, "cwd": self.folder, **options}
-        return subprocess.run([XLATOOL, *words], stderr=subprocess.PIPE, check=False, **options)
+        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+        options = {**pipes, "timeout": 120, "cwd": self.folder, **options}
+        return subprocess.run([XLATOOL, *words], check=False, **options)
 
     def output(self, *words, **options):
         done = self.run_tool(*words, **options)

@@ -1,0 +1,78 @@
+"""Spellings of options, and what goes to stderr."""
+
+import os
+import pty
+
+from harness import SNAPSHOT, ToolTest, module
+
+REPAIRED = module("a = f32[] parameter(0)", "ROOT b = pred[] less-than(a, a)")
+
+
+class Options(ToolTest):
+    def test_every_spelling_of_a_value(self):
+        expected = self.output("convert", SNAPSHOT, "--to", "json")
+        for words in (
+            ["-o", "a-b.json"],
+            ["-oa-b.json"],
+            ["-o=a-b.json"],
+            ["-qoa-b.json"],
+            ["-qo", "a-b.json"],
+            ["--output=a-b.json"],
+            ["-output", "a-b.json"],
+            ["-j2", "--o", "a-b.json"],
+        ):
+            with self.subTest(words):
+                self.output("convert", SNAPSHOT, *words)
+                self.assertEqual((self.folder / "a-b.json").read_bytes(), expected)
+                (self.folder / "a-b.json").unlink()
+
+    def test_global_options_may_come_first(self):
+        expected = self.output("shape", "f32[2]", "--json")
+        self.assertEqual(self.output("-qv", "--json", "-j", "1", "shape", "f32[2]"), expected)
+
+    def test_a_flag_takes_a_truth_value(self):
+        self.assertEqual(
+            self.output("shape", "f32[2]", "--json=false"), self.output("shape", "f32[2]")
+        )
+        self.assert_refused("--json takes true or false", "shape", "f32[2]", "--json=maybe")
+
+    def test_what_follows_two_dashes_is_no_option(self):
+        self.write("-q", SNAPSHOT.read_bytes())
+        self.assertIn('"path": "-q"', self.text("info", "--json", "--", "-q"))
+
+    def test_a_value_may_start_with_a_dash(self):
+        row = self.row("shape", "from-tf", "--dtype", "DT_FLOAT", "--dims", "-1,2", "--partial")
+        self.assertEqual(row["text"], "f32[?,2]")
+
+    def test_mistakes_are_named(self):
+        self.assert_refused("unknown option '--jsno'.*--json", "info", SNAPSHOT, "--jsno")
+        self.assert_refused("unknown option '-fulll'.*--full", "info", SNAPSHOT, "-fulll")
+        self.assert_refused("--output needs a value", "convert", SNAPSHOT, "-o")
+        self.assert_refused("--output needs a value", "convert", SNAPSHOT, "-qo")
+        self.assert_refused("--style takes .*'short'", "convert", SNAPSHOT, "--style", "shrot")
+
+
+class Messages(ToolTest):
+    def said(self, *words, **options):
+        path = self.write("m.hlo", REPAIRED)
+        return self.texts("convert", path, "--to", "hlo", *words, **options)[1]
+
+    def test_levels(self):
+        self.assertRegex(self.said(), r"^xlatool: note: .*less-than.*\n$")
+        self.assertEqual(self.said("-q"), "")
+        self.assertIn("xlatool: detail: ", self.said("-v"))
+        self.assert_refused("missing", "-q", "info", "missing")
+
+    def test_colour_on_request(self):
+        for words in ["--color"], ["--color=always"], ["--color", "always"]:
+            self.assertRegex(self.said(*words), "^xlatool: \033\\[[0-9;]+mnote:\033\\[m ")
+        self.assertNotIn("\033", self.said("--color", "never"))
+
+    def test_colour_on_a_terminal_unless_no_color(self):
+        for no_color, is_coloured in ("", True), ("1", False):
+            ours, theirs = pty.openpty()
+            env = {**os.environ, "TERM": "xterm", "NO_COLOR": no_color}
+            self.run_tool("info", "missing", stderr=theirs, env=env)
+            self.assertEqual(b"\033[" in os.read(ours, 1000), is_coloured)
+            os.close(ours)
+            os.close(theirs)
