@@ -1,4 +1,4 @@
-"""Checks that includes only go down the layers: include_rules.py PROJECT_ROOT."""
+"""Checks the layers of includes, and that headers explain themselves: include_rules.py PROJECT_ROOT."""
 
 import re
 import sys
@@ -51,6 +51,12 @@ def faults(root: Path) -> list[str]:
         f"{path.relative_to(root)} {fault}"
         for path in files
         for fault in include_faults(path, root)
+    ]
+    headers = [path for path in files if path.suffix == ".h"]
+    found += [
+        f"{path.relative_to(root)} does not open by saying what it is for"
+        for path in headers
+        if not path.read_text().startswith("// ")
     ]
     for heavy in HEAVY:
         users = [path.name for path in files if f"#include <{heavy}" in path.read_text()]

@@ -1,3 +1,5 @@
+// `info` on a TensorFlow graph.
+
 #pragma once
 
 #include "document/document.h"

@@ -1,3 +1,5 @@
+// `memory` on an out-of-memory report.
+
 #pragma once
 
 #include <string>

@@ -1,3 +1,5 @@
+// One run of the tool, from its words to its exit status.
+
 #pragma once
 
 #include <string>

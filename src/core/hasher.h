@@ -1,3 +1,5 @@
+// The 128-bit hash behind `hash` and the fingerprints of programs.
+
 #pragma once
 
 #include <cstdint>

@@ -1,3 +1,5 @@
+// A value that is made when it is first needed, and whose making can fail.
+
 #pragma once
 
 #include <functional>

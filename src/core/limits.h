@@ -20,6 +20,8 @@ inline constexpr int kMaxProtoNesting = 100;
 // The largest message that protobuf, and so XLA, can read.
 inline constexpr uint64_t kMaxProtoBytes = 2 * kGiB - 1;
 
+inline constexpr uint64_t kMaxHloTextBytes = 8 * kGiB;
+
 // The largest name, shape, header or other piece that has to be in memory as a whole.
 inline constexpr uint64_t kMaxHeaderBytes = 256 * kMiB;
 

@@ -31,7 +31,7 @@ void ReserveLarge(Container& items, size_t count) {
 // What `work` returns, or an error if memory runs out. `file` may be empty.
 template <class Work>
 auto CatchOutOfMemory(std::string_view file, Work work) -> decltype(work()) {
-  const auto error = [&] { return Error(file, file.empty() ? "" : ": ", "out of memory"); };
+  const auto error = [&] { return PastLimit(file, file.empty() ? "" : ": ", "out of memory"); };
   try {
     return work();
   } catch (const std::bad_alloc&) {

@@ -1,3 +1,5 @@
+// A quick map from names that are stored elsewhere.
+
 #pragma once
 
 #include <string_view>

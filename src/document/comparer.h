@@ -1,3 +1,5 @@
+// How `diff` compares one aspect of two documents, and what comes of it.
+
 #pragma once
 
 #include <string>

@@ -1,3 +1,5 @@
+// What a file holds, whatever its format.
+
 #pragma once
 
 #include <string>

@@ -1,3 +1,5 @@
+// A Document as a protobuf message, for the formats that store one.
+
 #pragma once
 
 #include "document/document.h"

@@ -1,3 +1,5 @@
+// Guesses an import configuration from a graph.
+
 #pragma once
 
 #include <string>

@@ -1,3 +1,5 @@
+// Reads and writes gzip.
+
 #pragma once
 
 #include <memory>

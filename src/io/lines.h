@@ -1,3 +1,5 @@
+// Text of any size, in pieces that hold whole lines.
+
 #pragma once
 
 #include <cstdint>

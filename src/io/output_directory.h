@@ -1,3 +1,5 @@
+// The folder of --output-dir, and the names of the files in it.
+
 #pragma once
 
 #include <set>

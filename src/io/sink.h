@@ -1,3 +1,5 @@
+// Buffered output that remembers its first error.
+
 #pragma once
 
 #include <memory>

@@ -68,6 +68,10 @@ class Bytes {
 
   // `NAME: byte N: cause`, for binary data.
   absl::Status ErrorAtByte(uint64_t offset, std::string_view cause) const;
+  // The same, with the error's message and code.
+  absl::Status ErrorAtByte(uint64_t offset, const absl::Status& error) const {
+    return WithCode(error.code(), ErrorAtByte(offset, MessageOf(error)));
+  }
   // `NAME:LINE:COLUMN: cause` with a caret, for text.
   absl::Status ErrorAtText(uint64_t offset, std::string_view cause) const;
 

@@ -1,3 +1,5 @@
+// Buffered reading of Bytes.
+
 #pragma once
 
 #include <cstdint>

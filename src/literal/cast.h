@@ -1,3 +1,5 @@
+// Converts an array to another element type.
+
 #pragma once
 
 #include "literal/literal.h"

@@ -1,3 +1,5 @@
+// Compares and hashes arrays by their values.
+
 #pragma once
 
 #include <cstdint>

@@ -14,9 +14,8 @@ inline uint64_t LoadBits(const ElementType& type, const char* data) {
   uint64_t bits = 0;
   const int width = type.is_complex() ? type.bits / 2 : type.bits;
   std::memcpy(&bits, data, (width + 7) / 8);
-  return type.category == Category::kPred ? bits != 0
-         : width < 8                      ? bits & ((1U << width) - 1)
-                                          : bits;
+  if (type.category == Category::kPred) return bits != 0;
+  return width < 8 ? bits & ((1U << width) - 1) : bits;
 }
 
 // Sign-extended for a signed type. For u64 the result stands for the unsigned number.

@@ -1,3 +1,5 @@
+// An array's bytes from a repeated field of a message.
+
 #pragma once
 
 #include <cstdint>

@@ -1,3 +1,5 @@
+// An array or a tuple of them, whose data stays in its file.
+
 #pragma once
 
 #include <cstdint>

@@ -1,3 +1,5 @@
+// Values as XLA prints them.
+
 #pragma once
 
 #include "io/sink.h"

@@ -1,3 +1,5 @@
+// Where in an array some elements lie, such as its NaNs.
+
 #pragma once
 
 #include <cstdint>

@@ -1,3 +1,5 @@
+// An array's statistics, in one pass.
+
 #pragma once
 
 #include <cstdint>

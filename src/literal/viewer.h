@@ -1,3 +1,5 @@
+// What a plugin provides to show an array.
+
 #pragma once
 
 #include <string_view>

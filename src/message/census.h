@@ -1,3 +1,5 @@
+// A walk over a whole message that counts what fits its type and what does not.
+
 #pragma once
 
 #include <cstdint>

@@ -31,7 +31,7 @@ inline absl::Status AppendSerialized(std::string& out,
   coded.SetSerializationDeterministic(true);
   return message.SerializeToCodedStream(&coded)
              ? absl::OkStatus()
-             : Error("the ", std::string(message.GetTypeName()), " is too large for protobuf");
+             : PastLimit("the ", std::string(message.GetTypeName()), " is too large for protobuf");
 }
 
 }  // namespace xlatool

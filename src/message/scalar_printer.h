@@ -1,3 +1,5 @@
+// Numbers and enums of a message, as text or JSON.
+
 #pragma once
 
 #include <cstdint>

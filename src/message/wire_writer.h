@@ -1,3 +1,5 @@
+// Writes a message in wire form, without copying large payloads.
+
 #pragma once
 
 #include <cstdint>

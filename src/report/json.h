@@ -1,3 +1,5 @@
+// JSON values for --json and for small documents. nlohmann-json parses them.
+
 #pragma once
 
 #include <concepts>

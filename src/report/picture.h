@@ -1,3 +1,5 @@
+// Pictures, for the terminal and as PNG.
+
 #pragma once
 
 #include <cstdint>

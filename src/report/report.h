@@ -1,3 +1,5 @@
+// Where a command's results go.
+
 #pragma once
 
 #include <cstdint>

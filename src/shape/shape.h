@@ -1,3 +1,5 @@
+// XLA's shapes and layouts.
+
 #pragma once
 
 #include <cstdint>

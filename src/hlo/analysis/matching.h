@@ -1,3 +1,5 @@
+// Which instruction of one computation is which of another.
+
 #pragma once
 
 #include <cstdint>
