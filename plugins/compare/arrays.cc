@@ -18,11 +18,11 @@ absl::StatusOr<std::vector<std::pair<std::string, Part>>> Keyed(const Document& 
   const std::vector<Part> arrays = Arrays(*parts);
   std::vector<std::pair<std::string, Part>> keyed;
   keyed.reserve(arrays.size());
-  for (const Part& array : arrays)
-    keyed.emplace_back(!relative            ? array.name
-                       : arrays.size() == 1 ? ""
-                                            : array.name.substr(parts->front().name.size()),
-                       array);
+  for (const Part& array : arrays) {
+    std::string key = array.name;
+    if (relative) key = arrays.size() == 1 ? "" : key.substr(parts->front().name.size());
+    keyed.emplace_back(std::move(key), array);
+  }
   return keyed;
 }
 

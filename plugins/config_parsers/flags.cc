@@ -82,13 +82,13 @@ absl::StatusOr<GraphConfig> ParseFlags(const Bytes& file) {
     const bool is_switch = known >= ValueFlags().size(), has_value = name.size() < word.size();
     if (!is_switch && !has_value && i + 1 == words.size())
       return file.ErrorAtText(offset, Cat("--", name, " needs a value"));
-    std::string value = has_value   ? std::string(word.substr(name.size() + 1))
-                        : is_switch ? "true"
-                                    : words[++i].text;
+    std::string value = "true";
+    if (has_value) value = word.substr(name.size() + 1);
+    if (!has_value && !is_switch) value = words[++i].text;
     if (is_switch) {
-      value = value == "1" ? "true" : value == "0" ? "false" : Lower(value);
-      if (value != "true" && value != "false")
-        return file.ErrorAtText(offset, Cat("--", name, " takes true or false"));
+      const std::optional<bool> truth = ParseFlagValue(value);
+      if (!truth) return file.ErrorAtText(offset, Cat("--", name, " takes true or false"));
+      value = *truth ? "true" : "false";
     }
     flags[name] = std::move(value);
   }

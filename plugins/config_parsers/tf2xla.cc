@@ -3,7 +3,7 @@
 #include "core/registry.h"
 #include "graph/config_parser.h"
 #include "graph/graph.h"
-#include "io/text.h"
+#include "io/pasted.h"
 #include "message/text_format.h"
 #include "proto/tensorflow/tf2xla.pb.h"
 

@@ -17,6 +17,16 @@ std::string Escaped(std::string_view text) {
   return text.size() > kLongest ? out + "..." : out;
 }
 
+constexpr const char* kRootColor = "#ffd8a8";
+
+const char* ColorOf(Op op) {
+  switch (op) {
+    case Op::kParameter: return "#d0ebff";
+    case Op::kConstant: return "#f1f3f5";
+    default: return "white";
+  }
+}
+
 // The first few opcodes in what an instruction calls.
 std::string CalleeSummary(const Module& module, const Instruction& instruction) {
   std::vector<std::string_view> opcodes;
@@ -48,10 +58,7 @@ absl::Status WriteDot(const Document& document, const WriteOptions& /*options*/,
         ShapeText(instruction.shape->shape), std::string(OpNameOf(instruction)),
         sources.ShortText(sources.Of({module->entry, position}).line)};
     std::erase(lines, "");
-    const char* color = position == entry.root               ? "#ffd8a8"
-                        : instruction.op() == Op::kParameter ? "#d0ebff"
-                        : instruction.op() == Op::kConstant  ? "#f1f3f5"
-                                                             : "white";
+    const char* color = position == entry.root ? kRootColor : ColorOf(instruction.op());
     out.Write(Cat("  n", position, " [label=\"", Join(lines, "\\n", Escaped), "\", fillcolor=\"",
                   color, "\"];\n"));
     for (size_t i = 0; i < instruction.operands.size(); ++i) {

@@ -168,12 +168,12 @@ class Lister {
     std::vector<std::string> moved;
     for (const int64_t number : communication.arguments)
       moved.push_back(ArgumentName(listed.module, number));
-    const std::string source = listed.sources.ShortText(blame.line);
+    const std::string source =
+        Cat(blame.is_inferred ? "~" : "", listed.sources.ShortText(blame.line));
     // The op_name has a column of its own, which a narrow terminal drops.
     const bool shows_line =
         blame.is_chosen || blame.op_name.empty() || instruction.op() == Op::kParameter;
-    const std::string label =
-        shows_line ? Cat(blame.is_inferred ? "~" : "", source) : std::string(blame.op_name);
+    const std::string label = shows_line ? source : std::string(blame.op_name);
     table_.Add({listed.title, std::string(listed.module.computations[op.place.computation].name),
                 std::string(instruction.name), op.opcode, ShapeOf(instruction),
                 HumanBytes(LeafBytes(instruction.shape->shape)),

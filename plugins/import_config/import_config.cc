@@ -152,7 +152,8 @@ absl::Status RunImportConfig(const Arguments& args, Report& report) {
   }
   const bool proposes = args.Has("graph") && config.inputs.empty() && config.outputs.empty() &&
                         config.control_outputs.empty();
-  const std::string form_name = args.Has("emit") ? args.Get("emit") : proposes ? "flags" : "text";
+  const std::string usual_form = proposes ? "flags" : "text";
+  const std::string form_name = args.Has("emit") ? args.Get("emit") : usual_form;
   ASSIGN_OR_RETURN(const ConfigParser* form,
                    report.json() ? nullptr : Registry<ConfigParser>::Get(form_name, "form"));
   Json::Object extra;

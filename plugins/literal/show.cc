@@ -20,9 +20,8 @@ absl::Status Draw(const Viewer& viewer, const Literal& array, const std::string&
 }
 
 absl::Status RunShow(const Arguments& args, Report& report) {
-  const std::string view = args.Has("view")                       ? args.Get("view")
-                           : args.Get("output").ends_with(".png") ? "heatmap"
-                                                                  : "values";
+  const std::string usual_view = args.Get("output").ends_with(".png") ? "heatmap" : "values";
+  const std::string view = args.Has("view") ? args.Get("view") : usual_view;
   ASSIGN_OR_RETURN(const Viewer* viewer, Registry<Viewer>::Get(view, "view"));
   ASSIGN_OR_RETURN(const Document document, OpenInput(args, "FILE"));
   if (args.Has("slice") || args.Has("output")) RETURN_IF_ERROR(OnlyArray(document).status());

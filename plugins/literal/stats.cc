@@ -25,8 +25,9 @@ struct Measured {
 // "1 NaN at [1,7,3]"
 std::string RegionText(const Region& region, std::string_view what, const Index& sizes) {
   if (region.count == 0) return "";
-  return Cat(Grouped(region.count), " ", what,
-             sizes.empty() ? "" : Cat(region.count == 1 ? " " : ", ", region.Describe(sizes)));
+  const std::string count = Cat(Grouped(region.count), " ", what);
+  if (sizes.empty()) return count;
+  return Cat(count, region.count == 1 ? " " : ", ", region.Describe(sizes));
 }
 
 // Empty unless the document is a run with a NaN in it.
@@ -103,9 +104,8 @@ void AddLine(const Measured& array, Table& table) {
   const std::string nans = RegionText(stats.nans, "NaN", part.value.sizes),
                     infinities = RegionText(stats.infinities, "inf", part.value.sizes);
   cells.push_back(Cat(nans, nans.empty() || infinities.empty() ? "" : "; ", infinities));
-  table.Add(std::move(cells), !nans.empty()         ? Color::kRed
-                              : !infinities.empty() ? Color::kYellow
-                                                    : Color::kNone);
+  const Color without_nans = infinities.empty() ? Color::kNone : Color::kYellow;
+  table.Add(std::move(cells), nans.empty() ? without_nans : Color::kRed);
 }
 
 absl::Status ReportFile(const std::string& path, const ReadOptions& options, bool titled,

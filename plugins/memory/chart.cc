@@ -28,6 +28,13 @@ std::string Text(double x, double y, const char* anchor, std::string_view text,
              XmlEscaped(text), "</text>\n");
 }
 
+// Near an edge, a label stays inside the picture.
+const char* AnchorAt(double share_of_width) {
+  constexpr double kNearEdge = 0.3;
+  if (share_of_width < kNearEdge) return "start";
+  return share_of_width > 1 - kNearEdge ? "end" : "middle";
+}
+
 }  // namespace
 
 void PrintChart(const SpaceProfile& profile, Report& report) {
@@ -37,12 +44,11 @@ void PrintChart(const SpaceProfile& profile, Report& report) {
   const std::vector<double> columns =
       Columns(profile, steps > room ? room : steps * std::min<size_t>(room / steps, 4));
   const std::string top = HumanBytes(profile.peak_bytes), margin(top.size(), ' ');
+  std::vector<std::string> labels(kRows, margin);
+  labels.front() = margin.substr(1) + "0";
+  labels.back() = top;
   for (int row = kRows - 1; row >= 0; --row) {
-    std::string line = Cat("  ",
-                           row == kRows - 1 ? top
-                           : row == 0       ? margin.substr(1) + "0"
-                                            : margin,
-                           " │");
+    std::string line = Cat("  ", labels[row], " │");
     for (const double share : columns)
       line += kBlocks[std::clamp(static_cast<int>(std::ceil(share * kRows * 8)) - row * 8, 0, 8)];
     report.Line(line.substr(0, line.find_last_not_of(' ') + 1));
@@ -78,11 +84,7 @@ std::string ChartSvg(const SpaceProfile& profile, const std::string& title,
                x = kLeft + kWidth * share;
   return Cat(svg, "V", kBottom, "Z\"/>\n<path d=\"M", x, " ", kTop - 8, "V", kBottom,
              "\" stroke=\"#c03020\" stroke-dasharray=\"4 3\"/>\n",
-             Text(x, kTop - 14,
-                  share < 0.3   ? "start"
-                  : share > 0.7 ? "end"
-                                : "middle",
-                  peak_label, " fill=\"#c03020\""),
+             Text(x, kTop - 14, AnchorAt(share), peak_label, " fill=\"#c03020\""),
              Text(kLeft, kBottom + 20, "start", "0"),
              Text(kLeft + kWidth, kBottom + 20, "end", Cat(steps)),
              Text(kLeft + kWidth / 2, kBottom + 36, "middle", "step of the schedule"), "</svg>\n");

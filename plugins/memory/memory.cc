@@ -141,6 +141,7 @@ absl::StatusOr<Subjects> AnalyzeDocument(const std::string& path, const Argument
   }
   if (const OomReport pasted = ReadOomReport(all); !pasted.buffers.empty()) {
     if (args.Has("output")) return no_chart;
+    if (!text->encoding_fault.ok()) Warn(text->encoding_fault.message());
     ExplainReport(pasted, report);
     return Subjects();
   }

@@ -67,9 +67,8 @@ absl::StatusOr<const ElementType*> TypeOf(std::string_view descr, const ReadOpti
   if (code != "V1" && code != "V2" && code != "f1")
     return Error(place, ": XLA has no element type for NumPy's ", Quote(descr));
   // numpy.save loses the name of an ml_dtypes type, and keeps only its width.
-  const ElementType* given = options.dtype                                ? options.dtype
-                             : options.shape && options.shape->is_array() ? options.shape->type
-                                                                          : nullptr;
+  const ElementType* given = options.dtype;
+  if (!given && options.shape && options.shape->is_array()) given = options.shape->type;
   if (given && given->bytes() == code[1] - '0') return given;
   if (code == "V1" || (given && place.ends_with(".npy"))) {
     return Error(place, ": the header says only ", Quote(descr), ", a type of ",
@@ -119,7 +118,7 @@ absl::StatusOr<Literal> ReadNpy(const Bytes& bytes, const ReadOptions& options,
   if (!start.starts_with(kMagic)) return Error(place, ": not a .npy array");
   const int version = static_cast<uint8_t>(start[6]);
   if (version < 1 || version > 3)
-    return Error(place, ": .npy version ", version, " is not known; 1 to 3 are");
+    return Unsupported(place, ": .npy version ", version, " is not known; 1 to 3 are");
   const uint64_t begin = version == 1 ? 10 : 12,
                  length = version == 1 ? Load<uint16_t>(&start[8]) : Load<uint32_t>(&start[8]);
   if (length > bytes.size() - begin)
@@ -143,11 +142,11 @@ Bytes EncodeNpy(const Literal& array) {
   const ElementType& wider = TypeNamed(array.type().category == Category::kSigned ? "s8" : "u8");
   const Literal values = RowMajor(array.type().numpy_name.empty() ? Cast(array, wider) : array);
   const ElementType& type = values.type();
-  std::string text = Cat("{'descr': '",
-                         type.numpy.empty() ? std::string(type.numpy_name)
-                                            : Cat(type.bytes() == 1 ? "|" : "<", type.numpy),
-                         "', 'fortran_order': False, 'shape': (", Join(values.sizes, ", "),
-                         values.sizes.size() == 1 ? ",), }" : "), }");
+  const char* const byte_order = type.bytes() == 1 ? "|" : "<";
+  const std::string descr =
+      type.numpy.empty() ? std::string(type.numpy_name) : Cat(byte_order, type.numpy);
+  std::string text = Cat("{'descr': '", descr, "', 'fortran_order': False, 'shape': (",
+                         Join(values.sizes, ", "), values.sizes.size() == 1 ? ",), }" : "), }");
   // The data starts at a multiple of 64 bytes.
   text.resize((10 + text.size() + 1 + 63) / 64 * 64 - 10 - 1, ' ');
   std::string header = Cat(kMagic, std::string_view("\1\0", 2));

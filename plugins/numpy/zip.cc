@@ -42,9 +42,9 @@ zlib_filefunc64_def Callbacks(Stream& file) {
       .ztell64_file = [](voidpf opaque, voidpf) -> ZPOS64_T { return Stream::Of(opaque).position; },
       .zseek64_file = [](voidpf opaque, voidpf, ZPOS64_T offset, int origin) -> long {
         Stream& stream = Stream::Of(opaque);
-        stream.position = offset + (origin == ZLIB_FILEFUNC_SEEK_SET   ? 0
-                                    : origin == ZLIB_FILEFUNC_SEEK_CUR ? stream.position
-                                                                       : stream.size());
+        if (origin == ZLIB_FILEFUNC_SEEK_SET) stream.position = 0;
+        if (origin == ZLIB_FILEFUNC_SEEK_END) stream.position = stream.size();
+        stream.position += offset;
         return 0;
       },
       .zclose_file = [](voidpf, voidpf) { return 0; },

@@ -14,15 +14,15 @@ Score ScoreBinary(const Input& input, const ReadOptions& options) {
     return input.is_text && !input.bytes.empty() ? Score::kLastResort : Score::kLikely;
   if (input.is_text) return Score::kNo;
   const absl::StatusOr<const MessageType*> type = DetectType(input.bytes);
-  return !type.ok() ? Score::kLastResort : *type ? Score::kLikely : Score::kNo;
+  if (!type.ok()) return Score::kLastResort;
+  return *type ? Score::kLikely : Score::kNo;
 }
 
 absl::StatusOr<Document> ReadBinary(const Input& input, const ReadOptions& options) {
   Message message{options.type, input.bytes};
   if (options.type) {
     ASSIGN_OR_RETURN(const Census census, TakeCensus(message, 0));
-    if (!census.damage.ok())
-      return Error(census.damage.message(), " (read as ", message.type->name, ")");
+    if (!census.damage.ok()) return Amended(census.damage, " (read as ", message.type->name, ")");
   } else {
     ASSIGN_OR_RETURN(message.type, DetectType(input.bytes));
     if (!message.type)
@@ -49,10 +49,11 @@ absl::Status CheckReadable(const Document& document, const Message& message, Wri
 absl::Status WriteBinary(const Document& document, const WriteOptions& options, Sink& out) {
   ASSIGN_OR_RETURN(const Message message, ToMessage(document, options));
   if (message.bytes.size() > kMaxProtoBytes) {
-    return Error(document.path, ": the message would take ",
-                 HumanBytes(static_cast<int64_t>(message.bytes.size())),
-                 ", and XLA cannot read one of 2 GiB or more\nuse --to framed for a snapshot, and "
-                 "serialized or npy for an array");
+    return PastLimit(
+        document.path, ": the message would take ",
+        HumanBytes(static_cast<int64_t>(message.bytes.size())),
+        ", and XLA cannot read one of 2 GiB or more\nuse --to framed for a snapshot, and "
+        "serialized or npy for an array");
   }
   // A module from HLO text has been checked as it was encoded.
   if (document.type || document.format != "hlo")

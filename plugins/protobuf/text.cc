@@ -1,6 +1,4 @@
 // The `pbtxt` and `json` formats.
-#include "io/text.h"
-
 #include <algorithm>
 
 #include "core/log.h"
@@ -9,6 +7,7 @@
 #include "document/message_detection.h"
 #include "document/messages.h"
 #include "document/to_message.h"
+#include "io/pasted.h"
 #include "message/census.h"
 #include "message/text_format.h"
 
@@ -66,7 +65,9 @@ absl::StatusOr<Document> ReadWith(Parse parse, const Input& input, const ReadOpt
                                   "no message that xlatool knows starts with this field\nname its "
                                   "type with --type, and --schema if needed");
   }
-  if (!options.allow_loss) return input.text.ErrorAtText(furthest.offset, furthest.cause);
+  if (!options.allow_loss) {
+    return WithCode(furthest.code, input.text.ErrorAtText(furthest.offset, furthest.cause));
+  }
   ASSIGN_OR_RETURN(const ParsedMessage parsed, parse(input.text, {*nearest, true}));
   return Accept(parsed);
 }

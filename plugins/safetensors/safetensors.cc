@@ -24,7 +24,7 @@ absl::StatusOr<Literal> ReadTensor(const Json& entry, const Bytes& data) {
   const auto type = std::find_if(types.begin(), types.end(), [&](const ElementType& t) {
     return !dtype->empty() && t.safetensors == *dtype;
   });
-  if (type == types.end()) return Error("the dtype ", Quote(*dtype), " is not supported");
+  if (type == types.end()) return Unsupported("the dtype ", Quote(*dtype), " is not supported");
   const Shape shape = ArrayShape(*type, *dims);
   RETURN_IF_ERROR(Validate(shape));
   if (static_cast<uint64_t>((*range)[1]) > data.size())

@@ -14,10 +14,9 @@ std::string BytesText(int64_t bytes) {
 std::string OrderText(const Shape& array) {
   const Index order = array.minor_to_major();
   const bool column_major = order == ColumnMajorLayout(array.rank()).minor_to_major;
-  return Cat(array.is_row_major() ? "row-major: "
-             : column_major       ? "column-major: "
-                                  : "",
-             "dimension ", order[0], " varies fastest, then ",
+  const char* name = column_major ? "column-major: " : "";
+  if (array.is_row_major()) name = "row-major: ";
+  return Cat(name, "dimension ", order[0], " varies fastest, then ",
              Join(std::span(order).subspan(1), ", "));
 }
 

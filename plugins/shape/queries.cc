@@ -56,9 +56,8 @@ absl::Status RunLayoutVector(const Arguments& args, Report& report) {
 absl::Status RunWithLayout(const Arguments& args, Report& report) {
   ASSIGN_OR_RETURN(Shape shape, ParseShape(args.Get("SHAPE")));
   ASSIGN_OR_RETURN(const Index entries, args.Integers("minor-to-major"));
-  const auto fallback = !args.Has("fallback")                 ? nullptr
-                        : args.Get("fallback") == "ascending" ? ColumnMajorLayout
-                                                              : RowMajorLayout;
+  const auto named = args.Get("fallback") == "ascending" ? ColumnMajorLayout : RowMajorLayout;
+  const auto fallback = args.Has("fallback") ? named : nullptr;
   ASSIGN_OR_RETURN(shape, In("--minor-to-major", WithLayoutVector(shape, entries, fallback)));
   return ReportShape(shape, report);
 }

@@ -41,8 +41,8 @@ absl::StatusOr<Manifest> ReadManifest(const std::string& path) {
   ASSIGN_OR_RETURN(const Bytes text, OpenTextFile(path));
   ASSIGN_OR_RETURN(const Json json, ParseJson(text));
   if (const int64_t* version = json["version"].As<int64_t>(); !version || *version != kVersion) {
-    return Error(path, ": has version ", json["version"].ToString(),
-                 ", and this xlatool reads version ", kVersion);
+    return Unsupported(path, ": has version ", json["version"].ToString(),
+                       ", and this xlatool reads version ", kVersion);
   }
   Manifest manifest{TextOf(json["message"]), TextOf(json["format"]), TextOf(json["module_hash"]),
                     TextOf(json["module_text_hash"]), TextOf(json["skeleton_hash"])};

@@ -33,7 +33,8 @@ class Scale {
 
   Rgb ColorOf(double cell) const {
     if (std::isfinite(cell)) return ScaleColor(Fraction(cell));
-    return std::isnan(cell) ? kNanColor : cell > 0 ? kPlusInfinityColor : kMinusInfinityColor;
+    if (std::isnan(cell)) return kNanColor;
+    return cell > 0 ? kPlusInfinityColor : kMinusInfinityColor;
   }
 
   // `ramp` between the least and the greatest value.
@@ -78,11 +79,14 @@ void PrintInColor(const Grid& grid, Report& report) {
 void PrintInLetters(const Grid& grid, Report& report) {
   constexpr std::string_view kRamp = ".:-=+*#%@";
   const Scale scale(grid);
+  const auto letter = [&](double cell) {
+    if (std::isnan(cell)) return 'N';
+    if (std::isinf(cell)) return cell > 0 ? 'I' : 'i';
+    return kRamp[std::lround(scale.Fraction(cell) * (kRamp.size() - 1))];
+  };
   std::string line;
   for (const double cell : grid.cells) {
-    line += std::isnan(cell)   ? 'N'
-            : std::isinf(cell) ? (cell > 0 ? 'I' : 'i')
-                               : kRamp[std::lround(scale.Fraction(cell) * (kRamp.size() - 1))];
+    line += letter(cell);
     if (line.size() == static_cast<size_t>(grid.width)) report.Line(std::exchange(line, ""));
   }
   report.Line(Cat(scale.Legend(kRamp), "   N nan  I inf  i -inf"));

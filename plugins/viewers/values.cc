@@ -31,6 +31,15 @@ std::string ExtremeText(const ElementType& type, long double value) {
                            : absl::StrFormat("%a=%f", real, real);
 }
 
+Json ElementJson(const ElementType& type, const char* data) {
+  const uint64_t bits = LoadBits(type, data);
+  if (type.category == Category::kSigned) return IntegerValue(type, bits);
+  if (type.is_integer()) return bits;
+  std::array<double, 2> parts{};
+  ToDoubles(type, data, 1, parts.data());
+  return type.is_complex() ? Json(Json::Array{parts[0], parts[1]}) : Json(parts[0]);
+}
+
 // A flat list in row-major order for an array, and a list of those for a tuple.
 absl::Status WriteJsonValues(const Literal& literal, Sink& out) {
   out.Write("[");
@@ -41,14 +50,7 @@ absl::Status WriteJsonValues(const Literal& literal, Sink& out) {
   const ElementType& type = literal.type();
   const auto format = [&](int64_t first, int64_t count, const char* data, std::string& text) {
     for (int64_t i = 0; i < count; ++i, data += type.bytes()) {
-      std::array<double, 2> parts{};
-      ToDoubles(type, data, 1, parts.data());
-      const uint64_t bits = LoadBits(type, data);
-      const Json value = type.is_complex() ? Json(Json::Array{parts[0], parts[1]})
-                         : type.is_float() ? Json(parts[0])
-                         : type.category == Category::kSigned ? Json(IntegerValue(type, bits))
-                                                              : Json(bits);
-      Append(text, first + i > 0 ? ", " : "", value.ToString());
+      Append(text, first + i > 0 ? ", " : "", ElementJson(type, data).ToString());
     }
   };
   if (literal.shape.is_array()) RETURN_IF_ERROR(WriteInBlocks(RowMajor(literal), out, format));

@@ -5,8 +5,8 @@
 #include "core/registry.h"
 #include "document/format.h"
 #include "io/lines.h"
+#include "io/pasted.h"
 #include "io/spool.h"
-#include "io/text.h"
 #include "literal/element_text.h"
 #include "literal/reorder.h"
 #include "shape/text.h"
@@ -32,9 +32,8 @@ absl::StatusOr<Document> ReadFloats(const Input& input, const ReadOptions& optio
   const std::string& name = input.text.name();
   if (options.shape && (!options.shape->is_array() || options.shape->is_unbounded()))
     return Error(name, ": --shape must be one array of known size");
-  const ElementType& type = options.shape   ? *options.shape->type
-                            : options.dtype ? *options.dtype
-                                            : TypeNamed("f64");
+  const ElementType* given = options.shape ? options.shape->type : options.dtype;
+  const ElementType& type = given ? *given : TypeNamed("f64");
   Spool spool(name);
   std::array<std::string, kLinePieces> pieces;
   RETURN_IF_ERROR(ForEachLineBlock(

@@ -63,8 +63,8 @@ absl::StatusOr<std::vector<std::vector<Literal>>> ReadArguments(const Bytes& fil
   const MessageView view(window, BuiltinType(kSnapshot));
   if (!view.fits()) return header.ErrorAtByte(view.damage_offset(), "the header is damaged");
   if (view.Integer("version") != 0)
-    return header.ErrorAtByte(
-        0, Cat("the snapshot has version ", view.Integer("version"), ", and only 0 is known"));
+    return header.ErrorAtByte(0, Unsupported("the snapshot has version ", view.Integer("version"),
+                                             ", and only 0 is known"));
   uint64_t offset = header.origin() - file.origin() + header.size();
   std::vector<std::vector<Literal>> partitions;
   for (const Bytes& partition : view.Payloads("partitions")) {
@@ -76,7 +76,7 @@ absl::StatusOr<std::vector<std::vector<Literal>>> ReadArguments(const Bytes& fil
       const MessageView descriptor(inner, BuiltinType("xla.HloInputs.LiteralDescriptor"));
       const auto size = static_cast<uint64_t>(descriptor.Integer("argument_size_bytes"));
       if (descriptor.Integer("version") != 0)
-        return entry.ErrorAtByte(0, "this argument has a version other than 0");
+        return entry.ErrorAtByte(0, Unsupported("this argument has a version other than 0"));
       if (size > file.size() - offset) {
         return file.ErrorAtByte(
             offset, Cat("the file is cut short: argument ", arguments.size(), " takes ", size,
@@ -150,7 +150,8 @@ absl::Status WriteFramed(const Document& document, const WriteOptions& options, 
   };
   ASSIGN_OR_RETURN(const Bytes header, RewritePartitions(snapshot.bytes, "arguments", describe));
   if (header.size() > kMaxProtoBytes)
-    return Error(document.path, ": the module alone takes 2 GiB or more, which XLA cannot read");
+    return PastLimit(document.path,
+                     ": the module alone takes 2 GiB or more, which XLA cannot read");
   AppendVarint(out.buffer(), header.size());
   out.Copy(header);
   for (const Bytes& argument : arguments) out.Copy(argument);

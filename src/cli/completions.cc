@@ -86,11 +86,10 @@ std::string Fish() {
     for (const Parameter& parameter : AllParameters(command)) {
       if (!parameter.is_named()) continue;
       const std::string choices = Choices(parameter);
+      std::string value = parameter.value_name.empty() ? "" : " -r";
+      if (!choices.empty()) value = Cat(" -x -a '", choices, "'");
       Append(script, "complete -c xlatool -n '__fish_seen_subcommand_from ",
-             Join(words, "; and __fish_seen_subcommand_from "), "' -l ", parameter.name,
-             !choices.empty()               ? Cat(" -x -a '", choices, "'")
-             : parameter.value_name.empty() ? ""
-                                            : " -r",
+             Join(words, "; and __fish_seen_subcommand_from "), "' -l ", parameter.name, value,
              " -d ", ShellQuote(parameter.help), "\n");
     }
   }
@@ -99,9 +98,10 @@ std::string Fish() {
 
 absl::Status RunCompletions(const Arguments& args, Report& report) {
   const std::string& shell = args.Get("SHELL");
-  if (shell != "bash" && shell != "zsh" && shell != "fish")
-    return Error("SHELL is bash, zsh or fish, not ", Quote(shell));
-  report.out().Write(shell == "bash" ? Bash() : shell == "zsh" ? Zsh() : Fish());
+  const std::map<std::string, std::string (*)()> scripts = {
+      {"bash", Bash}, {"zsh", Zsh}, {"fish", Fish}};
+  if (!scripts.contains(shell)) return Error("SHELL is bash, zsh or fish, not ", Quote(shell));
+  report.out().Write(scripts.at(shell)());
   return absl::OkStatus();
 }
 

@@ -66,7 +66,8 @@ absl::StatusOr<const Format*> OutputFormat(const Arguments& args, std::string_vi
   std::string_view file = BaseName(args.Get("output"));
   ConsumeSuffix(file, ".gz");
   const std::string extension = Lower(file.substr(std::min(file.rfind('.'), file.size())));
-  std::string_view name = args.Has("to") ? args.Get("to") : extension.empty() ? otherwise : "";
+  std::string_view name = args.Get("to");
+  if (!args.Has("to") && extension.empty()) name = otherwise;
   for (const Format& format : Registry<Format>::All()) {
     const bool listed = std::find(format.extensions.begin(), format.extensions.end(), extension) !=
                         format.extensions.end();
@@ -80,7 +81,7 @@ absl::StatusOr<const Format*> OutputFormat(const Arguments& args, std::string_vi
     name = otherwise;
   }
   ASSIGN_OR_RETURN(const Format* format, Registry<Format>::Get(name, "format"));
-  if (!format->write) return Error("the format ", name, " cannot be written");
+  if (!format->write) return Unsupported("the format ", name, " cannot be written");
   return format;
 }
 

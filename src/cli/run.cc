@@ -51,9 +51,8 @@ absl::StatusOr<uint64_t> ParseSize(std::string_view text) {
 }
 
 absl::StatusOr<Report::Style> ApplyGlobalOptions(const Arguments& args) {
-  ConfigureLog(args.IsOn("quiet")     ? LogLevel::kError
-               : args.IsOn("verbose") ? LogLevel::kDetail
-                                      : LogLevel::kNote,
+  const LogLevel unless_quiet = args.IsOn("verbose") ? LogLevel::kDetail : LogLevel::kNote;
+  ConfigureLog(args.IsOn("quiet") ? LogLevel::kError : unless_quiet,
                WantsColor(args.Get("color"), STDERR_FILENO));
   ASSIGN_OR_RETURN(const int64_t jobs, args.Integer("jobs", 0));
   SetJobs(static_cast<int>(std::min<int64_t>(jobs, 256)));

@@ -162,7 +162,7 @@ absl::StatusOr<const MessageType*> DetectType(const Bytes& bytes) {
     if (!census.damage.ok()) {
       if (score + plausible <= best_damaged_score) continue;
       best_damaged_score = score + plausible;
-      damage = Error(census.damage.message(), " (read as ", type->name, ")");
+      damage = Amended(census.damage, " (read as ", type->name, ")");
     } else if (score >= best_score) {
       if (score > best_score) best.clear();
       best_score = score;

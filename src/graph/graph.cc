@@ -148,16 +148,14 @@ std::optional<std::vector<int>> Graph::DefinedTypes(const NodeDef& node) const {
     const auto& defaults = op->second->attr();
     const auto declared = std::find_if(defaults.begin(), defaults.end(),
                                        [&](const auto& d) { return d.name() == name; });
-    return FindAttr(node, name)         ? *FindAttr(node, name)
-           : declared != defaults.end() ? declared->default_value()
-                                        : AttrValue::default_instance();
+    if (const AttrValue* own = FindAttr(node, name)) return *own;
+    return declared != defaults.end() ? declared->default_value() : AttrValue::default_instance();
   };
   std::vector<int> types;
   for (const tensorflow::OpDef::ArgDef& output : op->second->output_arg()) {
     const auto& list = attr(output.type_list_attr()).list().type();
-    const int64_t count = !output.type_list_attr().empty() ? 0
-                          : output.number_attr().empty()   ? 1
-                                                           : attr(output.number_attr()).i();
+    int64_t count = output.number_attr().empty() ? 1 : attr(output.number_attr()).i();
+    if (!output.type_list_attr().empty()) count = 0;
     types.insert(types.end(), list.begin(), list.end());
     types.insert(types.end(), std::clamp<int64_t>(count, 0, 1 << 20),
                  output.type_attr().empty() ? output.type() : attr(output.type_attr()).type());

@@ -26,11 +26,10 @@ absl::StatusOr<Index> ParseDims(const FlagValue& value, std::string_view text) {
     if (entry.empty()) continue;
     const std::optional<int64_t> size = entry == "?" ? -1 : ParseInteger(Trim(entry));
     if (!size || *size < -1) {
-      const char* advice =
-          Trim(entry) == "*"
-              ? "an unknown rank is a * that stands alone, and a subtype cannot have one"
-          : Contains(entry, "x") ? "separate sizes with commas, as in 10,2"
-                                 : "write ? for an unknown size";
+      const char* advice = "write ? for an unknown size";
+      if (Contains(entry, "x")) advice = "separate sizes with commas, as in 10,2";
+      if (Trim(entry) == "*")
+        advice = "an unknown rank is a * that stands alone, and a subtype cannot have one";
       return value.ErrorAt(entry, Cat(Quote(entry), " is not a size\n", advice));
     }
     dims.push_back(*size);

@@ -97,7 +97,8 @@ bool Contradicts(const PartialDims& a, const PartialDims& b) {
 }
 
 std::string ShapeWords(const PartialDims& shape) {
-  return !shape ? "of unknown rank" : shape->empty() ? "a scalar" : DimsText(shape);
+  if (!shape) return "of unknown rank";
+  return shape->empty() ? "a scalar" : DimsText(shape);
 }
 
 void ReviewInput(const Graph& graph, const Plan::Feed& feed, bool shapes_given, InputArray& input,

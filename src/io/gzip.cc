@@ -24,7 +24,7 @@ class Compressor final : public Sink {
   explicit Compressor(std::unique_ptr<Sink> out) : out_(std::move(out)) {
     if (deflateInit2(&stream_, Z_DEFAULT_COMPRESSION, Z_DEFLATED, kGzipWindowBits, 8,
                      Z_DEFAULT_STRATEGY) != Z_OK) {
-      Fail(Error("out of memory"));
+      Fail(PastLimit("out of memory"));
     }
   }
   Compressor(const Compressor&) = delete;
@@ -70,7 +70,7 @@ absl::StatusOr<Bytes> GunzipIfCompressed(const Bytes& bytes) {
 absl::Status Inflate(const Bytes& bytes, Deflated kind, Sink& out) {
   z_stream stream{};
   if (inflateInit2(&stream, kind == Deflated::kGzip ? kGzipWindowBits : -MAX_WBITS) != Z_OK) {
-    return Error("out of memory");
+    return PastLimit("out of memory");
   }
   const std::unique_ptr<z_stream, int (*)(z_stream*)> cleanup(&stream, inflateEnd);
   Window window(bytes);

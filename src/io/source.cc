@@ -129,7 +129,8 @@ absl::Status Bytes::Read(uint64_t offset, size_t size, char* out) const {
 
 absl::StatusOr<std::string> Bytes::ReadAll(uint64_t limit) const {
   if (size_ > limit) {
-    return ErrorAtByte(0, Cat("this piece takes ", size_, " bytes, and the limit is ", limit));
+    return ErrorAtByte(0,
+                       PastLimit("this piece takes ", size_, " bytes, and the limit is ", limit));
   }
   return CatchOutOfMemory(name(), [&]() -> absl::StatusOr<std::string> {
     std::string all;

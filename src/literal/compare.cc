@@ -249,11 +249,9 @@ absl::Status HashValues(const Literal& array, Hasher& hasher, Zeros zeros) {
     for (int64_t i = 0; i < count; ++i) {
       // The second number is the imaginary part, or what a double misses of an integer.
       const double real = decoded[type.is_complex() ? 2 * i : i];
-      const double rest =
-          type.is_complex() ? decoded[2 * i + 1]
-          : type.is_integer()
-              ? static_cast<double>(ExactValue(type, &data[i * type.bytes()], real) - real)
-              : 0;
+      double rest = type.is_complex() ? decoded[2 * i + 1] : 0;
+      if (type.is_integer())
+        rest = static_cast<double>(ExactValue(type, &data[i * type.bytes()], real) - real);
       for (const double part : {real, rest})
         canonical.push_back(std::isnan(part) ? NAN : part + zero);
     }

@@ -183,12 +183,14 @@ void ToFloats(const ElementType& type, const char* data, size_t count, float* ou
   if (type.format.exponent_bits == 8)
     return WidenAll(data, count, out, [](Uints& bits) XLATOOL_INLINE { bits <<= 16; });
   WidenAll(data, count, out, [](Uints& bits) XLATOOL_INLINE {
-    const Uints size = bits & 0x7fff;
+    constexpr int kLeastNormal = 0x400, kInfinity = 0x7c00;
+    constexpr uint32_t kSizeBits = 0x7fff, kFloatExponentBits = 0x7f800000;
+    constexpr int kExtraMantissa = 23 - 10, kExtraBias = (127 - 15) << 23;
+    const Uints size = bits & kSizeBits;
     const auto subnormal = Uints(__builtin_convertvector(Ints(size), Floats) * 0x1p-24F);
-    const Uints normal = (size << 13) + ((127 - 15) << 23);
-    bits = (bits ^ size) << 16 | (Ints(size) < 0x400    ? subnormal
-                                  : Ints(size) < 0x7c00 ? normal
-                                                        : normal | 0x7f800000);
+    const Uints normal = (size << kExtraMantissa) + kExtraBias;
+    const Uints large = Ints(size) < kInfinity ? normal : normal | kFloatExponentBits;
+    bits = (bits ^ size) << 16 | (Ints(size) < kLeastNormal ? subnormal : large);
   });
 }
 

@@ -30,7 +30,12 @@ class Braces {
     Append(out, ",", level == last_ ? " " : line_break());
   }
   void Close(size_t level, std::string& out) const {
-    Append(out, level < last_ ? line_break() : padded() ? " " : "", "}");
+    if (level < last_) {
+      Append(out, line_break());
+    } else if (padded()) {
+      out += ' ';
+    }
+    out += '}';
   }
 
   // All that stands between the element at `index`, which starts a row, and the one before.

@@ -79,11 +79,9 @@ absl::Status WriteLiteral(const Literal& literal, WireWriter& out) {
 std::string_view TensorValueField(const ElementType& type) {
   if (type.category == Category::kPred) return "bool_val";
   if (type.is_complex()) return type.bits == 64 ? "scomplex_val" : "dcomplex_val";
-  if (type.is_float())
-    return type.bits == 64   ? "double_val"
-           : type.bits == 32 ? "float_val"
-           : type.bits == 16 ? "half_val"
-                             : "float8_val";
+  if (type.name == "f64") return "double_val";
+  if (type.name == "f32") return "float_val";
+  if (type.is_float()) return type.bits == 16 ? "half_val" : "float8_val";
   if (type.category == Category::kUnsigned && type.bits >= 32)
     return type.bits == 64 ? "uint64_val" : "uint32_val";
   return type.bits == 64 ? "int64_val" : "int_val";
@@ -166,7 +164,7 @@ absl::StatusOr<std::optional<Literal>> ReadTensorProto(const Bytes& proto) {
 
 absl::StatusOr<Bytes> EncodeTensorProto(const Literal& array) {
   if (array.type().tensorflow.empty())
-    return Error("TensorFlow has no type for ", ShapeText(array.shape));
+    return Unsupported("TensorFlow has no type for ", ShapeText(array.shape));
   const MessageType& tensor = BuiltinType("tensorflow.TensorProto");
   const MessageType& shape = *tensor.Find("tensor_shape")->message;
   WireWriter out(array.data.name());

@@ -53,9 +53,8 @@ std::string Region::Describe(const Index& sizes) const {
   for (size_t i = 0; i < sizes.size(); ++i) {
     const int64_t length = high[i] - low[i] + 1;
     volume *= length;
-    ranges.push_back(length == sizes[i] ? ":"
-                     : length == 1      ? Cat(low[i])
-                                        : Cat(low[i], ":", high[i] + 1));
+    const std::string range = length == 1 ? Cat(low[i]) : Cat(low[i], ":", high[i] + 1);
+    ranges.push_back(length == sizes[i] ? ":" : range);
   }
   const std::string box = Cat("[", Join(ranges, ","), "]");
   if (volume == count) return Cat("all of ", box);

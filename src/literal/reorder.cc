@@ -178,7 +178,8 @@ absl::StatusOr<Selection> SelectRange(const std::vector<std::string_view>& field
   if (step == 0) return Error("the step cannot be 0");
   const int64_t lowest = step > 0 ? 0 : -1, highest = step > 0 ? size : size - 1;
   const auto bound = [&](std::optional<int64_t> number, int64_t otherwise) {
-    return number ? std::clamp(*number < 0 ? *number + size : *number, lowest, highest) : otherwise;
+    if (!number) return otherwise;
+    return std::clamp(*number < 0 ? *number + size : *number, lowest, highest);
   };
   const int64_t start = bound(numbers[0], step > 0 ? lowest : highest),
                 stop = bound(numbers[1], step > 0 ? highest : lowest);

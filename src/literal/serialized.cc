@@ -46,9 +46,9 @@ absl::Status AppendArrays(const Literal& literal, std::vector<Bytes>& pieces) {
 }  // namespace
 
 Bytes UnpackBits(const Bytes& packed, int bits, int64_t count) {
-  const auto spread = bits == 1   ? SpreadBits<uint64_t>
-                      : bits == 2 ? SpreadBits<uint32_t>
-                                  : SpreadBits<uint16_t>;
+  auto spread = SpreadBits<uint16_t>;
+  if (bits == 1) spread = SpreadBits<uint64_t>;
+  if (bits == 2) spread = SpreadBits<uint32_t>;
   return Transform(packed, 1, 8 / bits, spread).Slice(0, count);
 }
 
@@ -72,7 +72,7 @@ absl::StatusOr<SerializedHeader> ReadSerializedHeader(const Bytes& bytes) {
                              Cat("the data is cut short: its shape declares ", length, " bytes"));
   ASSIGN_OR_RETURN(const std::string wire, bytes.Slice(sizeof length, length).ReadAll(16 * kMiB));
   const absl::StatusOr<Shape> shape = DecodeShape(wire);
-  if (!shape.ok()) return bytes.ErrorAtByte(sizeof length, MessageOf(shape.status()));
+  if (!shape.ok()) return bytes.ErrorAtByte(sizeof length, shape.status());
   return SerializedHeader{*shape, sizeof length + length};
 }
 

@@ -5,6 +5,18 @@
 namespace xlatool {
 namespace {
 
+std::string DamageText(Damage damage, const Record& record) {
+  switch (damage) {
+    case Damage::kOverlong:
+      return Cat("the file is cut short: this field declares ",
+                 Grouped(static_cast<int64_t>(std::min<uint64_t>(record.value, INT64_MAX))),
+                 " bytes, and ", Grouped(static_cast<int64_t>(record.payload.size())), " are left");
+    case Damage::kCutShort: return "the file is cut short";
+    case Damage::kBadTag: return "invalid field tag";
+    default: return "malformed number";
+  }
+}
+
 class Counter {
  public:
   explicit Counter(int64_t budget) : budget_(budget) {}
@@ -38,14 +50,7 @@ class Counter {
       inner.index = -1;
     }
     const std::string place = (field ? inner : path).ToString();
-    const std::string cause =
-        view.damage() == Damage::kOverlong
-            ? Cat("the file is cut short: this field declares ",
-                  Grouped(static_cast<int64_t>(std::min<uint64_t>(record.value, INT64_MAX))),
-                  " bytes, and ", Grouped(static_cast<int64_t>(record.payload.size())), " are left")
-        : view.damage() == Damage::kCutShort ? "the file is cut short"
-        : view.damage() == Damage::kBadTag   ? "invalid field tag"
-                                             : "malformed number";
+    const std::string cause = DamageText(view.damage(), record);
     census.damage = view.window().bytes().ErrorAtByte(view.damage_offset(),
                                                       Cat(place, place.empty() ? "" : ": ", cause));
     if (view.damage() != Damage::kOverlong) return;

@@ -20,7 +20,8 @@ bool IsUnusualNan(Kind kind, uint64_t bits) {
 }
 
 char* FormatNonFiniteJson(double value, char* out) {
-  return Put(std::isnan(value) ? "\"NaN\"" : value < 0 ? "\"-Infinity\"" : "\"Infinity\"", out);
+  if (std::isnan(value)) return Put("\"NaN\"", out);
+  return Put(value < 0 ? "\"-Infinity\"" : "\"Infinity\"", out);
 }
 
 // JSON quotes 64-bit integers, which JavaScript cannot hold.

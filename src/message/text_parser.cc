@@ -5,6 +5,15 @@
 namespace xlatool {
 namespace {
 
+// protoc spells a fixed-width unknown field in hex, with all its digits.
+Kind KindOfUnknown(std::string_view token) {
+  constexpr size_t kFixed32Digits = 8, kFixed64Digits = 16;
+  if (token.starts_with('-')) return Kind::kInt64;
+  if (!ConsumePrefix(token, "0x")) return Kind::kUint64;
+  if (token.size() == kFixed32Digits) return Kind::kFixed32;
+  return token.size() == kFixed64Digits ? Kind::kFixed64 : Kind::kUint64;
+}
+
 class TextParser : ParserBase {
  public:
   TextParser(const Bytes& text, const ParseRequest& request)
@@ -134,11 +143,7 @@ class TextParser : ParserBase {
       return out_.End();
     }
     const std::string_view token = PeekToken();
-    const Kind kind = token.starts_with('-')     ? Kind::kInt64
-                      : !token.starts_with("0x") ? Kind::kUint64
-                      : token.size() == 10       ? Kind::kFixed32
-                      : token.size() == 18       ? Kind::kFixed64
-                                                 : Kind::kUint64;
+    const Kind kind = KindOfUnknown(token);
     ReadScalar(
         {.name = Cat("field ", number), .number = number, .kind = kind, .has_presence = true});
   }

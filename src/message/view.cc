@@ -43,7 +43,7 @@ MessageView::MessageView(Window& window, const MessageType& type, std::span<cons
   } else {
     window.Fail(window.bytes().ErrorAtByte(
         ranges.empty() ? 0 : ranges[0].begin,
-        Cat("messages are nested more than ", kMaxNesting, " levels deep")));
+        PastLimit("messages are nested more than ", kMaxNesting, " levels deep")));
   }
 }
 

@@ -68,7 +68,7 @@ std::string_view ReadPayload(Window& window, Range range) {
     return window.At(range.begin, range.size()).substr(0, range.size());
   window.Fail(window.bytes().ErrorAtByte(
       range.begin,
-      Cat("this field takes ", range.size(), " bytes, and the limit is ", kMaxHeaderBytes)));
+      PastLimit("this field takes ", range.size(), " bytes, and the limit is ", kMaxHeaderBytes)));
   return {};
 }
 

@@ -14,8 +14,8 @@ void WriteString(std::string& out, std::string_view text) {
 }
 
 void WriteDouble(std::string& out, double value) {
-  if (!std::isfinite(value))
-    return WriteString(out, std::isnan(value) ? "nan" : value < 0 ? "-inf" : "inf");
+  if (std::isnan(value)) return WriteString(out, "nan");
+  if (std::isinf(value)) return WriteString(out, value < 0 ? "-inf" : "inf");
   // Without a point or an exponent, readers would take -0 and large values for integers.
   const std::string text = ShortestText(value);
   Append(out, text, text.find_first_of(".e") == std::string::npos ? ".0" : "");
@@ -105,8 +105,10 @@ void Json::Write(std::string& out, int levels, int depth) const {
     Append(out, *As<int64_t>());
   } else if (As<uint64_t>()) {
     Append(out, *As<uint64_t>());
+  } else if (As<bool>()) {
+    out += *As<bool>() ? "true" : "false";
   } else {
-    out += is_null() ? "null" : *As<bool>() ? "true" : "false";
+    out += "null";
   }
 }
 

@@ -37,6 +37,7 @@ class Builder final : public nlohmann::json_sax<nlohmann::json> {
 
   Json result;
   std::string cause;
+  absl::StatusCode code = absl::StatusCode::kInvalidArgument;
   size_t offset = 0;
 
  private:
@@ -48,8 +49,10 @@ class Builder final : public nlohmann::json_sax<nlohmann::json> {
 
   bool Open(bool is_object) {
     open_.push_back({is_object, {}, {}});
-    if (open_.size() > kMaxNesting) cause = Cat("nested more than ", kMaxNesting, " levels deep");
-    return cause.empty();
+    if (open_.size() <= kMaxNesting) return true;
+    cause = Cat("nested more than ", kMaxNesting, " levels deep");
+    code = absl::StatusCode::kResourceExhausted;
+    return false;
   }
 
   bool Close() {
@@ -78,8 +81,8 @@ absl::StatusOr<Json> ParseJson(const Bytes& text) {
   ASSIGN_OR_RETURN(const std::string all, text.ReadAll());
   Builder builder;
   if (!nlohmann::json::sax_parse(all, &builder)) {
-    return text.ErrorAtText(std::min(builder.offset, all.size()),
-                            Cat("invalid JSON: ", builder.cause));
+    return WithCode(builder.code, text.ErrorAtText(std::min(builder.offset, all.size()),
+                                                   Cat("invalid JSON: ", builder.cause)));
   }
   return std::move(builder.result);
 }

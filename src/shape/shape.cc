@@ -16,7 +16,8 @@ absl::Status ValidateLayout(const Layout& layout, int rank) {
     return Error("the layout {", Join(layout.minor_to_major, ","), "} must name each of the ",
                  Count(rank, "dimension"), " once");
   }
-  if (layout.tiles.size() > kMaxRank) return Error("a layout has more than ", kMaxRank, " tiles");
+  if (layout.tiles.size() > kMaxRank)
+    return PastLimit("a layout has more than ", kMaxRank, " tiles");
   for (const Index& tile : layout.tiles) {
     const auto invalid = [](int64_t size) { return size <= 0 && size != kCombined; };
     if (tile.empty() || tile.size() > kMaxRank || tile.back() == kCombined ||
@@ -88,7 +89,7 @@ absl::Status Validate(const Shape& shape) {
                : Error("a ", shape.type->name, " has neither dimensions nor a layout");
   }
   if (shape.rank() > kMaxRank)
-    return Error("the rank is ", shape.rank(), ", and the limit is ", kMaxRank);
+    return PastLimit("the rank is ", shape.rank(), ", and the limit is ", kMaxRank);
   for (int i = 0; i < shape.rank(); ++i) {
     if (shape.dims[i] < 0 && !(shape.dims[i] == kUnbounded && shape.dynamic[i])) {
       return Error("dimension ", i, " has the negative size ", shape.dims[i]);

@@ -165,7 +165,8 @@ void AppendShape(std::string& out, const Shape& shape, Layouts layouts) {
   Append(out, shape.type->name, "[");
   for (int i = 0; i < shape.rank(); ++i) {
     if (i > 0) out += ',';
-    out += shape.dims[i] == kUnbounded ? "?" : Cat(shape.dynamic[i] ? "<=" : "", shape.dims[i]);
+    const char* const bound = shape.dynamic[i] ? "<=" : "";
+    out += shape.dims[i] == kUnbounded ? "?" : Cat(bound, shape.dims[i]);
   }
   out += ']';
   if (layouts == Layouts::kOmit || !shape.layout) return;
@@ -219,7 +220,7 @@ Shape ReadShape(Scanner& in, MissingLayout missing) {
   } else {
     shape = ReadArray(in, missing);
   }
-  if (const absl::Status valid = Validate(shape); !valid.ok()) in.FailAt(start, MessageOf(valid));
+  in.FailAt(start, Validate(shape));
   return in.ok() ? shape : Shape();
 }
 

@@ -87,7 +87,7 @@ absl::Status Expand(DeviceArray& array) {
   constexpr int64_t kMostDevices = 1 << 22;
   if (!array.list.empty()) return absl::OkStatus();
   if (Product(array.dims) > kMostDevices)
-    return Error("a list of more than ", kMostDevices, " devices would be needed");
+    return PastLimit("a list of more than ", kMostDevices, " devices would be needed");
   array.list = Enumerate(ToSegments(std::exchange(array.iota, {})));
   return absl::OkStatus();
 }

@@ -17,7 +17,7 @@ Index AxisSizes(const xla::MeshProto& mesh) {
 Iota ReadIotaOver(Scanner& in, const Index& dims) {
   const size_t start = in.Offset();
   const absl::StatusOr<Iota> iota = Simplify(ReadIota(in), DeviceCount(dims));
-  if (!iota.ok()) in.FailAt(start, MessageOf(iota.status()));
+  in.FailAt(start, iota.status());
   return iota.value_or(Iota());
 }
 

@@ -69,6 +69,12 @@ void ReadDimensions(Scanner& in, NamedShardingProto& named) {
   });
 }
 
+AxisRefs* AxesNamed(std::string_view key, NamedShardingProto& named) {
+  if (key == "replicated") return named.mutable_replicated_axes();
+  if (key == "manual") return named.mutable_manual_axes();
+  return key == "unreduced" ? named.mutable_unreduced_axes() : nullptr;
+}
+
 void ReadNamed(Scanner& in, NamedShardingProto& named) {
   ReadMesh(in, *named.mutable_mesh());
   while (in.Accept(',') || (in.ok() && in.Peek() != '}')) {
@@ -79,10 +85,7 @@ void ReadNamed(Scanner& in, NamedShardingProto& named) {
     const size_t start = in.Offset();
     const std::string_view key = in.Word("the rest of a sharding");
     const bool assigned = in.Accept('=');
-    AxisRefs* axes = key == "replicated"  ? named.mutable_replicated_axes()
-                     : key == "manual"    ? named.mutable_manual_axes()
-                     : key == "unreduced" ? named.mutable_unreduced_axes()
-                                          : nullptr;
+    AxisRefs* axes = AxesNamed(key, named);
     if (NamedShardingProto::ReductionOpProto op{};
         assigned && key == "unreduced" &&
         NamedShardingProto::ReductionOpProto_Parse(Upper(in.PeekWord()), &op)) {
@@ -127,7 +130,8 @@ void AppendNamed(std::string& out, const NamedShardingProto& named, bool with_me
     AppendJoined(out += ", [", named.dim_shardings(), ", ",
                  [&](const NamedShardingProto::DimensionSharding& dimension) {
                    AppendAxes(out += '{', mesh, dimension.axes(), ", ");
-                   out += dimension.is_closed() ? "}" : dimension.axes().empty() ? "?}" : ", ?}";
+                   if (!dimension.is_closed()) out += dimension.axes().empty() ? "?" : ", ?";
+                   out += '}';
                  });
     out += ']';
     append_axes("replicated=", named.replicated_axes());
@@ -228,7 +232,7 @@ void ReadSharding(Scanner& in, OpSharding& sharding) {
     ReadLeaf(in, sharding);
   }
   if (const absl::Status status = Simplify(sharding, OneDevice::kTiles); !status.ok())
-    in.FailAt(start, MessageOf(status));
+    in.FailAt(start, status);
 }
 
 void AppendSharding(std::string& out, const OpSharding& sharding, bool with_metadata) {
