@@ -10,13 +10,16 @@ project(
     'debug=false',
     'b_ndebug=true',
     'warning_level=2',
-    # Each folder is compiled as one file, as most of a small file's time goes into its headers.
+    'b_staticpic=false',
     'unity=on',
     'unity_size=1000',
   ],
 )
 
 cpp = meson.get_compiler('cpp')
+# GCC 12 reports these from within std::string, std::optional and abseil's InlinedVector, and clang
+# reports a deprecated call within libstdc++'s std::stable_sort.
+gcc_false_alarms = ['-Wno-array-bounds', '-Wno-maybe-uninitialized', '-Wno-restrict', '-Wno-stringop-overflow']
 add_project_arguments(
   # Fused multiply-adds would make sums depend on the instruction set.
   '-ffp-contract=off',
@@ -24,8 +27,7 @@ add_project_arguments(
   '-fdata-sections',
   '-Wno-missing-field-initializers',
   cpp.get_supported_arguments('-Wno-psabi'),
-  # These are reported from within libstdc++ 12: std::string, std::optional and std::stable_sort.
-  cpp.get_id() == 'gcc' ? ['-Wno-restrict', '-Wno-maybe-uninitialized'] : '-Wno-deprecated-declarations',
+  cpp.get_id() == 'gcc' ? gcc_false_alarms : '-Wno-deprecated-declarations',
   language: 'cpp',
 )
 
@@ -62,14 +64,64 @@ cpp.has_header('nlohmann/json.hpp', required: true)
 cpp.has_header('utf8.h', required: true)
 add_project_arguments('-DSPDLOG_FMT_EXTERNAL', '-DFMT_HEADER_ONLY', language: 'cpp')
 
+# These handle each byte, element or instruction of a large input. All others get -O1, which
+# compiles a fifth faster.
+tuned_folders = [
+  'src/core',
+  'src/io',
+  'src/report',
+  'src/message',
+  'src/shape',
+  'src/literal',
+  'src/hlo/ir',
+  'src/hlo/proto',
+  'src/hlo/text',
+  'plugins/hlo_text',
+  'plugins/numpy',
+  'plugins/xla_literals',
+]
+unit_template = files('scripts/unit.cc.in')
+
 subdir('proto')
 subdir('src')
 subdir('plugins')
 
+# Most of a small file's time goes into its headers. So each folder is compiled as one file, and
+# folders share a target, which is what can share a precompiled header.
+fs = import('fs')
+units = {'tuned': [], 'plain': proto_units}
+foreach folder, sources : folders
+  includes = []
+  foreach source : sources
+    includes += '#include "@0@"'.format(folder / fs.name(source))
+  endforeach
+  unit = get_option('unity') == 'off' ? sources : configure_file(
+    input: unit_template,
+    output: folder.underscorify() + '.cc',
+    configuration: {'INCLUDES': '\n'.join(includes)},
+  )
+  group = folder in tuned_folders ? 'tuned' : 'plain'
+  units += {group: [units[group], unit]}
+endforeach
+product_libraries = []
+foreach group, sources : units
+  is_lowered = group == 'plain' and get_option('optimization') == '2'
+  product_libraries += static_library(
+    group,
+    sources,
+    version_header,
+    cpp_pch: 'scripts/precompiled.h',
+    dependencies: [core_headers, plugin_libraries],
+    override_options: ['unity=off'] + (is_lowered ? ['optimization=1'] : []),
+  )
+endforeach
+# Whole, because commands, formats and message types register themselves, and nothing refers to them.
+product = declare_dependency(link_whole: product_libraries, dependencies: [core_headers, plugin_libraries])
+
 xlatool = executable(
   'xlatool',
   main_source,
-  dependencies: [core, plugins],
+  dependencies: product,
   link_args: ['-Wl,--gc-sections', static ? '-static' : []],
   install: true,
 )

@@ -1,4 +1,4 @@
-plugin_archives = []
+plugin_count = 0
 plugin_libraries = []
 all_plugins = true
 foreach plugin : [
@@ -23,11 +23,9 @@ foreach plugin : [
   if get_option(plugin).allowed()
     plugin_sources = []
     subdir(plugin)
-    plugin_archives += static_library(plugin, plugin_sources, dependencies: [core_headers, plugin_libraries])
+    folders += {'plugins' / plugin: plugin_sources}
+    plugin_count += 1
   else
     all_plugins = false
   endif
 endforeach
-
-# Whole, because nothing refers to a plugin: it only registers itself.
-plugins = declare_dependency(link_whole: plugin_archives, dependencies: plugin_libraries)

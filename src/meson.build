@@ -1,5 +1,6 @@
-layers = {
-  'core': files(
+# The sources by folder. plugins/meson.build adds to it.
+folders = {
+  'src/core': files(
     'core/diagnostic.cc',
     'core/escape.cc',
     'core/hasher.cc',
@@ -10,7 +11,7 @@ layers = {
     'core/scanner.cc',
     'core/strings.cc',
   ),
-  'io': files(
+  'src/io': files(
     'io/backup.cc',
     'io/file.cc',
     'io/generated.cc',
@@ -24,14 +25,14 @@ layers = {
     'io/text.cc',
     'io/window.cc',
   ),
-  'report': files(
+  'src/report': files(
     'report/json.cc',
     'report/json_parser.cc',
     'report/picture.cc',
     'report/report.cc',
     'report/table.cc',
   ),
-  'message': files(
+  'src/message': files(
     'message/census.cc',
     'message/equality.cc',
     'message/json_parser.cc',
@@ -45,7 +46,7 @@ layers = {
     'message/wire.cc',
     'message/wire_writer.cc',
   ),
-  'shape': files(
+  'src/shape': files(
     'shape/element_type.cc',
     'shape/padding.cc',
     'shape/proto.cc',
@@ -54,7 +55,7 @@ layers = {
     'shape/tensorflow.cc',
     'shape/text.cc',
   ),
-  'literal': files(
+  'src/literal': files(
     'literal/cast.cc',
     'literal/compare.cc',
     'literal/element.cc',
@@ -69,7 +70,7 @@ layers = {
     'literal/stats.cc',
     'literal/summary.cc',
   ),
-  'hlo/ir': files(
+  'src/hlo/ir': files(
     'hlo/ir/async.cc',
     'hlo/ir/attributes.cc',
     'hlo/ir/builder.cc',
@@ -86,7 +87,7 @@ layers = {
     'hlo/ir/stack_frames.cc',
     'hlo/ir/uses.cc',
   ),
-  'hlo/rules': files(
+  'src/hlo/rules': files(
     'hlo/rules/check.cc',
     'hlo/rules/collectives.cc',
     'hlo/rules/control.cc',
@@ -96,13 +97,13 @@ layers = {
     'hlo/rules/reductions.cc',
     'hlo/rules/rules.cc',
   ),
-  'hlo/proto': files(
+  'src/hlo/proto': files(
     'hlo/proto/reader.cc',
     'hlo/proto/renumber.cc',
     'hlo/proto/upgrade.cc',
     'hlo/proto/writer.cc',
   ),
-  'hlo/text': files(
+  'src/hlo/text': files(
     'hlo/text/async_parser.cc',
     'hlo/text/attribute_parser.cc',
     'hlo/text/attribute_table.cc',
@@ -120,7 +121,7 @@ layers = {
     'hlo/text/spellings.cc',
     'hlo/text/syntax.cc',
   ),
-  'hlo/analysis': files(
+  'src/hlo/analysis': files(
     'hlo/analysis/argument_trace.cc',
     'hlo/analysis/change_text.cc',
     'hlo/analysis/collectives.cc',
@@ -135,12 +136,12 @@ layers = {
     'hlo/analysis/source.cc',
     'hlo/analysis/verify.cc',
   ),
-  'hlo/transform': files(
+  'src/hlo/transform': files(
     'hlo/transform/anonymize.cc',
     'hlo/transform/extract.cc',
     'hlo/transform/public_names.cc',
   ),
-  'memory': files(
+  'src/memory': files(
     'memory/advice.cc',
     'memory/assignment.cc',
     'memory/in_place.cc',
@@ -154,7 +155,7 @@ layers = {
     'memory/spaces.cc',
     'memory/usage_report.cc',
   ),
-  'graph': files(
+  'src/graph': files(
     'graph/apply.cc',
     'graph/config.cc',
     'graph/config_parser.cc',
@@ -164,7 +165,7 @@ layers = {
     'graph/plan.cc',
     'graph/propose.cc',
   ),
-  'document': files(
+  'src/document': files(
     'document/binding.cc',
     'document/comparer.cc',
     'document/contents.cc',
@@ -182,7 +183,7 @@ layers = {
     'document/result_names.cc',
     'document/to_message.cc',
   ),
-  'cli': files(
+  'src/cli': files(
     'cli/command.cc',
     'cli/completions.cc',
     'cli/files.cc',
@@ -201,10 +202,4 @@ version_header = configure_file(
   configuration: {'XLATOOL_VERSION': '"@0@"'.format(meson.project_version())},
 )
 
-core_headers = declare_dependency(include_directories: '.', dependencies: [protos.partial_dependency(includes: true, sources: true), libraries])
-layer_libraries = []
-foreach name, sources : layers
-  layer_libraries += static_library(name.underscorify(), sources, version_header, dependencies: core_headers)
-endforeach
-# Whole, because the built-in commands register themselves like plugins.
-core = declare_dependency(link_whole: layer_libraries, dependencies: [core_headers, protos])
+core_headers = declare_dependency(include_directories: '.', dependencies: [protos, libraries])

@@ -4,6 +4,6 @@ foreach name : ['graph', 'objects', 'saved_model', 'tensor', 'tf2xla']
     output: [name + '.pb.cc', name + '.pb.h'],
     command: [protoc_command, '@INPUT@'],
   )
-  proto_sources += generated
+  proto_paths += 'tensorflow' / name
   proto_headers += generated[1]
 endforeach

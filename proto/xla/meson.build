@@ -4,6 +4,6 @@ foreach name : ['attributes', 'buffers', 'dump', 'hlo', 'shape']
     output: [name + '.pb.cc', name + '.pb.h'],
     command: [protoc_command, '@INPUT@'],
   )
-  proto_sources += generated
+  proto_paths += 'xla' / name
   proto_headers += generated[1]
 endforeach
