@@ -1,7 +1,9 @@
 python = find_program('python3')
+add_test_setup('checked', env: {'XLATOOL_CHECK_INVARIANTS': '1'}, is_default: true)
+
 test('include rules', python, args: [files('include_rules.py'), meson.project_source_root()])
 
-if plugin_archives.length() == 0
+if plugin_count == 0
   test('without plugins', python, args: [files('cli/run.py'), xlatool, files('without_plugins.md')])
 elif all_plugins
   subdir('unit')

@@ -63,9 +63,9 @@ absl::StatusOr<const ElementType*> TypeOf(std::string_view descr, const ReadOpti
     if (!code.empty() && (type.numpy == code || type.numpy_name == code)) return &type;
   }
   if (code.starts_with('O'))
-    return Error(place, ": holds pickled Python objects, which are never loaded");
+    return Unsupported(place, ": holds pickled Python objects, which are never loaded");
   if (code != "V1" && code != "V2" && code != "f1")
-    return Error(place, ": XLA has no element type for NumPy's ", Quote(descr));
+    return Unsupported(place, ": XLA has no element type for NumPy's ", Quote(descr));
   // numpy.save loses the name of an ml_dtypes type, and keeps only its width.
   const ElementType* given = options.dtype;
   if (!given && options.shape && options.shape->is_array()) given = options.shape->type;

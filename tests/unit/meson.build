@@ -1,20 +1,27 @@
 unit_sources = files(
-  'damage_test.cc',
-  'input_lists_test.cc',
-  'message_test.cc',
-  'number_text_test.cc',
-  'parallel_test.cc',
-  'registry_test.cc',
-  'round_trip_test.cc',
-  'source_test.cc',
-  'stats_test.cc',
+  'cli/registry_test.cc',
+  'core/number_text_test.cc',
+  'document/damage_test.cc',
+  'document/error_code_test.cc',
+  'document/parallel_test.cc',
+  'document/round_trip_test.cc',
+  'graph/input_lists_test.cc',
+  'hlo/analysis/verify_test.cc',
+  'hlo/ir/attributes_test.cc',
+  'hlo/ir/builder_test.cc',
+  'hlo/proto/proto_test.cc',
+  'hlo/rules/rules_test.cc',
+  'hlo/text/printer_test.cc',
+  'io/source_test.cc',
+  'literal/stats_test.cc',
+  'message/message_test.cc',
 )
 
 unit_tests = executable(
   'unit_tests',
   unit_sources,
   include_directories: include_directories('../..'),
-  dependencies: [core, plugins, dependency('gtest_main'), dependency('gmock')],
+  dependencies: [product, dependency('gtest_main'), dependency('gmock')],
   # Their time goes into compiling, not running.
   override_options: ['optimization=0'],
 )
