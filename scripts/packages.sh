@@ -89,9 +89,9 @@ conda_install() {
   micromamba create -y -q -p "$1" -c conda-forge "${@:2}" >&2
 }
 
-# Debian 12 has no ruff.
-need_ruff() {
-  ! command -v ruff >/dev/null || return 0
-  conda_install "${root:?}/build-tools/ruff" ruff
-  PATH=$PATH:$root/build-tools/ruff/bin
+# need_from_conda PROGRAM: for one that Debian 12 lacks.
+need_from_conda() {
+  ! command -v "$1" >/dev/null || return 0
+  conda_install "${root:?}/build-tools/$1" "$1"
+  PATH=$PATH:$root/build-tools/$1/bin
 }
