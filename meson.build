@@ -76,6 +76,7 @@ tuned_folders = [
   'src/hlo/ir',
   'src/hlo/proto',
   'src/hlo/text',
+  'src/memory',
   'plugins/hlo_text',
   'plugins/numpy',
   'plugins/xla_literals',

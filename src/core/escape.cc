@@ -9,6 +9,7 @@
 
 #include "absl/strings/escaping.h"
 #include "absl/strings/str_replace.h"
+#include "core/number_text.h"
 #include "core/strings.h"
 
 namespace xlatool {
@@ -55,6 +56,15 @@ size_t Utf8Length(std::string_view text) {
   // A valid character is as long as its first byte says.
   const size_t length = std::max(std::countl_one(static_cast<uint8_t>(text[0])), 1);
   return length <= text.size() && IsUtf8(text.substr(0, length)) ? length : 0;
+}
+
+bool IsAscii(std::string_view text) {
+  constexpr uint64_t kHighBits = 0x8080808080808080;
+  uint64_t all = 0;
+  for (; text.size() >= sizeof all; text.remove_prefix(sizeof all))
+    all |= Load<uint64_t>(text.data());
+  for (const char c : text) all |= static_cast<uint8_t>(c);
+  return (all & kHighBits) == 0;
 }
 
 bool IsUtf8(std::string_view text) { return utf8::is_valid(text.begin(), text.end()); }

@@ -14,6 +14,7 @@ inline constexpr uint32_t kFirstLeadHalf = 0xd800, kLastLeadHalf = 0xdbff;
 // The length of the UTF-8 sequence that starts `text`, or 0 if it is invalid or cut short.
 size_t Utf8Length(std::string_view text);
 bool IsUtf8(std::string_view text);
+bool IsAscii(std::string_view text);
 
 // C escapes as protobuf and XLA write them: octal for all that is not printable ASCII.
 void AppendCEscaped(std::string& out, std::string_view bytes);

@@ -42,9 +42,10 @@ void Scanner::Expect(std::string_view symbols) {
 }
 
 std::string_view Scanner::PeekWord() {
-  static const auto kInWord = [] {
+  static constexpr auto kInWord = [] {
     std::array<bool, 256> table{};
-    for (char c = 0; c < INT8_MAX; ++c) table[c] = IsWordChar(c) || c == '.' || c == '-';
+    for (const char c : std::string_view("0123456789_.-")) table[c] = true;
+    for (int i = 0; i <= 'z' - 'a'; ++i) table['a' + i] = table['A' + i] = true;
     return table;
   }();
   const std::string_view rest = Rest();

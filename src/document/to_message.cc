@@ -1,6 +1,5 @@
 #include "document/to_message.h"
 
-#include "absl/strings/ascii.h"
 #include "core/log.h"
 #include "document/messages.h"
 #include "hlo/ir/metadata.h"
@@ -91,7 +90,7 @@ std::optional<Module> WithUtf8Metadata(const Module& module,
                                        std::vector<std::string_view>& changed) {
   std::optional<Module> copy;
   ForEachPlace(module, [&](Place place, const Instruction& instruction) {
-    if (std::ranges::all_of(instruction.metadata, absl::ascii_isascii)) return;
+    if (IsAscii(instruction.metadata)) return;
     Metadata metadata = DecodeMetadata(instruction.metadata);
     bool is_changed = false;
     for (std::string_view* text : {&metadata.op_type, &metadata.op_name, &metadata.source_file,

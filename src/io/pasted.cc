@@ -5,7 +5,6 @@
 #include <atomic>
 
 #include "core/log.h"
-#include "core/number_text.h"
 #include "core/parallel.h"
 #include "io/spool.h"
 #include "io/window.h"
@@ -110,15 +109,6 @@ class Cleaner {
   std::array<char, 2> last_two_ = {};
   std::optional<uint64_t> first_stray_byte_;
 };
-
-bool IsAscii(std::string_view text) {
-  constexpr uint64_t kHighBits = 0x8080808080808080;
-  uint64_t all = 0;
-  for (; text.size() >= sizeof all; text.remove_prefix(sizeof all))
-    all |= Load<uint64_t>(text.data());
-  for (const char c : text) all |= static_cast<uint8_t>(c);
-  return (all & kHighBits) == 0;
-}
 
 struct Inspection {
   bool may_need_cleaning, has_line_feeds;

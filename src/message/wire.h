@@ -56,8 +56,12 @@ inline const char* ReadVarint(const char* begin, const char* end, uint64_t& valu
 }
 
 inline void AppendVarint(std::string& out, uint64_t value) {
-  for (; value >= 0x80; value >>= 7) out += static_cast<char>(value | 0x80);
-  out += static_cast<char>(value);
+  if (value < 0x80) return out.push_back(static_cast<char>(value));
+  char bytes[kMaxVarintBytes];
+  size_t size = 0;
+  for (; value >= 0x80; value >>= 7) bytes[size++] = static_cast<char>(value | 0x80);
+  bytes[size++] = static_cast<char>(value);
+  out.append(bytes, size);
 }
 
 inline void AppendTag(std::string& out, uint32_t number, WireType type) {

@@ -1,5 +1,6 @@
 #include "shape/element_type.h"
 
+#include <algorithm>
 #include <array>
 #include <string>
 #include <vector>
@@ -52,6 +53,9 @@ constexpr auto kTypes = std::to_array<ElementType>({
 // clang-format on
 
 }  // namespace
+
+constinit const ElementType& kTupleType =
+    *std::ranges::find(kTypes, kTuple, &ElementType::category);
 
 std::span<const ElementType> AllElementTypes() { return kTypes; }
 

@@ -61,6 +61,9 @@ std::span<const ElementType> AllElementTypes();
 const ElementType* FindElementType(std::string_view name);
 const ElementType* FindElementType(int number);
 
+// Every new shape starts as an empty tuple, so this needs no search.
+extern const ElementType& kTupleType;
+
 // A type that is known to exist.
 inline const ElementType& TypeNamed(std::string_view name) { return *FindElementType(name); }
 

@@ -43,7 +43,7 @@ struct Layout {
 // An array, a tuple, a token, an opaque value, or a buffer around an array.
 // Shapes from ParseShape and DecodeShape have passed Validate.
 struct Shape {
-  const ElementType* type = &TypeNamed("tuple");
+  const ElementType* type = &kTupleType;
   Index dims = {};                 // A dynamic dimension has its bound, or kUnbounded.
   std::vector<bool> dynamic = {};  // One for each dimension.
   std::optional<Layout> layout = {};

@@ -8,6 +8,7 @@
 #include "hlo/ir/names.h"
 #include "hlo/proto/proto.h"
 #include "hlo/proto/upgrade.h"
+#include "literal/proto.h"
 #include "message/fields.h"
 #include "message/generated.h"
 #include "message/wire.h"
@@ -112,6 +113,20 @@ class ModuleReader {
     return module_.storage->Keep(ReadPayload(window_, record.payload));
   }
 
+  // A module repeats a few scalars many times, and each would take reads of the file. One that is
+  // not valid stays there, so that its error has the right place.
+  Bytes KeepLiteral(Range range) {
+    constexpr uint64_t kSmallLiteral = 64;
+    const Bytes in_file = window_.bytes().Slice(range.begin, range.size());
+    if (range.size() > kSmallLiteral) return in_file;
+    const auto [found, is_new] =
+        small_literals_.try_emplace(std::string(ReadPayload(window_, range)));
+    auto& [wire, copy] = *found;
+    if (is_new) copy = MemoryBytes(wire, in_file.name());
+    if (is_new && !ReadLiteralProto(copy).ok()) copy = {};
+    return copy.empty() ? in_file : copy;
+  }
+
   void ReadComputation(Range range) {
     constexpr uint64_t kLeastInstructionBytes = 32;
     Computation computation;
@@ -167,7 +182,7 @@ class ModuleReader {
         case InstructionProto::kOperandIdsFieldNumber: read_ids(operands_); break;
         case InstructionProto::kControlPredecessorIdsFieldNumber: read_ids(controls_); break;
         case InstructionProto::kLiteralFieldNumber:
-          instruction.literal = window_.bytes().Slice(record.payload.begin, record.payload.size());
+          instruction.literal = KeepLiteral(record.payload);
           break;
         case InstructionProto::kShapeFieldNumber: ReadShape(record.payload, instruction); break;
         case InstructionProto::kCalledComputationIdsFieldNumber:
@@ -318,6 +333,7 @@ class ModuleReader {
   ModuleBuilder builder_;
   Module& module_ = builder_.module();
   std::string attributes_;
+  absl::flat_hash_map<std::string, Bytes> small_literals_;
   std::vector<PendingEdge> operands_, controls_;
   std::vector<PendingCall> calls_;
 };

@@ -66,9 +66,9 @@ class InstructionWriter {
   template <class Items>
   void WriteIds(uint32_t number, const Positions& positions, const Items& items) {
     if (positions.empty()) return;
-    out_.Begin(number);
-    for (const int32_t position : positions) AppendVarint(wire_, items[position].id);
-    out_.End();
+    ids_.clear();
+    for (const int32_t position : positions) AppendVarint(ids_, items[position].id);
+    AppendBytesField(wire_, number, ids_);
   }
 
   void WriteMetadata(std::string_view wire) {
@@ -81,6 +81,7 @@ class InstructionWriter {
   const Module& module_;
   WireWriter& out_;
   std::string& wire_;
+  std::string ids_;
 };
 
 class ModuleWriter {
