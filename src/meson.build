@@ -28,6 +28,7 @@ folders = {
   'src/report': files(
     'report/json.cc',
     'report/json_parser.cc',
+    'report/log_lines.cc',
     'report/picture.cc',
     'report/report.cc',
     'report/table.cc',
@@ -147,6 +148,10 @@ folders = {
     'memory/in_place.cc',
     'memory/liveness.cc',
     'memory/occupancy.cc',
+    'memory/oom_advice.cc',
+    'memory/oom_buffer.cc',
+    'memory/oom_forms.cc',
+    'memory/oom_repeats.cc',
     'memory/oom_report.cc',
     'memory/placement.cc',
     'memory/profile.cc',

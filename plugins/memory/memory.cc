@@ -126,12 +126,11 @@ absl::StatusOr<Subjects> AnalyzeDocument(const std::string& path, const Argument
   ASSIGN_OR_RETURN(const Bytes file, OpenFile(input.file));
   ASSIGN_OR_RETURN(const Bytes bytes, GunzipIfCompressed(file));
   ASSIGN_OR_RETURN(const std::optional<DecodedText> text, DecodeText(bytes));
-  ASSIGN_OR_RETURN(const std::string all, text && !input.part && text->bytes.size() < kGiB
-                                              ? text->bytes.ReadAll(kGiB)
-                                              : "");
+  const Bytes plain = text && !input.part ? text->bytes : Bytes();
+  ASSIGN_OR_RETURN(const std::string head, plain.Slice(0, kMiB).ReadAll());
   const absl::Status no_chart = Error(bytes.name(), ": a report has no schedule to chart");
   const bool is_text = text && !text->could_be_binary;
-  if (const FileKind kind = KindOf(input.file, is_text, all); kind != FileKind::kOther) {
+  if (const FileKind kind = KindOf(input.file, is_text, head); kind != FileKind::kOther) {
     if (std::optional<Subject> subject = AnalyzeBeside(input.file, args))
       return Subjects{*std::move(subject)};
     if (args.Has("output")) return no_chart;
@@ -139,16 +138,23 @@ absl::StatusOr<Subjects> AnalyzeDocument(const std::string& path, const Argument
         ExplainAlone(kind, kind == FileKind::kUsageProto ? bytes : text->bytes, report));
     return Subjects();
   }
-  if (const OomReport pasted = ReadOomReport(all); !pasted.buffers.empty()) {
+  ASSIGN_OR_RETURN(const OomLog log, ReadOomLog(plain));
+  const auto explain_log = [&]() -> absl::StatusOr<Subjects> {
     if (args.Has("output")) return no_chart;
     if (!text->encoding_fault.ok()) Warn(text->encoding_fault.message());
-    ExplainReport(pasted, report);
+    ExplainReports(bytes.name(), log, report);
     return Subjects();
-  }
+  };
+  // A module tells more than an error without a list.
+  const bool has_list = std::ranges::any_of(log.reports, [](const OomReport& one) {
+    return !one.buffers.empty() && !one.failure.buffer;
+  });
+  if (!log.reports.empty() && (has_list || !log.has_module)) return explain_log();
   absl::StatusOr<Document> document = ReadDocument(bytes, options);
-  if (!document.ok() && Contains(Lower(all), "out of memory")) {
-    return Error(bytes.name(), ": this error lists no buffers\n",
-                 "dump the program with XLA_FLAGS=--xla_dump_to=DIR, and run `xlatool memory DIR`");
+  if (!log.reports.empty()) {
+    if (!document.ok() || !OnlyModule(*document).ok()) return explain_log();
+    Note(bytes.name(), ": at line ", log.reports[0].line, " the log also says that it ",
+         ShortfallText(log.reports[0].failure));
   }
   if (document.ok() && input.part) document = Select(*document, *input.part);
   RETURN_IF_ERROR(document.status());
@@ -196,7 +202,7 @@ const Registration<Command> kMemory({
                  "xlatool memory error.log"},
     .parameters = {Positional("INPUT",
                               "A dump folder, a module, a buffer assignment, a usage report, or a "
-                              "log with a TPU or GPU report"),
+                              "log with an out-of-memory error"),
                    Option("by", "source|op|shape",
                           "How to group the buffers that are live at the peak"),
                    ModuleOption(), StageOption(), FrameOption(),

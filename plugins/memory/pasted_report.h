@@ -9,7 +9,11 @@
 
 namespace xlatool {
 
-// For each buffer: its source, what is padded, and what would save how much.
-void ExplainReport(const OomReport& pasted, Report& report);
+// "needed 18.28 GiB of HBM and had 15.48 GiB"
+std::string ShortfallText(const Failure& failure);
+
+// For each report: what was needed and what there was, what that means, what each buffer wastes,
+// and the next step.
+void ExplainReports(const std::string& path, const OomLog& log, Report& report);
 
 }  // namespace xlatool

@@ -1,161 +1,336 @@
 #include "memory/oom_report.h"
 
 #include <algorithm>
+#include <bitset>
+#include <list>
 
 #include "absl/strings/str_replace.h"
+#include "core/number_text.h"
+#include "memory/oom_repeats.h"
 #include "memory/sizes.h"
-#include "shape/padding.h"
-#include "shape/size.h"
-#include "shape/text.h"
+#include "report/log_lines.h"
 
 namespace xlatool {
 namespace {
 
-constexpr std::string_view kSizeKey = "Size:";
+constexpr size_t kMostOpenReports = 1024, kMostListedBuffers = 10000;
+// A GPU's allocator lists all of its chunks before its totals.
+constexpr int64_t kLongestPause = 200000;
+constexpr std::string_view kListTitle = "Largest program allocations in ";
 
-// What follows `key` in the line, wherever a logger's prefix ends.
-std::optional<std::string_view> After(std::string_view line, std::string_view key) {
-  const size_t at = line.find(key);
-  return at == std::string_view::npos ? std::nullopt
-                                      : std::optional(Trim(line.substr(at + key.size())));
-}
-
-// A label can be cut off anywhere, so the closing quote may be missing.
-std::string QuotedAfter(std::string_view line, std::string_view key) {
-  std::string_view rest = After(line, key).value_or("");
-  return ConsumePrefix(rest, "\"") ? std::string(rest.substr(0, rest.find('"'))) : "";
-}
-
-// Nothing if the shape is cut off.
-std::optional<Shape> ShapeAt(std::string_view text) {
-  Scanner in(text);
-  if (!AtShape(in)) return std::nullopt;
-  Shape shape = ReadShape(in);
-  return in.ok() && in.Peek() != '{' && in.Peek() != '.' ? std::optional(shape) : std::nullopt;
-}
-
-void ReadDetail(std::string_view line, ReportedBuffer& buffer) {
-  if (Contains(line, "Operator:") || Contains(line, "metadata={")) {
-    const std::string file = QuotedAfter(line, "source_file=");
-    const std::string_view number = After(line, "source_line=").value_or("");
-    const bool has_line = IsDigit(Scanner(number).Peek());
-    if (!file.empty()) buffer.source = has_line ? Cat(file, ":", Scanner(number).Integer()) : file;
-    if (buffer.op_name.empty()) buffer.op_name = QuotedAfter(line, "op_name=");
-  }
-  if (const auto label = After(line, Contains(line, "XLA Label:") ? "XLA Label:" : "XLA label:")) {
-    buffer.label = *label;
-  } else if (const auto size = After(line, "Unpadded size:")) {
-    buffer.unpadded_bytes = ParseReportedSize(*size);
-  } else if (const auto parameter = After(line, "Entry Parameter Subshape:")) {
-    buffer.shape = ShapeAt(*parameter);
-    buffer.kind = "parameter";
-  } else if (const auto shape = After(line, "Shape:")) {
-    buffer.shape = ShapeAt(*shape);
-  } else if (const auto kind = After(line, "Allocation type:")) {
-    buffer.kind = *kind;
-  }
-}
-
-// Stated sizes have three or four digits. A small one, such as "1.5K", has only two.
-bool RoundsTo(std::optional<int64_t> exact, int64_t stated) {
-  constexpr int64_t kOnePercent = 100, kHalfATenthOfKiB = 52;
-  const int64_t slack = stated / kOnePercent + (std::cmp_less(stated, kKiB) ? 0 : kHalfATenthOfKiB);
-  return exact && std::abs(*exact - stated) <= slack;
-}
-
-// Older reports leave the tiles out of a shape, although they count in its size.
-void FindSizedShape(ReportedBuffer& buffer) {
-  const Index usual_tpu_tile = {8, 128};
-  for (const Shape& shape :
-       {*buffer.shape, WithTile(*buffer.shape, usual_tpu_tile).value_or(*buffer.shape)}) {
-    if (!RoundsTo(PaddedBytes(shape), buffer.bytes)) continue;
-    buffer.sized_shape = shape;
-    buffer.bytes = PaddedBytes(shape).value_or(0);
-    return;
-  }
-}
-
-// The label shows the operands, of which one may have the same sizes in a better layout.
-void FindLeanerOperand(ReportedBuffer& buffer) {
-  const std::string same_sizes = ShapeText(*buffer.shape) + "{";
-  std::optional<int64_t> least = buffer.bytes;
-  for (size_t at = 0; (at = buffer.label.find(same_sizes, at)) != std::string::npos; ++at) {
-    const std::optional<Shape> operand = ShapeAt(std::string_view(buffer.label).substr(at));
-    const bool is_tiled = operand && operand->layout && !operand->layout->tiles.empty();
-    if (!is_tiled || PaddedBytes(*operand) >= least) continue;
-    buffer.leaner_operand = operand;
-    least = PaddedBytes(*operand);
-  }
-}
-
-void Interpret(ReportedBuffer& buffer) {
-  if (!buffer.shape) buffer.shape = ShapeAt(After(buffer.label, " = ").value_or(""));
-  if (!buffer.shape || !buffer.shape->is_array()) return;
-  FindSizedShape(buffer);
-  if (!buffer.unpadded_bytes || RoundsTo(UnpaddedBytes(*buffer.shape), *buffer.unpadded_bytes))
-    buffer.unpadded_bytes = UnpaddedBytes(*buffer.shape);
-  FindLeanerOperand(buffer);
-}
-
-// An exception's repr has the whole report on one line.
-std::string Unescaped(std::string_view text) {
-  const bool is_escaped = std::ranges::any_of(Split(text, '\n'), [](std::string_view line) {
-    return Contains(After(line, kSizeKey).value_or(""), "\\n");
-  });
-  if (!is_escaped) return std::string(text);
-  return absl::StrReplaceAll(ToAbsl(text), {{"\\n", "\n"}, {"\\t", "\t"}, {"\\\"", "\""}});
-}
-
-std::string WithoutTabs(std::string text) {
+// Outside quotes, each run of white space becomes one space.
+std::string WithSingleSpaces(std::string_view line) {
+  std::string text;
   bool is_quoted = false;
-  for (char& c : text) {
+  // Within a record's string, no-break spaces have not been cleaned away.
+  const std::string plain = absl::StrReplaceAll(ToAbsl(line), {{"\u00a0", " "}});
+  for (const char c : Trim(plain)) {
     if (c == '"') is_quoted = !is_quoted;
-    if (c == '\n') is_quoted = false;
-    if (c == '\t' && !is_quoted) c = ' ';
+    if (is_quoted || !IsSpace(c)) {
+      text += c;
+    } else if (!text.ends_with(' ')) {
+      text += ' ';
+    }
   }
   return text;
 }
 
-// A TPU's entry starts with `1. Size:`, and a GPU's with `Size:` below `Buffer 1:`.
-std::optional<int64_t> SizeOfNewEntry(std::string_view line, std::string_view previous_line) {
-  const std::optional<std::string_view> size = After(line, kSizeKey);
-  if (!size) return std::nullopt;
-  std::string_view before = Trim(line.substr(0, line.find(kSizeKey)));
-  const bool is_numbered = ConsumeSuffix(before, ".") && !before.empty() && IsDigit(before.back());
-  const bool is_below_title =
-      Contains(previous_line, "Buffer ") && Trim(previous_line).ends_with(':');
-  return is_numbered || is_below_title ? ParseReportedSize(*size) : std::nullopt;
+// Whether a word of a prefix is a time, as in "10:00:07.25" or "00:00:1760000000.1".
+bool IsClockTime(std::string_view word) {
+  constexpr std::string_view kForm = "0:00:00";
+  const auto fits = [](char c, char form) { return form == '0' ? IsDigit(c) : c == form; };
+  return !std::ranges::search(word, kForm, fits).empty();
 }
 
-std::string_view HeadlineIn(std::string_view line) {
-  for (const std::string_view start : {"Ran out of memory", "Out of memory"}) {
-    if (Contains(line, start)) return Trim(line.substr(line.find(start)));
+// A line's prefix without its time, which leaves what tells its process from others.
+std::string SpeakerOf(std::string_view prefix) {
+  std::string speaker;
+  for (const std::string_view word : Split(prefix, ' ')) {
+    if (word.empty()) continue;
+    // Some launchers put no space between a rank and what follows, as in "[rank3]:10:00:07".
+    Append(speaker, IsClockTime(word) ? word.substr(0, word.find(']') + 1) : word, " ");
   }
-  return "";
+  return speaker;
 }
+
+// Takes the number that ends `text`.
+std::optional<int64_t> TakeLastNumber(std::string_view& text) {
+  const size_t start = text.find_last_not_of("0123456789") + 1;
+  const std::optional<int64_t> number = ParseInteger(text.substr(start));
+  if (number) text = text.substr(0, start);
+  return number;
+}
+
+// For an entry whose other lines may be another's.
+void KeepWhatSizeConfirms(ReportedBuffer& buffer) {
+  buffer = {.bytes = buffer.bytes, .shape = buffer.sized_shape ? buffer.shape : std::nullopt};
+  Interpret(buffer);
+}
+
+// Sorts lines into reports, of which each process has its own open.
+class ReportReader {
+ public:
+  bool Wants(const LogLine& line) {
+    while (!open_.empty() && open_.back().last_line + kLongestPause < line.number) CloseOldest();
+    log_.has_module = log_.has_module || Contains(line.text, "HloModule ");
+    return !open_.empty() || MayHaveHeadline(line.text) || Contains(line.text, "Size:") ||
+           Contains(line.text, "Buffer");
+  }
+
+  void Read(const LogLine& raw) {
+    const std::string line = WithSingleSpaces(raw.text);
+    number_ = raw.number;
+    if (line.empty()) return;
+    const std::optional<BufferLine> field = ReadBufferLine(line);
+    const std::optional<size_t> headline = FindHeadline(line);
+    if (headline && (!field || field->prefix.size() > *headline))
+      return StartReport(line, *headline);
+    const int wrapped_lines = std::exchange(lines_left_to_wrap_, 0);
+    if (field) return ReadField(*field);
+    if (ReadListTitle(line) || ReadBufferTitle(line) || ReadSummary(line) || wrapped_lines == 0)
+      return;
+    Append(open_.front().more, line, " ");
+    lines_left_to_wrap_ = wrapped_lines - 1;
+  }
+
+  OomLog Finish() && {
+    while (!open_.empty()) CloseOldest();
+    distinct_.MoveInto(log_);
+    return std::move(log_);
+  }
+
+ private:
+  struct OpenReport {
+    std::string speaker, message, more;
+    OomReport report;
+    int64_t last_line = 0;
+    bool takes_list = true, has_title = false;
+    int64_t entry = 0;         // The last one's number. A list without sizes has no numbers.
+    std::bitset<8> has_field;  // Of the last entry. All, once it has ended.
+
+    // Its lines alternate with those of a report with the same prefix, and not one for one.
+    bool is_mixed = false, is_out_of_step = false;
+
+    bool Lacks(BufferField field) const {
+      return !report.buffers.empty() && !has_field[static_cast<size_t>(field)];
+    }
+  };
+
+  // The open reports that a line with this prefix can belong to, the latest first. A prefix that no
+  // report has may hold a counter, and then says nothing.
+  template <class Fits>
+  std::vector<OpenReport*> Candidates(std::string_view prefix, Fits fits) {
+    const std::string speaker = SpeakerOf(prefix);
+    const auto has_speaker = [&](const OpenReport& open) {
+      return open.speaker.starts_with(speaker);
+    };
+    const bool is_known = std::ranges::any_of(open_, has_speaker);
+    std::vector<OpenReport*> found;
+    for (OpenReport& open : open_) {
+      if ((!is_known || has_speaker(open)) && fits(open)) found.push_back(&open);
+    }
+    return found;
+  }
+
+  // Makes it the latest.
+  OpenReport& Touch(OpenReport& open) {
+    open_.splice(open_.begin(), open_, std::ranges::find_if(open_, [&](const OpenReport& other) {
+                   return &other == &open;
+                 }));
+    open.last_line = number_;
+    return open;
+  }
+
+  OpenReport& Open(std::string_view prefix) {
+    if (open_.size() == kMostOpenReports) CloseOldest();
+    return open_.emplace_front(OpenReport{
+        .speaker = SpeakerOf(prefix), .report = {.line = number_}, .last_line = number_});
+  }
+
+  // The latest report that still waits for its list, or else one without a headline.
+  template <class Fits>
+  OpenReport& OpenList(std::string_view prefix, Fits fits) {
+    const std::vector<OpenReport*> waiting = Candidates(prefix, [&](const OpenReport& open) {
+      return open.takes_list && open.entry == 0 && fits(open);
+    });
+    return waiting.empty() ? Open(prefix) : Touch(*waiting[0]);
+  }
+
+  void StartReport(std::string_view line, size_t start) {
+    constexpr int kMostWrappedLines = 3;
+    constexpr size_t kLongestMessage = 64 * kKiB;
+    OpenReport& open = Open(line.substr(0, start));
+    CloseEarlierOf(open.speaker);
+    open.message = line.substr(start, kLongestMessage);
+    const Failure failure = ReadFailure(open.message, "");
+    open.report.failure.space = failure.space;
+    open.takes_list = failure.kind == FailureKind::kProgram || failure.kind == FailureKind::kPool ||
+                      failure.kind == FailureKind::kTemporaries ||
+                      failure.kind == FailureKind::kUnstated;
+    lines_left_to_wrap_ = kMostWrappedLines;
+  }
+
+  bool ReadListTitle(std::string_view line) {
+    const size_t at = line.find(kListTitle);
+    if (at == std::string_view::npos) return false;
+    const std::string space = Lower(Split(line.substr(at + kListTitle.size()), ':')[0]);
+    OpenReport& open = OpenList(line.substr(0, at), [&](const OpenReport& candidate) {
+      const std::string& stated = candidate.report.failure.space;
+      return !candidate.has_title && (stated.empty() || stated == space);
+    });
+    open.has_title = true;
+    open.report.failure.space = space;
+    return true;
+  }
+
+  // A GPU's entry starts with `Buffer 1:`.
+  bool ReadBufferTitle(std::string_view line) {
+    if (!ConsumeSuffix(line, ":")) return false;
+    const std::optional<int64_t> number = TakeLastNumber(line);
+    if (!number || !ConsumeSuffix(line, "Buffer ")) return false;
+    StartEntry(line, *number);
+    return true;
+  }
+
+  bool ReadSummary(std::string_view line) {
+    const SummaryLine summary = ReadSummaryLine(line);
+    for (const ReportedFigure& figure : summary.figures) {
+      const std::vector<OpenReport*> found =
+          Candidates(summary.prefix, [&](const OpenReport& open) {
+            return open.takes_list && open.report.buffers.empty() &&
+                   !open.report.failure.Figure(figure.name);
+          });
+      if (!found.empty()) found[0]->report.failure.figures.push_back(figure);
+    }
+    return !summary.figures.empty();
+  }
+
+  OpenReport& StartEntry(std::string_view prefix, int64_t number) {
+    const std::vector<OpenReport*> alike =
+        Candidates(prefix, [](const OpenReport& open) { return open.takes_list; });
+    auto found = std::ranges::find_if(alike, [&](const OpenReport* open) {
+      return open->entry > 0 && open->entry == number - 1;
+    });
+    // People leave entries out.
+    if (found == alike.end())
+      found = std::ranges::find_if(
+          alike, [&](const OpenReport* open) { return open->entry > 0 && open->entry < number; });
+    const bool has_titled = std::ranges::any_of(alike, [](const OpenReport* open) {
+      return open->has_title && open->report.buffers.empty();
+    });
+    const auto awaits_entries = [&](const OpenReport& open) {
+      return open.has_title || !has_titled;
+    };
+    OpenReport& open = found == alike.end() ? OpenList(prefix, awaits_entries) : Touch(**found);
+    if (!alike.empty() && alike[0] != &open && found != alike.end()) {
+      open.is_mixed = alike[0]->is_mixed = true;
+      open.is_out_of_step |= alike[0]->entry != number;
+      alike[0]->is_out_of_step |= open.is_out_of_step;
+    }
+    // What came before the first entry was another report's.
+    if (open.entry == 0) open.report.buffers.clear();
+    open.entry = number;
+    open.speaker = SpeakerOf(prefix);
+    AddEntry(open);
+    return open;
+  }
+
+  static void AddEntry(OpenReport& open) {
+    open.has_field.set();
+    if (open.report.buffers.size() == kMostListedBuffers) return;
+    open.report.buffers.emplace_back();
+    open.has_field.reset();
+  }
+
+  void ReadField(const BufferLine& line) {
+    // A TPU's entry starts with `1. Size:`.
+    std::string_view prefix = Trim(line.prefix);
+    if (line.field == BufferField::kSize && ConsumeSuffix(prefix, ".")) {
+      const std::optional<int64_t> number = TakeLastNumber(prefix);
+      if (number && ParseReportedSize(line.value)) Fill(StartEntry(prefix, *number), line);
+      return;
+    }
+    const std::vector<OpenReport*> found =
+        Candidates(line.prefix, [&](const OpenReport& open) { return open.Lacks(line.field); });
+    const auto is_in_step = [&](const OpenReport* open) {
+      return open->entry == found[0]->entry &&
+             SizesAgree(open->report.buffers.back().bytes, found[0]->report.buffers.back().bytes);
+    };
+    const std::vector<OpenReport*> unfinished = Candidates(
+        line.prefix, [](const OpenReport& open) { return open.Lacks(BufferField::kEnd); });
+    if (line.field != BufferField::kEnd &&
+        (found.empty() || !std::ranges::all_of(unfinished, is_in_step))) {
+      for (OpenReport* open : Candidates(line.prefix, [](const OpenReport&) { return true; }))
+        open->is_out_of_step = true;
+    }
+    found.empty() ? StartEntryWithoutSize(line) : Fill(*found[0], line);
+  }
+
+  void StartEntryWithoutSize(const BufferLine& line) {
+    const std::vector<OpenReport*> found = Candidates(
+        line.prefix, [](const OpenReport& open) { return open.has_title || open.entry > 0; });
+    if (found.empty() || found[0]->entry > 0 || line.field == BufferField::kEnd) return;
+    AddEntry(Touch(*found[0]));
+    Fill(*found[0], line);
+  }
+
+  static void Fill(OpenReport& open, const BufferLine& line) {
+    if (!open.Lacks(line.field)) return;
+    SetField(line.field, line.value, open.report.buffers.back());
+    open.has_field.set(static_cast<size_t>(line.field));
+    if (line.field == BufferField::kEnd || line.field == BufferField::kKind) open.has_field.set();
+  }
+
+  // A process tells of one failure at a time. Only processes without a prefix need several open.
+  void CloseEarlierOf(const std::string& speaker) {
+    constexpr int kMostOpenAlike = 128;
+    int seen = 0;
+    const auto surplus = std::ranges::find_if(open_, [&](const OpenReport& open) {
+      return speaker.starts_with(open.speaker) && ++seen > kMostOpenAlike;
+    });
+    if (surplus != open_.end()) Close(surplus);
+  }
+
+  void CloseOldest() { Close(std::prev(open_.end())); }
+
+  void Close(std::list<OpenReport>::iterator place) {
+    OpenReport open = std::move(*place);
+    open_.erase(place);
+    OomReport& report = open.report;
+    if (open.entry > 0)
+      std::erase_if(report.buffers, [](const ReportedBuffer& buffer) { return !buffer.bytes; });
+    if (open.message.empty() && report.buffers.empty()) return;
+    if (!open.message.empty()) {
+      Failure stated = ReadFailure(open.message, open.more);
+      std::ranges::move(report.failure.figures, std::back_inserter(stated.figures));
+      if (stated.space.empty()) stated.space = report.failure.space;
+      report.failure = std::move(stated);
+    }
+    Conclude(report.failure);
+    if (report.failure.buffer && report.buffers.empty()) report.buffers = {*report.failure.buffer};
+    std::ranges::for_each(report.buffers, Interpret);
+    if (open.is_mixed && open.is_out_of_step) {
+      log_.is_tangled = true;
+      std::ranges::for_each(report.buffers, KeepWhatSizeConfirms);
+    }
+    distinct_.Add(std::move(report));
+  }
+
+  std::list<OpenReport> open_;  // The latest first.
+  DistinctReports distinct_;
+  OomLog log_;
+  int64_t number_ = 0;
+  int lines_left_to_wrap_ = 0;
+};
 
 }  // namespace
 
-OomReport ReadOomReport(std::string_view text) {
-  constexpr std::string_view kEndOfEntry = "=====";
-  OomReport report;
-  if (!Contains(text, kSizeKey)) return report;
-  const std::string plain = WithoutTabs(Unescaped(text));
-  std::string_view previous_line;
-  bool in_entry = false;
-  for (const std::string_view line : Split(plain, '\n')) {
-    if (const std::optional<int64_t> size = SizeOfNewEntry(line, previous_line)) {
-      report.buffers.push_back({*size});
-      in_entry = true;
-    } else if (in_entry) {
-      ReadDetail(line, report.buffers.back());
-      in_entry = !Contains(line, kEndOfEntry);
-    }
-    if (!Trim(line).empty()) previous_line = line;
-    if (report.headline.empty()) report.headline = HeadlineIn(line);
-  }
-  std::ranges::for_each(report.buffers, Interpret);
-  return report;
+absl::StatusOr<OomLog> ReadOomLog(const Bytes& text) {
+  ReportReader reader;
+  RETURN_IF_ERROR(ForEachLogLine(
+      text, [&](const LogLine& line) { return reader.Wants(line); },
+      [&](const LogLine& line) { reader.Read(line); }));
+  return std::move(reader).Finish();
 }
 
 }  // namespace xlatool

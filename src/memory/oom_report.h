@@ -1,34 +1,36 @@
-// The list of buffers in an out-of-memory error from a TPU or a GPU, as people paste it.
+// The out-of-memory errors in a log, from a TPU, a GPU or a CPU.
 
 #pragma once
 
 #include <cstdint>
 #include <optional>
 #include <string>
-#include <string_view>
 #include <vector>
 
-#include "shape/shape.h"
+#include "io/source.h"
+#include "memory/oom_buffer.h"
+#include "memory/oom_forms.h"
 
 namespace xlatool {
 
-struct ReportedBuffer {
-  int64_t bytes =
-      0;  // Exact where the shape gives the stated size; else that size, which is rounded.
-  std::optional<int64_t> unpadded_bytes;
-  std::optional<Shape> shape;  // As the report gives it.
-  // The shape that gives the size. It has an assumed T(8,128) where only that explains the size.
-  std::optional<Shape> sized_shape;
-  std::string source, op_name, label, kind;
-  // An operand in the label with the same sizes, in a layout that takes less.
-  std::optional<Shape> leaner_operand;
-};
-
+// One failure, however often the log tells of it.
 struct OomReport {
-  std::string headline;
-  std::vector<ReportedBuffer> buffers;  // In the report's order. Empty if the text has no report.
+  Failure failure;                      // Without a headline, its kind is kUnstated.
+  std::vector<ReportedBuffer> buffers;  // In the report's order.
+  int64_t line = 0;                     // Where it first starts, for their order.
+  int64_t occurrences = 1;
 };
 
-OomReport ReadOomReport(std::string_view text);
+struct OomLog {
+  // In the order of the log. A warning is among them only if nothing failed.
+  std::vector<OomReport> reports;
+  std::vector<OomReport> warnings;  // Those beside a failure.
+  bool has_more = false;            // There were too many distinct ones to keep.
+  bool has_module = false;          // The log also prints HLO.
+  // Details were left out, as the lines of several processes could not be told apart.
+  bool is_tangled = false;
+};
+
+absl::StatusOr<OomLog> ReadOomLog(const Bytes& text);
 
 }  // namespace xlatool

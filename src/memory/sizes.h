@@ -18,4 +18,7 @@ inline int64_t AddBytes(int64_t a, int64_t b) { return a + std::min(b, INT64_MAX
 // The size that starts `text`: "16.00G", "1.50MiB", "512B" or "512". Units are powers of 1024.
 std::optional<int64_t> ParseReportedSize(std::string_view text);
 
+// Whether a report could state `exact` as the rounded size `stated`.
+bool RoundsTo(std::optional<int64_t> exact, int64_t stated);
+
 }  // namespace xlatool

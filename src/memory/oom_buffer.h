@@ -1,0 +1,49 @@
+// One entry in an out-of-memory error's list of buffers.
+
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "shape/shape.h"
+
+namespace xlatool {
+
+struct ReportedBuffer {
+  // Exact where the shape gives the stated size; else that size, which is rounded.
+  std::optional<int64_t> bytes, unpadded_bytes;
+  std::optional<Shape> shape;  // As the report gives it.
+  // The shape that gives the size. It has an assumed T(8,128) where only that explains the size.
+  std::optional<Shape> sized_shape;
+  std::string source, op_name, label, kind;
+  // An operand in the label with the same sizes, in a layout that takes less.
+  std::optional<Shape> leaner_operand;
+};
+
+// What one line of an entry states.
+enum class BufferField : uint8_t {
+  kSize,
+  kOperator,
+  kShape,
+  kParameterShape,
+  kUnpaddedSize,
+  kLabel,
+  kKind,
+  kEnd,
+};
+
+struct BufferLine {
+  BufferField field;
+  std::string_view prefix, value;
+};
+
+// Nothing for any other line.
+std::optional<BufferLine> ReadBufferLine(std::string_view line);
+void SetField(BufferField field, std::string_view value, ReportedBuffer& buffer);
+
+// Once all fields are set, works out what follows from the shape.
+void Interpret(ReportedBuffer& buffer);
+
+}  // namespace xlatool

@@ -1,0 +1,82 @@
+// The wordings of XLA's out-of-memory errors, and what each kind means.
+
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "memory/oom_buffer.h"
+
+namespace xlatool {
+
+enum class FailureKind : uint8_t {
+  kUnstated,
+  kProgram,
+  kOnChip,
+  kTemporaries,
+  kCores,
+  kOneArray,
+  kScoped,
+  kSparseCore,
+  kFull,
+  kFragmented,
+  kLoading,
+  kPool,
+  kHost,
+  kDriver,
+  kSharedMemory,
+  kCommandBuffers,
+  // The program goes on after these.
+  kRematerialization,
+  kArguments,
+  kWorkspace,
+};
+
+struct FailureAdvice {
+  std::string_view name, meaning, next_step;
+};
+
+const FailureAdvice& AdviceFor(FailureKind kind);
+
+// A figure beside what was needed and what there was, such as the arguments' share.
+struct ReportedFigure {
+  std::string name;
+  int64_t bytes;
+};
+
+struct Failure {
+  FailureKind kind = FailureKind::kUnstated;
+  std::string message;
+  std::string space;  // "hbm", "vmem", "host" and so on. Empty if the error does not tell.
+  std::optional<int64_t> needed_bytes, available_bytes;
+  std::vector<ReportedFigure> figures;
+  std::optional<ReportedBuffer> buffer;  // One that the message itself describes.
+
+  bool is_warning() const { return kind >= FailureKind::kRematerialization; }
+  std::optional<int64_t> Figure(std::string_view name) const;
+};
+
+// A quick test that every line with a headline passes.
+bool MayHaveHeadline(std::string_view line);
+
+// Where the message of a failure starts in the line, after any prefix. The line has single spaces.
+std::optional<size_t> FindHeadline(std::string_view line);
+
+// `message` starts with a headline. `more` is the text after it, in case its line was wrapped.
+Failure ReadFailure(std::string_view message, std::string_view more);
+
+// The figures that a line of a report's summary states, and the line's prefix.
+struct SummaryLine {
+  std::string_view prefix;
+  std::vector<ReportedFigure> figures;
+};
+
+SummaryLine ReadSummaryLine(std::string_view line);
+
+// Once all figures are in, works out what was available and which kind of failure that makes it.
+void Conclude(Failure& failure);
+
+}  // namespace xlatool
