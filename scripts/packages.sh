@@ -16,6 +16,10 @@ build libabsl-dev pc absl_statusor
 build zlib1g-dev pc zlib
 build libminizip-dev pc minizip
 build libpng-dev pc libpng
+build libarchive-dev pc libarchive
+build libacl1-dev pc libarchive
+build liblz4-dev pc libarchive
+build libzstd-dev pc libarchive
 build libgtest-dev pc gtest_main
 build libgmock-dev pc gmock
 build libcxxopts-dev h cxxopts.hpp

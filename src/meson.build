@@ -12,6 +12,8 @@ folders = {
     'core/strings.cc',
   ),
   'src/io': files(
+    'io/archive.cc',
+    'io/archive_paths.cc',
     'io/backup.cc',
     'io/file.cc',
     'io/generated.cc',
@@ -171,6 +173,7 @@ folders = {
     'graph/propose.cc',
   ),
   'src/document': files(
+    'document/archives.cc',
     'document/binding.cc',
     'document/comparer.cc',
     'document/contents.cc',

@@ -24,7 +24,7 @@ LAYERS = [
 ]
 GENERATED = ("proto/", "absl/", "version.h")
 # Slow to compile, so each stays in one file.
-HEAVY = ["cxxopts.hpp", "spdlog/", "nlohmann/"]
+HEAVY = ["cxxopts.hpp", "spdlog/", "nlohmann/", "archive.h"]
 
 
 def include_faults(path: Path, root: Path) -> list[str]:

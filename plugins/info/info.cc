@@ -174,7 +174,8 @@ absl::Status RunInfo(const Arguments& args, Report& report) {
       continue;
     }
     const absl::StatusOr<std::vector<Program>>& programs = contents.programs;
-    if (programs.ok()) report.Continue(SummarizeDump(input, *programs, args.Get("module"), report));
+    if (programs.ok())
+      report.Continue(SummarizeDump(contents.path, *programs, args.Get("module"), report));
     if (programs.ok() && (programs->front().subfolder.empty() || args.Has("module"))) continue;
     // A folder that XLA did not name is just its files. Beside dumps, not all need be XLA's.
     const std::vector<std::string> paths = contents.Files().value_or(std::vector<std::string>());

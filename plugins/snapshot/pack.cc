@@ -234,7 +234,9 @@ class Repacker {
 
 absl::Status RunPack(const Arguments& args, Report& report) {
   const std::vector<std::string>& inputs = args.All("INPUT");
-  const std::string& first = inputs[0];
+  // Alone, a zip of an unpacked snapshot is a folder, although it holds arrays as an npz does.
+  const std::string folder = SplitPart(inputs[0] + "/").file;
+  const std::string first = IsDirectory(folder) && !IsDirectory(inputs[0]) ? folder : inputs[0];
   ASSIGN_OR_RETURN(const ReadOptions options, ReadOptionsFrom(args));
   ASSIGN_OR_RETURN(const Format* format, OutputFormat(args, "pb"));
   Document snapshot;

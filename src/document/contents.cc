@@ -16,7 +16,9 @@ absl::StatusOr<std::vector<std::string>> Contents::Files() const {
 }
 
 Contents ListContents(const std::string& path, const ReadOptions& options) {
-  if (IsDumpFolder(path)) return {path, std::nullopt, ListPrograms(path)};
+  const FileAndPart target = SplitPart(path);
+  if (!target.part && IsDumpFolder(target.file))
+    return {target.file, std::nullopt, ListPrograms(target.file)};
   return {path, path, std::vector{Program{.stages = {{.path = path, .options = options}}}}};
 }
 

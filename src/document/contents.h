@@ -1,5 +1,5 @@
 // What a path on the command line holds. Commands get their programs from here, and so need not
-// know whether it is a file or a folder.
+// know whether it is a file, a folder or an archive.
 
 #pragma once
 

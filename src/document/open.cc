@@ -3,6 +3,7 @@
 #include "core/log.h"
 #include "core/memory.h"
 #include "core/registry.h"
+#include "document/archives.h"
 #include "document/result_names.h"
 #include "io/file.h"
 #include "io/gzip.h"
@@ -103,9 +104,7 @@ std::optional<std::string> SavedModelFile(const std::string& directory) {
   return std::nullopt;
 }
 
-}  // namespace
-
-FileAndPart SplitPart(const std::string& argument) {
+FileAndPart SplitAtFile(const std::string& argument) {
   if (Exists(argument)) return {argument, std::nullopt};
   for (size_t colon = argument.rfind(':'); colon != std::string::npos && colon > 0;
        colon = argument.rfind(':', colon - 1)) {
@@ -114,6 +113,10 @@ FileAndPart SplitPart(const std::string& argument) {
   }
   return {argument, std::nullopt};
 }
+
+}  // namespace
+
+FileAndPart SplitPart(const std::string& argument) { return IntoArchive(SplitAtFile(argument)); }
 
 bool IsDumpFolder(const std::string& path) { return IsDirectory(path) && !SavedModelFile(path); }
 
@@ -131,7 +134,7 @@ absl::StatusOr<Document> ReadDocument(const Bytes& bytes, const ReadOptions& opt
 
 absl::StatusOr<Document> OpenDocument(const std::string& argument, const ReadOptions& options) {
   FileAndPart target = SplitPart(argument);
-  if (IsDumpFolder(target.file)) return Error(target.file, ": is a folder; name one file in it");
+  if (IsDumpFolder(target.file)) return NotOneFile(target.file);
   if (IsDirectory(target.file)) target.file = SavedModelFile(target.file).value_or("");
   ASSIGN_OR_RETURN(const Bytes bytes, OpenFile(target.file));
   ASSIGN_OR_RETURN(Document document, ReadDocument(bytes, options));

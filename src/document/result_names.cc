@@ -29,10 +29,10 @@ std::vector<std::string> ResultNames(const std::string& path) {
   const std::optional<DumpFileName> file = ParseDumpFileName(BaseName(path));
   if (!file || !file->id) return {};
   const std::string folder = absl::StrFormat("module_%04d.%s", *file->id, file->module);
-  const absl::StatusOr<Bytes> mlir =
-      OpenFile(JoinPath(JoinPath(DirectoryName(path), folder), "module.mlir"));
-  if (!mlir.ok()) return {};
-  const std::string head = mlir->Slice(0, kSignatureBytes).ReadAll().value_or("");
+  const std::string mlir = JoinPath(JoinPath(DirectoryName(path), folder), "module.mlir");
+  if (!Exists(mlir)) return {};
+  const std::string head =
+      OpenFile(mlir).value_or(Bytes()).Slice(0, kSignatureBytes).ReadAll().value_or("");
   const size_t start = head.find("func.func public @main(");
   if (start == std::string::npos) return {};
   return NamesInSignature(std::string_view(head).substr(start, LineEnd(head, start) - start));

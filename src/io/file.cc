@@ -10,8 +10,10 @@
 #include <csignal>
 #include <filesystem>
 #include <fstream>
+#include <set>
 
 #include "core/number_text.h"
+#include "io/archive_paths.h"
 #include "io/backup.h"
 #include "io/spool.h"
 
@@ -36,6 +38,20 @@ absl::StatusOr<Bytes> SpoolStream(int descriptor, const std::string& name) {
     }
   }
   return spool.Take();
+}
+
+// Nothing for a path that exists on disk, be it an archive.
+std::optional<ArchivePath> BelowArchive(const std::string& path) {
+  return access(path.c_str(), F_OK) == 0 ? std::nullopt : ArchivePath::Of(path);
+}
+
+std::vector<std::string> SubfoldersIn(const ArchivePath& archive) {
+  std::set<std::string> folders = {""};
+  for (const std::string_view file : archive.AllFiles().value_or(std::vector<std::string_view>())) {
+    const std::string folder(DirectoryName(file));
+    if (!Contains("/" + folder, "/.")) folders.insert(folder);
+  }
+  return {folders.begin(), folders.end()};
 }
 
 // Owns its descriptor.
@@ -152,7 +168,16 @@ fs::path FollowLinks(const std::string& path) {
 
 }  // namespace
 
+absl::StatusOr<Bytes> OpenRegularFile(const std::string& path) {
+  const int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC);
+  struct stat info{};
+  if (descriptor < 0 || fstat(descriptor, &info) != 0) return SystemError(path, "cannot open");
+  RememberInput(descriptor);
+  return FileBytes(descriptor, info.st_size, path);
+}
+
 absl::StatusOr<Bytes> OpenFile(const std::string& path) {
+  if (const std::optional<ArchivePath> member = BelowArchive(path)) return member->Open();
   const std::string name = path == "-" ? "<stdin>" : path;
   const int descriptor = path == "-" ? dup(STDIN_FILENO) : open(path.c_str(), O_RDONLY | O_CLOEXEC);
   struct stat info{};
@@ -203,9 +228,14 @@ absl::Status RemoveFile(const std::string& path) {
   return unlink(path.c_str()) == 0 ? absl::OkStatus() : SystemError(path, "cannot remove");
 }
 
-bool Exists(const std::string& path) { return access(path.c_str(), F_OK) == 0; }
+bool Exists(const std::string& path) {
+  if (access(path.c_str(), F_OK) == 0) return true;
+  const std::optional<ArchivePath> member = ArchivePath::Of(path);
+  return member && (member->IsFile() || member->IsFolder());
+}
 
 bool IsDirectory(const std::string& path) {
+  if (const std::optional<ArchivePath> member = BelowArchive(path)) return member->IsFolder();
   std::error_code error;
   return fs::is_directory(path, error);
 }
@@ -241,6 +271,11 @@ absl::Status CreateDirectories(const std::string& path) {
 
 absl::StatusOr<std::vector<std::string>> ListFiles(const std::string& directory) {
   std::vector<std::string> paths;
+  if (const std::optional<ArchivePath> archive = ArchivePath::Of(directory)) {
+    ASSIGN_OR_RETURN(const std::vector<std::string_view> names, archive->OwnFiles());
+    for (const std::string_view name : names) paths.push_back(JoinPath(directory, name));
+    return paths;
+  }
   std::error_code error;
   for (fs::directory_iterator entry(directory, error), end; entry != end; entry.increment(error)) {
     std::error_code unreadable;
@@ -252,6 +287,8 @@ absl::StatusOr<std::vector<std::string>> ListFiles(const std::string& directory)
 }
 
 std::vector<std::string> ListSubfolders(const std::string& directory) {
+  if (const std::optional<ArchivePath> archive = ArchivePath::Of(directory))
+    return SubfoldersIn(*archive);
   std::vector<std::string> paths = {""};
   std::error_code error;
   constexpr auto kOptions = fs::directory_options::skip_permission_denied;

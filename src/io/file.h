@@ -1,4 +1,4 @@
-// Files and folders by path.
+// Files and folders by path. For reading, `ARCHIVE/` is a folder too.
 
 #pragma once
 
@@ -14,6 +14,9 @@ namespace xlatool {
 
 // Opens a file, or stdin for "-". What cannot seek, such as a pipe, is spooled.
 absl::StatusOr<Bytes> OpenFile(const std::string& path);
+
+// Only a file on disk that can seek. Nothing of it is read yet.
+absl::StatusOr<Bytes> OpenRegularFile(const std::string& path);
 
 // What becomes of an output's old content if this process has read it.
 enum class OldInput : uint8_t { kKeepAsBackup, kDiscard };
