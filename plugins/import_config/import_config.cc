@@ -113,8 +113,7 @@ absl::Status WriteGraph(const Graph& graph, const Plan& plan, const GraphConfig&
 absl::Status UseGraph(const Arguments& args, const FlagValues& flags, bool proposes,
                       GraphConfig& config, Json::Object& extra, Report& report) {
   ASSIGN_OR_RETURN(const Document document, OpenInput(args, "graph"));
-  if (!HoldsGraph(document))
-    return Error(document.path, ": is neither a GraphDef nor a SavedModel");
+  if (!HoldsGraph(document)) return Lacks(document, "TensorFlow graph");
   ASSIGN_OR_RETURN(const Message* message, document.message.Get());
   ASSIGN_OR_RETURN(const std::vector<Graph> graphs, Graph::ReadAll(*message));
   ASSIGN_OR_RETURN(const Choice choice, Choose(graphs, args, proposes));

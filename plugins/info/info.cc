@@ -105,8 +105,35 @@ absl::StatusOr<std::vector<size_t>> MatchModules(const Document& document,
   return Error(document.path, ": has no module named ", Quote(pattern), DidYouMean(pattern, names));
 }
 
+void DescribeSpeciality(const Document& document, Report& report) {
+  constexpr size_t kMostLines = 5;
+  const Speciality& speciality = *document.speciality;
+  report.Row(Json()
+                 .Add("path", document.path)
+                 .Add("format", document.format)
+                 .Add("message", Json())
+                 .Add("modules", Json::Array())
+                 .Add("arrays", Json::Array())
+                 .Add("duplicate_of", Json())
+                 .Add("description", speciality.description)
+                 .Add("command", speciality.command)
+                 .Add("summary", speciality.summary));
+  report.Line(Cat(document.path, ": ", speciality.description), Color::kBold);
+  const size_t shown = report.RowsToShow(speciality.summary.size(), kMostLines);
+  for (const std::string& line : std::span(speciality.summary).first(shown))
+    report.Paragraph(Cat("  ", line));
+  if (shown < speciality.summary.size())
+    report.Line(Cat("  (", speciality.summary.size() - shown, " more; --full lists them)"),
+                Color::kDim);
+  report.Line(Cat("  try `xlatool ", speciality.command, " ", ShellQuote(document.path), "`"));
+}
+
 absl::Status Describe(const Document& document, const std::string& pattern,
                       DuplicateFinder& duplicates, Report& report) {
+  if (document.speciality) {
+    DescribeSpeciality(document, report);
+    return absl::OkStatus();
+  }
   ASSIGN_OR_RETURN(const std::vector<size_t> matching, MatchModules(document, pattern));
   const std::vector<Module>& modules = **document.modules.Get();
   ASSIGN_OR_RETURN(const std::vector<Part>* parts, document.parts.Get());
@@ -192,7 +219,8 @@ const Registration<Command> kInfo({
     .summary = "Say what files hold, and which are duplicates",
     .examples = {"xlatool info snapshot.pb", "xlatool info /tmp/dump",
                  "xlatool info /tmp/dump --module jit_train_step"},
-    .parameters = {Positionals("PATH", "A file, a SavedModel or a dump folder"), ModuleOption()},
+    .parameters = {Positionals("PATH", "A file, a SavedModel, or a dump as a folder or an archive"),
+                   ModuleOption()},
     .reads_files = true,
     .run = RunInfo,
 });

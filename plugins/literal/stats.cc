@@ -112,7 +112,7 @@ absl::Status ReportFile(const std::string& path, const ReadOptions& options, boo
                         bool check, Report& report) {
   ASSIGN_OR_RETURN(const Document document, OpenDocument(path, options));
   ASSIGN_OR_RETURN(std::vector<Part> parts, Arrays(document));
-  if (parts.empty() && !titled) return Error(document.path, ": holds no arrays");
+  if (parts.empty() && !titled) return Lacks(document, "arrays");
   std::vector<Measured> arrays;
   for (Part& part : parts) {
     ASSIGN_OR_RETURN(Stats stats, ComputeStats(part.value));

@@ -1,6 +1,7 @@
 plugin_sources += files(
   'advice.cc',
   'chart.cc',
+  'formats.cc',
   'memory.cc',
   'pasted_report.cc',
   'peak.cc',

@@ -6,6 +6,8 @@
 
 #include <algorithm>
 
+#include "core/log.h"
+
 namespace xlatool {
 namespace {
 
@@ -223,6 +225,11 @@ absl::StatusOr<const Command*> TakeCommand(std::vector<std::string>& words) {
 
 absl::StatusOr<Arguments> ParseArguments(const Command& command,
                                          const std::vector<std::string>& words) {
+  for (const std::string& word : words) {
+    // A path can be followed by a part, and can follow an option's name.
+    for (const std::string_view side : Split(word, '='))
+      std::ranges::for_each(Split(side, ':'), KeepOnOneLine);
+  }
   Arguments args;
   ASSIGN_OR_RETURN(const std::vector<std::string> positionals,
                    In(command.name, OptionParser(AllParameters(command)).Parse(words, args)));

@@ -44,10 +44,17 @@ size_t DecodeUnicodeEscape(std::string_view text, std::string& out) {
   return is_pair ? length + kLead + kShortDigits : length;
 }
 
-// C0 and C1 controls and DEL, which terminals act on.
+// What a terminal acts on: C0 and C1 controls, DEL, and what breaks or reorders a line.
 bool IsControl(std::string_view character) {
-  const auto lead = static_cast<uint8_t>(character[0]);
-  return lead < 0x20 || lead == 0x7f || (lead == 0xc2 && static_cast<uint8_t>(character[1]) < 0xa0);
+  constexpr auto kRanges = std::to_array<std::pair<uint32_t, uint32_t>>({{0, 0x1f},
+                                                                         {0x7f, 0x9f},
+                                                                         {0x61c, 0x61c},
+                                                                         {0x200e, 0x200f},
+                                                                         {0x2028, 0x202e},
+                                                                         {0x2066, 0x2069}});
+  const uint32_t code = utf8::peek_next(character.begin(), character.end());
+  return std::ranges::any_of(
+      kRanges, [&](const auto& range) { return code >= range.first && code <= range.second; });
 }
 
 }  // namespace

@@ -18,6 +18,9 @@ class Lazy {
  public:
   Lazy() : Lazy(T()) {}
   explicit Lazy(T value) : state_(std::make_shared<State>()) { state_->result = std::move(value); }
+  explicit Lazy(const absl::Status& error) : state_(std::make_shared<State>()) {
+    state_->result = error;
+  }
   explicit Lazy(std::function<absl::StatusOr<T>()> make) : state_(std::make_shared<State>()) {
     state_->make = std::move(make);
   }

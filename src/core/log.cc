@@ -9,8 +9,11 @@
 #include <array>
 #include <atomic>
 #include <chrono>
+#include <map>
 #include <memory>
+#include <mutex>
 
+#include "absl/strings/str_replace.h"
 #include "core/escape.h"
 
 namespace xlatool {
@@ -36,6 +39,8 @@ struct Loggers {
   std::shared_ptr<Console> console = std::make_shared<Console>(spdlog::color_mode::never);
   spdlog::logger messages{"messages", console};
   spdlog::logger bar{"bar", std::make_shared<Console>(spdlog::color_mode::never)};
+  std::mutex names_mutex;
+  std::map<std::string, std::string> broken_names;  // Each with its escaped form.
   std::atomic<bool> has_bar;
   std::atomic<Clock::time_point> next_bar = Clock::now() + std::chrono::milliseconds(300);
 };
@@ -62,7 +67,15 @@ void Log(LogLevel level, std::string_view text) {
   spdlog::logger& messages = GetLoggers().messages;
   if (!messages.should_log(kLevels[static_cast<size_t>(level)])) return;
   ClearProgress();
-  Write(messages, kLevels[static_cast<size_t>(level)], Join(Split(text, '\n'), "\n", Printable));
+  const std::scoped_lock lock(GetLoggers().names_mutex);
+  const std::string whole = absl::StrReplaceAll(ToAbsl(text), GetLoggers().broken_names);
+  Write(messages, kLevels[static_cast<size_t>(level)], Join(Split(whole, '\n'), "\n", Printable));
+}
+
+void KeepOnOneLine(std::string_view name) {
+  if (!Contains(name, "\n")) return;
+  const std::scoped_lock lock(GetLoggers().names_mutex);
+  GetLoggers().broken_names.emplace(name, Printable(name));
 }
 
 void ShowProgress(std::string_view label, uint64_t done, uint64_t total) {

@@ -16,6 +16,9 @@ void ConfigureLog(LogLevel least, bool color);
 // Writes `xlatool: LEVEL: text`. Control characters other than newlines are escaped.
 void Log(LogLevel level, std::string_view text);
 
+// Keeps a newline in a file's name from starting a line in any later message.
+void KeepOnOneLine(std::string_view name);
+
 template <class... Pieces>
 void Detail(const Pieces&... pieces) {
   Log(LogLevel::kDetail, Cat(pieces...));

@@ -13,6 +13,7 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
+#include "core/escape.h"
 
 namespace xlatool {
 
@@ -70,7 +71,7 @@ std::string Join(const Items& items, std::string_view separator) {
 template <class Names>
 std::string Sample(const Names& names) {
   constexpr size_t kShown = 8;
-  return Cat(Join(std::span(names).first(std::min(names.size(), kShown)), ", "),
+  return Cat(Join(std::span(names).first(std::min(names.size(), kShown)), ", ", Printable),
              names.size() > kShown ? ", ..." : "");
 }
 

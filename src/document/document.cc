@@ -13,7 +13,7 @@ namespace {
 
 absl::StatusOr<Literal> Only(const Document& document, const std::vector<Part>& parts) {
   if (parts.size() == 1) return parts[0].value;
-  if (parts.empty()) return Error(document.path, ": holds no arrays");
+  if (parts.empty()) return Lacks(document, "arrays");
   std::vector<std::string> names;
   names.reserve(parts.size());
   for (const Part& part : parts) names.push_back(part.name);
@@ -34,6 +34,23 @@ void Search(const Part& part, std::string_view name, std::vector<Part>& found,
     Search({Cat(part.name, ".", i), part.element_labels.empty() ? "" : part.element_labels[i],
             part.value.children[i]},
            name, found, names);
+}
+
+// What kind of file it is, and the command that does most with it.
+Speciality KindOfDocument(const Document& document) {
+  if (document.speciality) return *document.speciality;
+  const std::vector<Module>* modules = document.modules.Get().value_or(nullptr);
+  const bool has_modules = modules && !modules->empty();
+  if (!document.type)
+    return has_modules
+               ? Speciality{"HLO", "hlo ops"}
+               : Speciality{Cat("a file of arrays (", document.format, ")"), "literal stats"};
+  const std::string description = Cat("a message of type ", document.type->name);
+  if (HoldsGraph(document)) return {description, "import-config --graph"};
+  if (document.type->name == "xla.MemoryUsageReportProto") return {description, "memory"};
+  if (has_modules) return {description, "hlo ops"};
+  const std::vector<Part>* parts = document.parts.Get().value_or(nullptr);
+  return {description, parts && !parts->empty() ? "literal stats" : "convert"};
 }
 
 // Nothing if `name` is not that of a module here.
@@ -94,6 +111,20 @@ Document DocumentOf(Literal value) {
 
 Document DocumentOf(std::vector<Part> parts) { return {.parts = Lazy(std::move(parts))}; }
 
+Document DocumentOf(const std::string& path, Speciality speciality) {
+  Document document{.path = path, .speciality = std::move(speciality)};
+  document.message = Lazy<Message>(Lacks(document, "message"));
+  document.modules = Lazy<std::vector<Module>>(Lacks(document, "HLO module or arrays"));
+  document.parts = Lazy<std::vector<Part>>(Lacks(document, "HLO module or arrays"));
+  return document;
+}
+
+absl::Status Lacks(const Document& document, std::string_view wanted) {
+  const Speciality kind = KindOfDocument(document);
+  return Error(document.path, ": holds no ", wanted, ": it is ", kind.description,
+               "\ntry `xlatool ", kind.command, " ", ShellQuote(document.path), "`");
+}
+
 absl::StatusOr<std::vector<Part>> Constants(const Document& document) {
   ASSIGN_OR_RETURN(const std::vector<Module>* modules, document.modules.Get());
   std::vector<Part> constants;
@@ -149,7 +180,7 @@ absl::StatusOr<Literal> OnlyArray(const Document& document) {
 absl::StatusOr<const Module*> OnlyModule(const Document& document) {
   ASSIGN_OR_RETURN(const std::vector<Module>* modules, document.modules.Get());
   if (modules->size() == 1) return modules->data();
-  if (modules->empty()) return Error(document.path, ": holds no HLO module");
+  if (modules->empty()) return Lacks(document, "HLO module");
   return Error(document.path, ": holds ", modules->size(), " modules\npick one, as in ",
                ShellQuote(document.path + ":module.0"));
 }

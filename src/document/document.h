@@ -2,6 +2,7 @@
 
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -28,6 +29,13 @@ struct Part {
 // The name of the part at `path` within the tuples of the part `name`.
 std::string ElementName(std::string_view name, const Index& path);
 
+// A file that only one command can use, such as a log with an out-of-memory report.
+struct Speciality {
+  std::string description;  // "an out-of-memory report"
+  std::string command;      // "memory"
+  std::vector<std::string> summary;
+};
+
 // What a file holds: at most one message, any modules, and named values. Every format reads
 // into it and writes from it. Each aspect is made only when a command asks for it, so a fault in
 // one does not keep the others from being used.
@@ -38,7 +46,14 @@ struct Document {
   Lazy<Message> message;
   Lazy<std::vector<Module>> modules;
   Lazy<std::vector<Part>> parts;  // Without the modules' constants.
+  std::optional<Speciality> speciality;
 };
+
+// Asking it for a message, modules or values gives an error that names the command to use.
+Document DocumentOf(const std::string& path, Speciality speciality);
+
+// "PATH: holds no HLO module", then what it is, and which command takes it.
+absl::Status Lacks(const Document& document, std::string_view wanted);
 
 // A file that is one value.
 Document DocumentOf(Literal value);

@@ -6,7 +6,7 @@ namespace xlatool {
 
 absl::StatusOr<std::vector<Part>> ArraysToWrite(const Document& document, std::string_view format) {
   ASSIGN_OR_RETURN(std::vector<Part> arrays, Arrays(document));
-  if (arrays.empty()) return Error(document.path, ": holds no arrays");
+  if (arrays.empty()) return Lacks(document, "arrays");
   ASSIGN_OR_RETURN(const std::vector<Module>* modules, document.modules.Get());
   const bool graph = HoldsGraph(document);
   if (graph || !modules->empty())

@@ -44,6 +44,7 @@ enum class Score : uint8_t {
   kPossible,
   kLikely,
   kStrong,
+  kForeign,  // It has the marks of a file that is not read.
   kCertain,
 };
 
@@ -57,6 +58,8 @@ struct Format {
   Score (*score)(const Input& input, const ReadOptions& options) = nullptr;
   absl::StatusOr<Document> (*read)(const Input& input, const ReadOptions& options) = nullptr;
   absl::Status (*write)(const Document& document, const WriteOptions& options, Sink& out) = nullptr;
+  // For what can lie anywhere in a long log. It is asked only if no format knows the log's start.
+  bool (*occurs_in)(const Bytes& text) = nullptr;
 };
 
 // The arrays to write in a format that holds nothing else. Warns of what else the document has.

@@ -118,11 +118,12 @@ std::string MissingFields(const MessageView& view, bool binary) {
   const std::string& type = view.type().name;
   if (type == "xla.HloSnapshot") return MissingFromSnapshot(view);
   if (type == "xla.HloModuleProto" && !view.Has("host_program_shape"))
-    return Cat("the module has no ",
-               view.Has("computations") ? "host_program_shape" : "computations", kMaybeCut);
+    return view.Has("computations")
+               ? "the module has no host_program_shape, which XLA always writes"
+               : Cat("the module has no computations", kMaybeCut);
   // Text graphs are often written by hand, without either.
   if (type == "tensorflow.GraphDef" && binary && !view.Has("library") && !view.Has("versions"))
-    return Cat("the graph has neither a library nor versions", kMaybeCut);
+    return "the graph records neither a library nor versions";
   if (type == "tensorflow.TensorProto" && view.fields().size() <= 2 && view.Has("tensor_shape") &&
       std::ranges::none_of(view.Child("tensor_shape").Payloads("dim"), &Bytes::empty))
     return "no values recorded, which TensorFlow reads as zeros";

@@ -73,6 +73,11 @@ absl::StatusOr<const Format*> FindFormat(Input& input, const ReadOptions& option
     if (Choice below = ChooseBelowTitle(input, options); !below.formats.empty())
       choice = std::move(below);
   }
+  if (input.is_text && choice.score < Score::kPossible && input.text.size() > input.head.size()) {
+    for (const Format& format : Registry<Format>::All()) {
+      if (format.occurs_in && format.occurs_in(input.text)) return &format;
+    }
+  }
   if (choice.formats.size() == 1) return choice.formats[0];
   if (input.is_text && Trim(input.head).empty()) return Error(name, ": the file is empty");
   if (choice.formats.empty()) {

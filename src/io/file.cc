@@ -12,6 +12,7 @@
 #include <fstream>
 #include <set>
 
+#include "core/log.h"
 #include "core/number_text.h"
 #include "io/archive_paths.h"
 #include "io/backup.h"
@@ -177,6 +178,7 @@ absl::StatusOr<Bytes> OpenRegularFile(const std::string& path) {
 }
 
 absl::StatusOr<Bytes> OpenFile(const std::string& path) {
+  KeepOnOneLine(path);
   if (const std::optional<ArchivePath> member = BelowArchive(path)) return member->Open();
   const std::string name = path == "-" ? "<stdin>" : path;
   const int descriptor = path == "-" ? dup(STDIN_FILENO) : open(path.c_str(), O_RDONLY | O_CLOEXEC);

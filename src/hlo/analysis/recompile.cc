@@ -86,12 +86,17 @@ void AddArgumentChanges(const Module& a, const Module& b, Causes& causes) {
 void AddDeviceChanges(const Module& a, const Module& b, Causes& causes) {
   const DeviceCounts x = DeviceCountsOf(a), y = DeviceCountsOf(b);
   const Index old_ids = AssignedDevices(a), new_ids = AssignedDevices(b);
+  const auto sample = [](const Index& ids) {
+    std::vector<std::string> names;
+    for (const int64_t id : ids) names.push_back(Cat(id));
+    return Sample(names);
+  };
   if (x != y) {
     causes.push_back(WentFrom("the number of devices", Cat(x.replicas * x.partitions),
                               Cat(y.replicas * y.partitions)));
   } else if (!old_ids.empty() && !new_ids.empty() && old_ids != new_ids) {
-    causes.push_back(WentFrom(old_ids.size() == 1 ? "the device" : "the devices", Sample(old_ids),
-                              Sample(new_ids)));
+    causes.push_back(WentFrom(old_ids.size() == 1 ? "the device" : "the devices", sample(old_ids),
+                              sample(new_ids)));
   }
   const auto meshes = [](const Module& module) {
     return Join(ShardyMeshes(module), " and ",

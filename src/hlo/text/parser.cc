@@ -37,9 +37,9 @@ class ModuleParser {
     if (!in_.ok()) return {};
     if (!has_entry_) module_.entry = static_cast<int32_t>(module_.computations.size() - 1);
     if (!has_entry_ && (has_header || computations_.size() > 1)) {
-      log_.repairs.insert(
-          Cat("took the last computation, ", module_.entry_computation().name, ", as the entry",
-              has_header ? ": none is marked ENTRY, so the text may be cut short" : ""));
+      log_.repairs.insert(Cat(
+          "took the last computation, ", module_.entry_computation().name, ", as the entry",
+          MissesEntry() ? ": the header describes an ENTRY, so the text may be cut short" : ""));
     }
     if (!has_header) module_.name = Cat("module_", module_.entry_computation().name);
     absl::StatusOr<Module> module = std::move(builder_).Finish();
@@ -48,6 +48,9 @@ class ModuleParser {
   }
 
  private:
+  // XLA marks the entry whenever it prints its layout. People often leave both out.
+  bool MissesEntry() { return builder_.header().has_host_program_shape() || module_.is_scheduled; }
+
   void ReadComputation() {
     const size_t start = in_.Offset();
     const bool is_entry = in_.AcceptWord("ENTRY");
