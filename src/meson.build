@@ -88,6 +88,7 @@ folders = {
     'hlo/ir/replica_groups.cc',
     'hlo/ir/sharding.cc',
     'hlo/ir/stack_frames.cc',
+    'hlo/ir/stand_ins.cc',
     'hlo/ir/uses.cc',
   ),
   'src/hlo/rules': files(
@@ -111,6 +112,7 @@ folders = {
     'hlo/text/attribute_parser.cc',
     'hlo/text/attribute_table.cc',
     'hlo/text/attribute_text.cc',
+    'hlo/text/excerpt_parser.cc',
     'hlo/text/frame_tables.cc',
     'hlo/text/header.cc',
     'hlo/text/instruction_parser.cc',

@@ -2,8 +2,10 @@
 #include "core/log.h"
 #include "core/registry.h"
 #include "document/format.h"
+#include "hlo/ir/stand_ins.h"
 #include "hlo/text/printer.h"
 #include "scrape.h"
+#include "sentences.h"
 
 namespace xlatool {
 namespace {
@@ -20,6 +22,8 @@ Score ScoreHlo(const Input& input, const ReadOptions& options) {
   constexpr size_t kBodySearch = 16 * kKiB;
   if (Contains(head, "=") && FindBody(head.substr(0, kBodySearch), 0) != std::string_view::npos)
     return Score::kStrong;
+  if (AtUnnamedInstruction(Scanner(head))) return Score::kStrong;
+  if (FindQuotedInstruction(head, 0)) return Score::kPossible;
   // A long log may have its module beyond the head.
   return input.text.size() > head.size() ? Score::kLastResort : Score::kNo;
 }
@@ -34,14 +38,29 @@ void NoteElidedConstants(const std::string& file, const std::vector<Module>& mod
          " written as {...}: ", Sample(names));
 }
 
+// Empty if the modules are whole.
+std::string ExcerptNote(const std::vector<Module>& modules) {
+  std::vector<std::string> missing;
+  for (const Module& module : modules) {
+    if (std::string text = WhatIsMissing(module); !text.empty()) missing.push_back(std::move(text));
+  }
+  if (missing.empty()) return "";
+  return Cat(
+      "this is an excerpt, which lacks ", missing[0],
+      missing.size() > 1 ? Cat(", and there are ", missing.size() - 1, " more like it") : "");
+}
+
 absl::StatusOr<Document> ReadHlo(const Input& input, const ReadOptions& options) {
   const std::string& file = input.text.name();
   ParseLog log;
-  ASSIGN_OR_RETURN(std::vector<Module> modules, ScrapeModules(input.text, log));
+  ASSIGN_OR_RETURN(std::vector<Module> modules, ScrapeModules(input.text, options.allow_loss, log));
   if (modules.empty())
     return input.text.ErrorAtText(0, "there is no HLO here, nor anything else that xlatool knows");
+  std::vector<std::string> notes;
+  if (std::string note = ExcerptNote(modules); !note.empty()) notes.push_back(std::move(note));
+  if (!options.quiet) notes.insert(notes.end(), log.repairs.begin(), log.repairs.end());
+  if (!notes.empty()) Note(file, ": ", Join(notes, "; "));
   if (options.quiet) return Document{.modules = Lazy(std::move(modules))};
-  if (!log.repairs.empty()) Note(file, ": ", Join(log.repairs, "; "));
   for (const std::string& unknown : log.unknown)
     Warn(file, ": kept as written, though unknown: ", unknown);
   NoteElidedConstants(file, modules);

@@ -1,8 +1,10 @@
 #include "scrape.h"
 
 #include <algorithm>
+#include <set>
 
 #include "io/pasted.h"
+#include "sentences.h"
 
 namespace xlatool {
 namespace {
@@ -23,12 +25,13 @@ bool IsEscaped(std::string_view text, size_t start) {
 
 class Scraper {
  public:
-  Scraper(const Bytes& file, std::string text, ParseLog& log)
-      : file_(file), text_(std::move(text)), log_(log) {}
+  Scraper(const Bytes& file, std::string text, bool allow_loss, ParseLog& log)
+      : file_(file), text_(std::move(text)), allow_loss_(allow_loss), log_(log) {}
 
   absl::StatusOr<std::vector<Module>> Run() {
     size_t start = FindHeader(text_, 0);
     if (start == kNone) start = FindBody(text_, 0);
+    if (start == kNone) return ReadSentences();
     while (start != kNone) {
       RETURN_IF_ERROR(SkipTo(start));
       RETURN_IF_ERROR(IsEscaped(text_, start) ? ReadEscaped(start) : ReadPlain(start));
@@ -68,21 +71,81 @@ class Scraper {
       log_.repairs.insert("removed a prefix from each line");
     }
     Scanner in(text_, start);
-    Module module = ReadModule(in, log_);
+    Module module =
+        ReadModule(in, log_, {allow_loss_ ? Completeness::kAnyName : Completeness::kAsItLooks});
     done_ = in.position();
     if (in.ok()) {
-      module.text = file_;
-      modules_.push_back(std::move(module));
+      Keep(std::move(module));
       return absl::OkStatus();
     }
-    // A log may name a module without printing it.
-    const auto error = [&] { return FailureOf(in, in.failure_offset()); };
     done_ = LineEnd(text_, start);
-    const size_t next = FindHeader(text_, done_);
-    if (next == kNone || Contains(std::string_view(text_).substr(start, next - start), " = "))
-      return error();
-    if (first_mention_.ok()) first_mention_ = error();
+    const size_t next = std::min(FindHeader(text_, done_), text_.size());
+    // A log may name a module without printing it.
+    if (next < text_.size() &&
+        !Contains(std::string_view(text_).substr(start, next - start), " = ")) {
+      if (first_mention_.ok()) first_mention_ = FailureOf(in, in.failure_offset());
+      return absl::OkStatus();
+    }
+    const absl::Status error = FailureOf(in, in.failure_offset());
+    std::optional<Module> whole_part = ReadUpToCut(start, in.failure_offset(), next);
+    if (!whole_part) return error;
+    if (!allow_loss_)
+      return Amended(error,
+                     "\nthe text seems to be cut short; --allow-loss reads the part that is whole");
+    Keep(*std::move(whole_part));
+    done_ = next;
     return absl::OkStatus();
+  }
+
+  void Keep(Module module) {
+    module.text = file_;
+    modules_.push_back(std::move(module));
+  }
+
+  // The lines of the module in [start, end) before the one that failed, if no HLO follows that.
+  std::optional<Module> ReadUpToCut(size_t start, size_t failure, size_t end) {
+    // The last line can be cut anywhere, and one that opens a computation is of no use alone.
+    constexpr int kMostDroppedLines = 3;
+    const std::string_view text = std::string_view(text_).substr(0, end);
+    failure = std::min(failure, end);
+    const std::string_view after = text.substr(LineEnd(text, failure));
+    if (FindBody(after, 0) != kNone || Contains(after, "\n}") ||
+        Trim(LineFrom(text, LineStart(text, failure))) == "}" ||
+        (text.ends_with('\n') && Trim(text).ends_with("\n}")))
+      return std::nullopt;
+    size_t cut = LineStart(text, failure);
+    for (int dropped = 0; dropped < kMostDroppedLines && cut > start;
+         ++dropped, cut = LineStart(text, cut - 1)) {
+      Scanner in(text.substr(0, cut), start);
+      Module module = ReadModule(in, log_, {Completeness::kCutShort});
+      if (!in.ok()) continue;
+      module.omissions.insert(
+          Cat("all from line ", file_.PositionAt(cut).line, " on, where it is cut short"));
+      return module;
+    }
+    return std::nullopt;
+  }
+
+  // Each distinct instruction becomes a module.
+  absl::StatusOr<std::vector<Module>> ReadSentences() {
+    std::set<std::string_view> seen;
+    for (std::optional<QuotedInstruction> found; (found = FindQuotedInstruction(text_, done_));) {
+      done_ = found->end;
+      const std::string_view text = std::string_view(text_).substr(0, found->end);
+      if (!seen.insert(text.substr(found->start)).second) continue;
+      Scanner in(text, found->start);
+      Module module = ReadModule(in, log_);
+      if (found->lacks_attributes)
+        module.omissions.insert("the attributes after the end of the line");
+      if (in.ok()) {
+        Keep(std::move(module));
+      } else if (first_mention_.ok()) {
+        first_mention_ = FailureOf(in, in.failure_offset());
+      }
+    }
+    if (modules_.empty() && !first_mention_.ok()) return first_mention_;
+    if (!first_mention_.ok()) log_.repairs.insert("skipped instructions that are not whole");
+    return std::move(modules_);
   }
 
   absl::Status ReadEscaped(size_t start) {
@@ -114,6 +177,7 @@ class Scraper {
 
   const Bytes& file_;
   std::string text_;
+  bool allow_loss_;
   ParseLog& log_;
   std::vector<Module> modules_;
   size_t done_ = 0;
@@ -170,9 +234,10 @@ size_t FindBody(std::string_view text, size_t from) {
   return kNone;
 }
 
-absl::StatusOr<std::vector<Module>> ScrapeModules(const Bytes& text, ParseLog& log) {
+absl::StatusOr<std::vector<Module>> ScrapeModules(const Bytes& text, bool allow_loss,
+                                                  ParseLog& log) {
   ASSIGN_OR_RETURN(std::string all, text.ReadAll(kMaxHloTextBytes));
-  return Scraper(text, std::move(all), log).Run();
+  return Scraper(text, std::move(all), allow_loss, log).Run();
 }
 
 }  // namespace xlatool

@@ -17,6 +17,8 @@ size_t FindHeader(std::string_view text, size_t from);
 size_t FindBody(std::string_view text, size_t from);
 
 // Empty if there is no HLO in the text. Errors point into the text as it was given.
-absl::StatusOr<std::vector<Module>> ScrapeModules(const Bytes& text, ParseLog& log);
+// With `allow_loss`, the text may lack any name, or be cut short.
+absl::StatusOr<std::vector<Module>> ScrapeModules(const Bytes& text, bool allow_loss,
+                                                  ParseLog& log);
 
 }  // namespace xlatool

@@ -11,6 +11,7 @@
 #include "hlo/ir/async.h"
 #include "hlo/ir/opcodes.h"
 #include "hlo/ir/order.h"
+#include "hlo/ir/stand_ins.h"
 #include "memory/sizes.h"
 #include "op_filter.h"
 #include "shape/size.h"
@@ -121,6 +122,7 @@ class Lister {
     for (const int32_t position : PostOrder(module)) {
       if (listed.wrappers.IsHidden(position)) continue;
       for (const int32_t i : ExecutionOrder(module.computations[position])) {
+        if (IsMadeUp(module, {position, i})) continue;
         const Instruction& instruction = module.At({position, i});
         ListedOp op{{position, i}, {position, i}, std::string(instruction.opcode->name)};
         if (const Computation* wrapper = listed.wrappers.Of(position, i)) {

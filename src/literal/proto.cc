@@ -122,6 +122,25 @@ absl::Status WriteLiteralData(const Literal& array, WireWriter& out) {
   return out.status();
 }
 
+bool HasOnlyShapes(const Bytes& proto) {
+  constexpr uint64_t kLongestShape = 64 * kKiB;
+  if (proto.size() > kLongestShape) return false;
+  Window window(proto);
+  bool has_data = false;
+  static const uint32_t kShapeNumber = LiteralType().Number("shape");
+  ForEachRecord(window, {0, proto.size()},
+                [&](const Record& record) { has_data |= record.number != kShapeNumber; });
+  if (has_data) return false;
+  const std::string wire =
+      MessageView(window, LiteralType()).Payload("shape").ReadAll().value_or("");
+  bool has_elements = false;
+  const Shape shape = DecodeShape(wire).value_or(Shape());
+  ForEachLeaf(shape, [&](const Shape& leaf, const Index&) {
+    has_elements |= leaf.is_array() && Product(leaf.dims) != 0;
+  });
+  return has_elements;
+}
+
 absl::StatusOr<Bytes> EncodeLiteralProto(const Literal& literal) {
   std::string name;
   ForEachArray(literal, [&](const Literal& array, const Index&) { name = array.data.name(); });

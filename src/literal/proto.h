@@ -12,6 +12,9 @@ namespace xlatool {
 
 absl::StatusOr<Literal> ReadLiteralProto(const Bytes& proto);
 
+// Whether a LiteralProto has elements but no data for any, as in TensorFlow's compiler IR.
+bool HasOnlyShapes(const Bytes& proto);
+
 absl::StatusOr<Bytes> EncodeLiteralProto(const Literal& literal);
 
 // The field of LiteralProto that holds elements of `type`, and that field alone for `array`.

@@ -5,6 +5,7 @@
 #include <map>
 
 #include "hlo/ir/sharding.h"
+#include "hlo/ir/stand_ins.h"
 #include "hlo/ir/uses.h"
 #include "hlo/text/sharding_text.h"
 #include "proto/xla/hlo.pb.h"
@@ -78,6 +79,7 @@ class Verifier {
     const Site site = SiteOf(module_, place);
     const Instruction& instruction = site.instruction;
     const Attributes attributes = instruction.attributes;
+    if (IsMadeUp(module_, place) || !CheckHasWhatItUses(place)) return;
     if (!attributes.defect().empty()) return Add(place, {{}, std::string(attributes.defect())});
     if (instruction.op() == Op::kUnknown) verdict_.unchecked.insert(instruction.opcode->name);
     if (instruction.shape->shape.is_unbounded()) Add(place, {{}, "every dimension has a bound"});
@@ -91,6 +93,20 @@ class Verifier {
     if (instruction.op() == Op::kWhile || instruction.op() == Op::kConditional)
       CheckShardingsAgree(place);
     CheckThreads(place);
+  }
+
+  bool CheckHasWhatItUses(Place place) {
+    const Site site = SiteOf(module_, place);
+    for (size_t i = 0; i < site.instruction.operands.size(); ++i) {
+      if (IsStandIn(site.operand(i)))
+        Add(place,
+            {Focus::Operand(i), Cat("the module defines the instruction ", site.operand(i).name)});
+    }
+    for (size_t i = 0; i < site.instruction.callees.size(); ++i) {
+      if (IsStandIn(site.callee(i)))
+        Add(place, {{}, Cat("the module defines the computation ", site.callee(i).name)});
+    }
+    return !faults_.contains(place);
   }
 
   void CheckOwnSharding(Place place) {

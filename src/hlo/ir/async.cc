@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "hlo/ir/order.h"
+#include "hlo/ir/stand_ins.h"
 
 namespace xlatool {
 
@@ -24,7 +25,7 @@ AsyncWrappers::AsyncWrappers(const Module& module) : hidden_(module.computations
       const Instruction& instruction = computation.instructions[i];
       if (instruction.op() == Op::kAsyncStart) {
         const Computation& callee = module.computations[instruction.callees[0]];
-        if (!WrapsOneInstruction(callee)) continue;
+        if (!WrapsOneInstruction(callee) || IsStandIn(callee)) continue;
         hidden_[instruction.callees[0]] = true;
         wrappers_[{c, i}] = &callee;
       } else if (IsAsyncStep(instruction.op())) {

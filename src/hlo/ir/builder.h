@@ -37,6 +37,7 @@ class ComputationBuilder {
   Instruction& Edit(int32_t position) { return computation_.instructions[position]; }
 
   // By default it is the last instruction.
+  int32_t root() const { return root_.value_or(size() - 1); }
   void SetRoot(int32_t position) { root_ = position; }
   void SetThread(std::string_view thread) { computation_.execution_thread = thread; }
 
@@ -51,8 +52,6 @@ class ComputationBuilder {
   Computation Take(std::string_view name) &&;
 
  private:
-  int32_t root() const { return root_.value_or(size() - 1); }
-
   Computation computation_;
   std::optional<int32_t> root_;
   int64_t next_parameter_ = 0;

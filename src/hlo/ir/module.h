@@ -123,6 +123,8 @@ struct Module {
   Bytes text;
   // The attributes that the text had from a newer XLA, by name.
   std::set<std::string> unknown_attributes;
+  // What an excerpt lacks, beyond what has a stand-in, such as "the lines written as ...".
+  std::set<std::string> omissions;
   std::shared_ptr<ModuleStorage> storage = std::make_shared<ModuleStorage>();
 
   const Computation& entry_computation() const { return computations[entry]; }

@@ -114,17 +114,21 @@ class ModuleReader {
   }
 
   // A module repeats a few scalars many times, and each would take reads of the file. One that is
-  // not valid stays there, so that its error has the right place.
+  // not valid stays there, so that its error has the right place. One without data counts as
+  // elided.
   Bytes KeepLiteral(Range range) {
     constexpr uint64_t kSmallLiteral = 64;
     const Bytes in_file = window_.bytes().Slice(range.begin, range.size());
-    if (range.size() > kSmallLiteral) return in_file;
+    if (range.size() > kSmallLiteral) return HasOnlyShapes(in_file) ? Bytes() : in_file;
     const auto [found, is_new] =
         small_literals_.try_emplace(std::string(ReadPayload(window_, range)));
     auto& [wire, copy] = *found;
-    if (is_new) copy = MemoryBytes(wire, in_file.name());
-    if (is_new && !ReadLiteralProto(copy).ok()) copy = {};
-    return copy.empty() ? in_file : copy;
+    if (is_new) {
+      const Bytes bytes = MemoryBytes(wire, in_file.name());
+      if (HasOnlyShapes(bytes)) copy = Bytes();
+      if (ReadLiteralProto(bytes).ok()) copy = bytes;
+    }
+    return copy.value_or(in_file);
   }
 
   void ReadComputation(Range range) {
@@ -333,7 +337,7 @@ class ModuleReader {
   ModuleBuilder builder_;
   Module& module_ = builder_.module();
   std::string attributes_;
-  absl::flat_hash_map<std::string, Bytes> small_literals_;
+  absl::flat_hash_map<std::string, std::optional<Bytes>> small_literals_;
   std::vector<PendingEdge> operands_, controls_;
   std::vector<PendingCall> calls_;
 };

@@ -44,7 +44,7 @@ void InstructionParser::ShareWithWrapped(const Scope& scope, Draft& step, const 
     return;
   }
   const Instruction* start = StartOf(scope.computation.computation(), instruction);
-  if (!start || start->callees.empty()) return;
+  if (!start || start->callees.empty() || start->callees[0] <= kFirstMissingCallee) return;
   Computation& wrapper = builder_.module().computations[start->callees[0]];
   Instruction& root = wrapper.instructions[wrapper.root];
   if (wrapped && wrapped != root.opcode)

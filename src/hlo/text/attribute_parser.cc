@@ -120,22 +120,23 @@ void InstructionParser::ReadCallees(const AttributeSyntax& attribute, Draft& dra
   Positions& callees = draft.instruction.callees;
   if (attribute.spelling == Spelling::kCallees) {
     in_.Expect('{');
-    return in_.ListUntil('}', [&] { callees.push_back(ReadCallee()); });
+    return in_.ListUntil('}', [&] { callees.push_back(ReadCallee(draft)); });
   }
-  const int32_t callee = ReadCallee();
+  const int32_t callee = ReadCallee(draft);
   callees.resize(std::max(callees.size(), attribute.callee + 1), kNoCallee);
   callees[attribute.callee] = callee;
 }
 
-int32_t InstructionParser::ReadCallee() {
+int32_t InstructionParser::ReadCallee(Draft& draft) {
   if (in_.Peek() == '{') return ReadBody("_");
   const size_t start = in_.Offset();
   const std::string_view name = ReadName(in_);
   if (const auto found = computations_.find(name); found != computations_.end())
     return found->second;
+  if (in_.ok() && MayLackCallees()) return NoteMissingCallee(name, start, draft);
   if (in_.ok())
     in_.FailAt(start, Cat("no earlier computation is named ", Quote(name),
-                          NearestName(name, computations_)));
+                          NearestName(name, computations_), kExcerptAdvice));
   return 0;
 }
 

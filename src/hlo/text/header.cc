@@ -169,7 +169,7 @@ void ReadRecoveryTable(Scanner& in, xla::OriginalValueRecoveryTableProto& table,
       return in.FailAt(start, PastLimit("recovery modules are nested too deeply"));
     Scanner inner(text);
     ParseLog log;
-    const Module module = ReadModule(inner, log, depth + 1);
+    const Module module = ReadModule(inner, log, {.depth = depth + 1});
     if (!inner.AtEnd()) inner.Expected("the end of the module");
     if (!inner.ok()) return in.FailAt(start, "in this recovery module: " + inner.cause());
     const std::string wire = WriteModuleProto(module).value_or(Bytes()).ReadAll().value_or("");

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "hlo/ir/sharding.h"
+#include "hlo/ir/stand_ins.h"
 #include "hlo/rules/rules.h"
 #include "hlo/text/literal_reader.h"
 #include "hlo/text/syntax.h"
@@ -88,11 +89,15 @@ const SharedShape* InstructionParser::ReadSharedShape() {
   return shared;
 }
 
-int32_t InstructionParser::ReadBody(std::string_view name) {
+int32_t InstructionParser::ReadBody(std::string_view name,
+                                    std::span<const StatedParameter> parameters) {
   const Scanner::Nested nested(in_);
   Scope scope;
   in_.Expect('{');
+  const int64_t earlier_gaps = gap_count_;
   ReadInstructions(scope, true);
+  if (in_.ok() && (gap_count_ > earlier_gaps || completeness != Completeness::kAsItLooks))
+    FillGaps(scope, parameters);
   if (AcceptAttribute(in_, "execution_thread")) {
     if (const std::string thread = ReadUtf8(in_); thread != "main")
       scope.computation.SetThread(storage_.Keep(thread));
@@ -102,13 +107,23 @@ int32_t InstructionParser::ReadBody(std::string_view name) {
 
 void InstructionParser::ReadLooseInstructions() {
   Scope scope{.invents_parameters = true};
-  ReadInstructions(scope, false);
+  if (AtUnnamedInstruction(in_)) {
+    Scanner ahead = in_;
+    ReadShape(ahead);
+    ReadDefinition(scope, ahead.Word("an opcode"));
+  } else {
+    ReadInstructions(scope, false);
+  }
+  if (in_.ok()) NumberLooseParameters(scope);
   builder_.Add(std::move(scope.computation), "_");
 }
 
 void InstructionParser::ReadInstructions(Scope& scope, bool braced) {
   constexpr size_t kLongBody = 256;
   bool has_root = false;
+  const int64_t earlier_gaps = gap_count_;
+  SkipGap();
+  if (braced && gap_count_ > earlier_gaps && AtEndOfBody(braced)) return;
   do {
     // Counting the lines of a long body is quicker than letting its lists grow.
     if (scope.names.size() == kLongBody) {
@@ -131,7 +146,7 @@ void InstructionParser::ReadInstructions(Scope& scope, bool braced) {
       in_.Seek(LineEnd(in_.text(), in_.position()));
       log_.repairs.insert("dropped # comments");
     }
-  } while (in_.ok() && (braced ? !in_.Accept('}') : AtInstruction(in_)));
+  } while (in_.ok() && !AtEndOfBody(braced));
 }
 
 int32_t InstructionParser::ReadDefinition(Scope& scope, std::string_view name) {
@@ -258,10 +273,15 @@ int32_t InstructionParser::ReadOperand(Scope& scope) {
     in_.Seek(start);
     return ReadDefinition(scope, "");
   }
+  if (shape && scope.invents_parameters && (in_.Peek() == ',' || in_.Peek() == ')'))
+    return scope.computation.AddParameter("operand", shape);
   int32_t position = FindOperand(scope, shape);
   while (in_.ok() && in_.Accept('#')) position = AddTupleElement(scope, position);
   if (!in_.ok()) return 0;
   const Instruction& operand = scope.computation[position];
+  if (shape && shape != operand.shape && operand.shape->shape.type->category == Category::kOpaque &&
+      IsStandIn(operand))
+    scope.computation.Edit(position).shape = shape;
   if (shape && shape != operand.shape && !AreCompatible(shape->shape, operand.shape->shape)) {
     in_.FailAt(start, Cat(Quote(operand.name), " is ", ShapeText(operand.shape->shape), ", not ",
                           ShapeText(shape->shape)));
@@ -275,9 +295,11 @@ int32_t InstructionParser::FindOperand(Scope& scope, const SharedShape* shape) {
   if (const auto found = scope.names.find(name); found != scope.names.end()) return found->second;
   if (scope.invents_parameters && shape)
     return scope.names[name] = scope.computation.AddParameter(storage_.Keep(name), shape);
+  if (in_.ok() && MayLackOperands(scope))
+    return scope.names[name] = AddStandIn(name, shape, storage_, scope.computation);
   if (in_.ok())
     in_.FailAt(start, Cat("no earlier instruction is named ", Quote(name),
-                          NearestName(name, scope.names)));
+                          NearestName(name, scope.names), kExcerptAdvice));
   return 0;
 }
 
@@ -307,6 +329,8 @@ int32_t InstructionParser::Finish(Scope& scope, Draft& draft) {
   CheckIsComplete(draft);
   if (!in_.ok()) return 0;
   const Site site{builder_.module(), scope.computation.computation(), draft.instruction};
+  if (!draft.missing_callees.empty()) AddMissingCallees(site, draft);
+  if (!in_.ok()) return 0;
   FillAttributes(site, draft);
   SettleShape(site, draft);
   FitAttributesToShape(draft);
@@ -343,13 +367,21 @@ void InstructionParser::FillAttributes(const Site& site, Draft& draft) {
 
 void InstructionParser::SettleShape(const Site& site, Draft& draft) {
   const Instruction& instruction = draft.instruction;
+  // What follows from an operand of unknown shape is not known either.
+  for (size_t i = 0; i < instruction.operands.size() && !instruction.shape; ++i) {
+    if (IsStandIn(site.operand(i)) && site.operand_shape(i).type->category == Category::kOpaque)
+      in_.FailAt(draft.opcode_offset, Cat("this needs a result shape, as ",
+                                          Quote(site.operand(i).name), " is left out"));
+  }
   if (!instruction.shape) {
     StoreAttributes(draft);
     const absl::StatusOr<Shape> shape = InferShape(site);
     in_.FailAt(draft.opcode_offset, shape.status());
     SetImpliedShape(shape.value_or(Shape()), draft);
   }
-  if (const std::optional<Shape> shape = DictatedShape(site)) SetImpliedShape(*shape, draft);
+  const std::optional<Shape> dictated = DictatedShape(site);
+  if (dictated && (instruction.operands.empty() || !IsStandIn(site.operand(0))))
+    SetImpliedShape(*dictated, draft);
   const size_t elements = instruction.shape->shape.children.size();
   if (draft.op() == Op::kTuple && elements != instruction.operands.size())
     in_.FailAt(draft.opcode_offset, Cat("the shape has ", elements, " elements, but the tuple has ",

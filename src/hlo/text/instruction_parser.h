@@ -18,7 +18,14 @@ namespace xlatool {
 
 using NameTable = NameMap<int32_t>;
 
-// Its methods are in instruction_parser.cc, attribute_parser.cc and async_parser.cc.
+// A parameter in the signature of a computation.
+struct StatedParameter {
+  std::string_view name;
+  const SharedShape* shape;
+};
+
+// Its methods are in instruction_parser.cc, attribute_parser.cc, async_parser.cc and
+// excerpt_parser.cc.
 class InstructionParser {
  public:
   InstructionParser(Scanner& in, ParseLog& log, ModuleBuilder& builder,
@@ -30,7 +37,7 @@ class InstructionParser {
         computations_(computations) {}
 
   // Reads `{ instructions }` and any thread after it. Returns the new computation's position.
-  int32_t ReadBody(std::string_view name);
+  int32_t ReadBody(std::string_view name, std::span<const StatedParameter> parameters = {});
 
   // Reads instructions that stand in no computation. Operands that they do not define become
   // parameters, if their shapes are given.
@@ -41,6 +48,14 @@ class InstructionParser {
 
   // Allows upgrades that would change the meaning of newer text.
   bool from_2017 = false;
+  bool has_header = false;
+  Completeness completeness = Completeness::kAsItLooks;
+
+  // Skips lines that stand for what is left out, and notes that.
+  void SkipGap();
+  int64_t gap_count() const { return gap_count_; }
+  // Where a computation of this name was called and got a stand-in.
+  std::optional<size_t> UseBeforeDefinition(std::string_view name) const;
 
  private:
   struct Scope {
@@ -57,6 +72,7 @@ class InstructionParser {
     bool uses_proto = false;
     absl::InlinedVector<const AttributeSyntax*, 8> given;
     std::string unknown;
+    std::vector<std::string_view> missing_callees;
 
     Op op() const { return instruction.op(); }
     bool WasGiven(const AttributeSyntax& attribute) const {
@@ -95,7 +111,15 @@ class InstructionParser {
   void NoteUnknown(const std::string& what, const std::string& suggestion);
   void ReadControlPredecessors(Scope& scope, Draft& draft);
   void ReadCallees(const AttributeSyntax& attribute, Draft& draft);
-  int32_t ReadCallee();
+  int32_t ReadCallee(Draft& draft);
+
+  bool AtEndOfBody(bool braced);
+  bool MayLackOperands(const Scope& scope) const;
+  bool MayLackCallees() const;
+  int32_t NoteMissingCallee(std::string_view name, size_t offset, Draft& draft);
+  void AddMissingCallees(const Site& site, Draft& draft);
+  void NumberLooseParameters(Scope& scope);
+  void FillGaps(Scope& scope, std::span<const StatedParameter> parameters);
 
   Scope StartWrapper(const Draft& start, Draft& wrapped);
   void ShareWithWrapped(const Scope& scope, Draft& step, const Opcode* wrapped);
@@ -111,10 +135,17 @@ class InstructionParser {
   std::deque<xla::HloInstructionProto> protos_;
   size_t protos_in_use_ = 0;
   std::string scratch_;
+  int64_t gap_count_ = 0;
+  NameMap<size_t> missing_callees_;  // With the offset of the first call.
+  NameTable stand_ins_;
 };
 
 // Stands among a draft's callees for one that text has not given yet.
 inline constexpr int32_t kNoCallee = -1;
+// From this one down, they stand for the entries of Draft::missing_callees.
+inline constexpr int32_t kFirstMissingCallee = -2;
+
+inline constexpr std::string_view kExcerptAdvice = "\nif this is an excerpt, give --allow-loss";
 
 // "; did you mean ...?"
 std::string NearestName(std::string_view name, const NameTable& table);

@@ -1,5 +1,6 @@
 #include "hlo/text/literal_reader.h"
 
+#include <algorithm>
 #include <array>
 #include <cmath>
 
@@ -143,6 +144,36 @@ ConstantText ReadConstant(Scanner& in, const Shape& shape) {
   Literal value = reader.Read(shape);
   return {reader.elided || !in.ok() ? std::nullopt : std::optional(std::move(value)),
           reader.repeats_shape, reader.zero_filled};
+}
+
+Literal ReadPrintedLiteral(Scanner& in) {
+  const Scanner::Nested nested(in);
+  if (in.Accept('(')) {
+    std::vector<Literal> children;
+    in.ListUntil(')', [&] { children.push_back(ReadPrintedLiteral(in)); });
+    return MakeTuple(std::move(children));
+  }
+  if (in.AcceptWord("token")) return Literal{Shape{&TypeNamed("token")}};
+  if (!AtShape(in)) in.Expected("a shape");
+  const size_t start = in.Offset();
+  const Shape shape = in.ok() ? ReadShapeBeforeValues(in) : Shape();
+  Index sizes = shape.dims;
+  if (shape.is_dynamic() && in.Accept('(')) {
+    sizes.clear();
+    in.ListUntil(')', [&] { sizes.push_back(in.Integer()); });
+  }
+  const auto fits = [](int64_t size, int64_t bound) { return size >= 0 && size <= bound; };
+  if (!shape.is_array() || !std::ranges::equal(sizes, shape.dims, fits))
+    in.FailAt(start, "a value is an array of known size");
+  if (!sizes.empty() && in.Peek() != '{') in.Expected("'{'");
+  if (!in.ok()) return {};
+  ValueReader reader(in);
+  const Literal value = reader.ReadArray(ArrayShape(*shape.type, sizes));
+  if (reader.elided) in.FailAt(start, "the values are left out");
+  if (!in.ok()) return {};
+  absl::StatusOr<Literal> array = Embed(value, shape);
+  in.FailAt(start, array.status());
+  return std::move(array).value_or(Literal());
 }
 
 Literal ReadShapedLiteral(Scanner& in) {

@@ -21,4 +21,7 @@ ConstantText ReadConstant(Scanner& in, const Shape& shape);
 // A value in which each array follows its shape, as in a custom call's `literal=`.
 Literal ReadShapedLiteral(Scanner& in);
 
+// The same as Literal::ToString prints it: with all values, and with a dynamic array's sizes.
+Literal ReadPrintedLiteral(Scanner& in);
+
 }  // namespace xlatool
