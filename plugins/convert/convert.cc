@@ -27,6 +27,8 @@ absl::StatusOr<Document> CastValues(const Document& document, const std::string&
   for (Part& part : values) part.value = Cast(part.value, *type);
   Document result = DocumentOf(std::move(values));
   result.path = document.path;
+  result.unread = document.unread;
+  result.metadata = document.metadata;
   return result;
 }
 

@@ -10,6 +10,7 @@
 #include "document/result_names.h"
 #include "dump_summary.h"
 #include "graph_summary.h"
+#include "hlo/ir/stand_ins.h"
 #include "io/file.h"
 #include "message/equality.h"
 #include "shape/text.h"
@@ -105,6 +106,21 @@ absl::StatusOr<std::vector<size_t>> MatchModules(const Document& document,
   return Error(document.path, ": has no module named ", Quote(pattern), DidYouMean(pattern, names));
 }
 
+// What a file of arrays has beside those that are read.
+void AddArrayExtras(const Document& document, Json& content, Table& table) {
+  constexpr size_t kLongestValue = 80;
+  Json metadata;
+  for (const auto& [key, value] : document.metadata) {
+    metadata.Add(key, value);
+    table.Add({"metadata", key,
+               Cat(value.substr(0, kLongestValue), value.size() > kLongestValue ? "..." : "")});
+  }
+  Json::Array unread;
+  for (const UnreadPart& part : document.unread) unread.emplace_back(part.name);
+  if (!metadata.is_null()) content.Add("metadata", std::move(metadata));
+  if (!unread.empty()) content.Add("unread", std::move(unread));
+}
+
 void DescribeSpeciality(const Document& document, Report& report) {
   constexpr size_t kMostLines = 5;
   const Speciality& speciality = *document.speciality;
@@ -143,14 +159,20 @@ absl::Status Describe(const Document& document, const std::string& pattern,
   Table module_table({"", "", ""});
   for (const size_t place : matching) {
     const Module& module = modules[place];
-    const int64_t computations = std::ssize(module.computations);
-    module_table.Add({modules.size() == 1 ? "module" : Cat("module.", place), module.name,
-                      Cat(Count(module.instruction_count(), "instruction"), " in ",
-                          Count(computations, "computation"))});
+    const int64_t computations = std::ranges::count_if(
+        module.computations, [](const Computation& one) { return !IsStandIn(one); });
+    int64_t instructions = 0;
+    ForEachPlace(module,
+                 [&](Place at, const Instruction&) { instructions += !IsMadeUp(module, at); });
+    module_table.Add(
+        {modules.size() == 1 ? "module" : Cat("module.", place), module.name,
+         Cat(Count(instructions, "instruction"), " in ", Count(computations, "computation"))});
     Json& row = module_rows.emplace_back()
                     .Add("name", module.name)
-                    .Add("instructions", module.instruction_count())
+                    .Add("instructions", instructions)
                     .Add("computations", computations);
+    if (const std::string missing = WhatIsMissing(module); !missing.empty())
+      row.Add("missing", missing);
     AddSignatureJson(module, result_names, row);
   }
   const std::vector<Part> arrays = Arrays(*parts), constant_arrays = Arrays(constants);
@@ -165,6 +187,7 @@ absl::Status Describe(const Document& document, const std::string& pattern,
     ASSIGN_OR_RETURN(Json graphs, SummarizeGraphs(document, module_table));
     content.Add("graphs", std::move(graphs));
   }
+  AddArrayExtras(document, content, module_table);
   const std::string original = duplicates.Add(
       document,
       Cat(content["message"].ToString(), content["graphs"].ToString(), Outline(modules, arrays)));

@@ -7,9 +7,20 @@
 
 namespace xlatool {
 
-// `place` names the array in messages.
-absl::StatusOr<Literal> ReadNpy(const Bytes& bytes, const ReadOptions& options,
-                                const std::string& place);
+inline constexpr std::string_view kNpyMagic = "\x93NUMPY";
+// Follows the name of what has a guessed type.
+inline constexpr std::string_view kGuessNote =
+    ": the header says only 'V2'; read as bf16, which ml_dtypes saves that way (--dtype names "
+    "another)";
+
+struct NpyArray {
+  Literal value;
+  bool has_guessed_type = false;
+};
+
+// `place` names the array in messages. An array of a type that XLA lacks is Unsupported.
+absl::StatusOr<NpyArray> ReadNpy(const Bytes& bytes, const ReadOptions& options,
+                                 const std::string& place);
 
 Bytes EncodeNpy(const Literal& array);
 

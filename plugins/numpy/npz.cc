@@ -1,4 +1,6 @@
 // The `npz` format: a zip archive of .npy files.
+#include <algorithm>
+
 #include "core/log.h"
 #include "core/registry.h"
 #include "npy.h"
@@ -7,30 +9,55 @@
 namespace xlatool {
 namespace {
 
-absl::StatusOr<Document> ReadNpz(const Input& input, const ReadOptions& options) {
-  ASSIGN_OR_RETURN(const std::vector<ZipEntry> entries, ReadZip(input.bytes));
-  std::vector<Part> parts;
-  std::vector<std::string> others;
-  for (const ZipEntry& entry : entries) {
-    std::string_view key = entry.name;
-    if (!ConsumeSuffix(key, ".npy")) {
-      others.push_back(Quote(key));
-      continue;
-    }
-    ASSIGN_OR_RETURN(Literal array,
-                     ReadNpy(entry.data, options, Cat(input.bytes.name(), ":", Printable(key))));
-    parts.push_back({std::string(key), "", std::move(array)});
-  }
-  if (parts.empty())
-    return Error(input.bytes.name(),
-                 ": this zip archive holds no .npy arrays\nif it holds a dump, unzip it first");
-  if (!others.empty())
-    Warn(input.bytes.name(), ": skipped what is not a .npy array: ", Join(others, ", "));
-  return DocumentOf(std::move(parts));
+// As in NumPy, an array need not have the extension.
+bool HoldsNpy(const ZipEntry& entry) {
+  return entry.name.ends_with(".npy") ||
+         entry.data.Slice(0, kNpyMagic.size()).ReadAll().value_or("") == kNpyMagic;
 }
 
-absl::Status WriteNpz(const Document& document, const WriteOptions& /*options*/, Sink& out) {
-  ASSIGN_OR_RETURN(const std::vector<Part> arrays, ArraysToWrite(document, "npz"));
+absl::Status NoArraysIn(const std::string& file, const std::vector<std::string>& names) {
+  if (std::ranges::any_of(names,
+                          [](const std::string& name) { return name.ends_with("data.pkl"); }))
+    return Unsupported(file,
+                       ": this is a PyTorch checkpoint\nsave its arrays as .npz or .safetensors");
+  return Error(file, ": this zip archive holds no .npy arrays\n",
+               "it is read as a folder from a named file that does not end in .npz");
+}
+
+absl::StatusOr<Document> ReadNpz(const Input& input, const ReadOptions& options) {
+  const std::string& file = input.bytes.name();
+  ASSIGN_OR_RETURN(const std::vector<ZipEntry> entries, ReadZip(input.bytes));
+  std::vector<Part> parts;
+  std::vector<UnreadPart> unread;
+  std::vector<std::string> others, guessed;
+  for (const ZipEntry& entry : entries) {
+    if (!HoldsNpy(entry)) {
+      if (!entry.name.ends_with('/')) others.push_back(entry.name);
+      continue;
+    }
+    std::string_view key = entry.name;
+    ConsumeSuffix(key, ".npy");
+    absl::StatusOr<NpyArray> array = ReadNpy(entry.data, options, Cat(file, ":", Printable(key)));
+    if (absl::IsUnimplemented(array.status())) {
+      unread.push_back({std::string(key), array.status()});
+      continue;
+    }
+    RETURN_IF_ERROR(array.status());
+    if (array->has_guessed_type) guessed.emplace_back(key);
+    parts.push_back({std::string(key), "", std::move(array->value)});
+  }
+  if (parts.empty() && unread.empty() && !others.empty()) return NoArraysIn(file, others);
+  if (!others.empty() && !options.quiet)
+    Warn(file, ": skipped what is not a .npy array: ", Sample(others));
+  if (!guessed.empty() && !options.quiet) Note(file, ":", Sample(guessed), kGuessNote);
+  Document document = DocumentOf(std::move(parts));
+  document.unread = std::move(unread);
+  return document;
+}
+
+absl::Status WriteNpz(const Document& document, const WriteOptions& options, Sink& out) {
+  ASSIGN_OR_RETURN(const std::vector<Part> arrays, ArraysToWrite(document, "npz", options));
+  if (!document.metadata.empty()) Warn(document.path, ": npz has no place for the metadata");
   std::vector<ZipEntry> entries;
   entries.reserve(arrays.size());
   for (const Part& part : arrays)
@@ -45,7 +72,9 @@ const Registration<Format> kNpz({
     .binary = true,
     .score =
         [](const Input& input, const ReadOptions&) {
-          return input.head.starts_with("PK\3\4") ? Score::kCertain : Score::kNo;
+          return input.head.starts_with("PK\3\4") || input.head.starts_with("PK\5\6")
+                     ? Score::kCertain
+                     : Score::kNo;
         },
     .read = ReadNpz,
     .write = WriteNpz,

@@ -3,8 +3,11 @@
 #include <minizip/unzip.h>
 #include <minizip/zip.h>
 
+#include <algorithm>
+#include <array>
 #include <memory>
 
+#include "io/archive.h"
 #include "io/gzip.h"
 #include "io/spool.h"
 #include "io/window.h"
@@ -17,6 +20,9 @@ struct Stream {
   Bytes bytes;
   Spool* spool = nullptr;
   uint64_t position = 0;
+  // minizip reads a byte at a time, in turn from the directory and from the entries.
+  std::array<Window, 2> windows = {Window(bytes), Window(bytes)};
+  uint64_t directory_start = 0;
 
   uint64_t size() const { return spool ? spool->size() : bytes.size(); }
   static Stream& Of(voidpf pointer) { return *static_cast<Stream*>(pointer); }
@@ -27,9 +33,10 @@ zlib_filefunc64_def Callbacks(Stream& file) {
       .zopen64_file = [](voidpf opaque, const void*, int) { return opaque; },
       .zread_file = [](voidpf opaque, voidpf, void* out, uLong size) -> uLong {
         Stream& stream = Stream::Of(opaque);
-        const Bytes part = stream.bytes.Slice(stream.position, size);
-        stream.position += part.size();
-        return part.Read(0, part.size(), static_cast<char*>(out)).ok() ? part.size() : 0;
+        Window& window = stream.windows[stream.position >= stream.directory_start];
+        const size_t got = window.At(stream.position, size).copy(static_cast<char*>(out), size);
+        stream.position += got;
+        return got;
       },
       .zwrite_file = [](voidpf opaque, voidpf, const void* in, uLong size) -> uLong {
         Stream& stream = Stream::Of(opaque);
@@ -67,31 +74,45 @@ absl::Status Verify(const ZipEntry& entry, const unz_file_info64& info) {
                " is damaged: its size or checksum is wrong");
 }
 
+// NumPy writes neither bzip2 nor LZMA, but reads them.
+absl::StatusOr<std::vector<ZipEntry>> ReadWithAnyMethod(const Bytes& archive) {
+  ASSIGN_OR_RETURN(const Members members, ReadArchive(archive));
+  std::vector<ZipEntry> entries;
+  for (const auto& [name, data] : members) entries.push_back({name, data});
+  std::ranges::stable_sort(entries, {}, [](const ZipEntry& entry) { return entry.data.origin(); });
+  return entries;
+}
+
 }  // namespace
 
 absl::StatusOr<std::vector<ZipEntry>> ReadZip(const Bytes& archive) {
+  constexpr uint64_t kEmptyZipBytes = 22;
+  if (archive.size() == kEmptyZipBytes && archive.ReadAll().value_or("").starts_with("PK\5\6"))
+    return std::vector<ZipEntry>();
   Stream stream{archive};
   zlib_filefunc64_def callbacks = Callbacks(stream);
   const std::unique_ptr<void, int (*)(unzFile)> zip(unzOpen2_64("", &callbacks), unzClose);
   if (!zip)
     return archive.ErrorAtByte(
         archive.size(), "the zip directory is missing or damaged: the file may be cut short");
+  stream.directory_start = unzGetOffset64(zip.get());
   std::vector<ZipEntry> entries;
   std::vector<unz_file_info64> infos;
   std::vector<uint64_t> spooled = {0};  // Where each entry starts in the spool.
   Spool spool(archive.name());
+  std::string name(UINT16_MAX, '\0');
   for (int step = unzGoToFirstFile(zip.get()); step != UNZ_END_OF_LIST_OF_FILE;
        step = unzGoToNextFile(zip.get())) {
     unz_file_info64& info = infos.emplace_back();
-    std::string name(UINT16_MAX, '\0');
-    if (step != UNZ_OK ||
-        unzGetCurrentFileInfo64(zip.get(), &info, name.data(), name.size(), nullptr, 0, nullptr,
-                                0) != UNZ_OK ||
-        unzOpenCurrentFile2(zip.get(), nullptr, nullptr, 1) != UNZ_OK || (info.flag & 1) != 0) {
-      return archive.ErrorAtByte(stream.position,
-                                 Cat("zip entry ", entries.size(),
-                                     " is damaged, encrypted, or compressed in an unknown way"));
-    }
+    const bool is_listed =
+        step == UNZ_OK && unzGetCurrentFileInfo64(zip.get(), &info, name.data(), name.size(),
+                                                  nullptr, 0, nullptr, 0) == UNZ_OK;
+    if (is_listed && (info.flag & 1) != 0)
+      return Unsupported(archive.name(), ": this zip archive is encrypted");
+    if (is_listed && info.compression_method != 0 && info.compression_method != Z_DEFLATED)
+      return ReadWithAnyMethod(archive);
+    if (!is_listed || unzOpenCurrentFile2(zip.get(), nullptr, nullptr, 1) != UNZ_OK)
+      return archive.ErrorAtByte(stream.position, Cat("zip entry ", entries.size(), " is damaged"));
     entries.push_back(
         {name.substr(0, info.size_filename),
          archive.Slice(unzGetCurrentFileZStreamPos64(zip.get()), info.compressed_size)});

@@ -1,3 +1,4 @@
 plugin_sources += files(
+  'index.cc',
   'safetensors.cc',
 )

@@ -12,6 +12,8 @@
 namespace xlatool {
 namespace {
 
+constexpr std::string_view kMetadataKey = "__metadata__";
+
 absl::StatusOr<Literal> ReadTensor(const Json& entry, const Bytes& data) {
   const std::string* dtype = entry["dtype"].As<std::string>();
   const std::optional<Index> dims = entry["shape"].Integers(),
@@ -38,6 +40,29 @@ absl::StatusOr<Literal> ReadTensor(const Json& entry, const Bytes& data) {
   return MakeArray(shape, elements);
 }
 
+absl::Status CheckNoOverlap(const std::string& file, const Json::Object& header) {
+  std::vector<std::pair<Index, std::string_view>> ranges;
+  for (const auto& [name, entry] : header) {
+    const Index range = entry["data_offsets"].Integers().value_or(Index());
+    if (range.size() == 2 && range[0] < range[1]) ranges.emplace_back(range, name);
+  }
+  std::ranges::sort(ranges);
+  for (size_t i = 1; i < ranges.size(); ++i) {
+    if (ranges[i].first[0] < ranges[i - 1].first[1])
+      return Error(file, ": the data of ", Quote(ranges[i - 1].second), " and of ",
+                   Quote(ranges[i].second), " overlap, from offset ", ranges[i].first[0]);
+  }
+  return absl::OkStatus();
+}
+
+void ReadMetadata(const Json& metadata, Document& document) {
+  const Json::Object* members = metadata.As<Json::Object>();
+  if (!members) return;
+  for (const auto& [key, value] : *members)
+    document.metadata.emplace_back(
+        key, value.As<std::string>() ? *value.As<std::string>() : value.ToString());
+}
+
 absl::StatusOr<Document> ReadSafetensors(const Input& input, const ReadOptions& /*options*/) {
   const Bytes& file = input.bytes;
   uint64_t length = 0;
@@ -47,30 +72,40 @@ absl::StatusOr<Document> ReadSafetensors(const Input& input, const ReadOptions& 
   ASSIGN_OR_RETURN(const Json header, ParseJson(file.Slice(sizeof length, length)));
   if (!header.As<Json::Object>())
     return file.ErrorAtByte(sizeof length, "the header is not a JSON object");
+  RETURN_IF_ERROR(CheckNoOverlap(file.name(), *header.As<Json::Object>()));
   std::vector<Part> parts;
+  Document document;
   for (const auto& [name, entry] : *header.As<Json::Object>()) {
-    if (name == "__metadata__") continue;
-    ASSIGN_OR_RETURN(Literal array, In(Cat(file.name(), ":", Printable(name)),
-                                       ReadTensor(entry, file.Slice(sizeof length + length))));
-    parts.push_back({name, "", std::move(array)});
+    if (name == kMetadataKey) continue;
+    absl::StatusOr<Literal> array = In(Cat(file.name(), ":", Printable(name)),
+                                       ReadTensor(entry, file.Slice(sizeof length + length)));
+    if (absl::IsUnimplemented(array.status())) {
+      document.unread.push_back({name, array.status()});
+      continue;
+    }
+    RETURN_IF_ERROR(array.status());
+    parts.push_back({name, "", *std::move(array)});
   }
-  return DocumentOf(std::move(parts));
+  ReadMetadata(header[kMetadataKey], document);
+  document.parts = Lazy(std::move(parts));
+  return document;
 }
 
-absl::Status WriteSafetensors(const Document& document, const WriteOptions& /*options*/,
-                              Sink& out) {
-  ASSIGN_OR_RETURN(std::vector<Part> arrays, ArraysToWrite(document, "safetensors"));
+absl::Status WriteSafetensors(const Document& document, const WriteOptions& options, Sink& out) {
+  ASSIGN_OR_RETURN(std::vector<Part> arrays, ArraysToWrite(document, "safetensors", options));
   // With the widest first, every array is aligned for its type.
   std::stable_sort(arrays.begin(), arrays.end(), [](const Part& a, const Part& b) {
     return a.value.type().bytes() > b.value.type().bytes();
   });
-  Json header;
+  Json header, metadata;
+  for (const auto& [key, value] : document.metadata) metadata.Add(key, value);
+  if (!metadata.is_null()) header.Add(kMetadataKey, std::move(metadata));
   std::vector<Bytes> data;
   uint64_t offset = 0;
   for (const Part& part : arrays) {
     const Literal array = RowMajor(part.value);
     const ElementType& type = array.type();
-    if (part.name == "__metadata__")
+    if (part.name == kMetadataKey)
       return Error(document.path, ": safetensors reserves the name __metadata__");
     if (type.safetensors.empty() || (type.bits == 4 && array.count() % 2 != 0)) {
       return Error(document.path, ": safetensors cannot hold ", Printable(part.name), ", which is ",
@@ -94,7 +129,8 @@ absl::Status WriteSafetensors(const Document& document, const WriteOptions& /*op
 
 Score ScoreSafetensors(const Input& input, const ReadOptions& /*options*/) {
   const std::string& head = input.head;
-  return head.size() > 8 && head[8] == '{' && Load<uint64_t>(head.data()) < 4 * kGiB
+  return head.size() > 8 && Trim(std::string_view(head).substr(8)).starts_with('{') &&
+                 Load<uint64_t>(head.data()) < 4 * kGiB
              ? Score::kCertain
              : Score::kNo;
 }

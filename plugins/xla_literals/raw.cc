@@ -1,4 +1,5 @@
 // The `raw` format: bare elements in the layout's order. A tuple's arrays lie back to back.
+#include "core/log.h"
 #include "core/registry.h"
 #include "document/format.h"
 #include "literal/reorder.h"
@@ -40,6 +41,9 @@ absl::StatusOr<Document> ReadRaw(const Input& input, const ReadOptions& options)
 absl::Status WriteRaw(const Document& document, const WriteOptions& /*options*/, Sink& out) {
   ASSIGN_OR_RETURN(const Literal value, OnlyValue(document));
   ForEachArray(value, [&](const Literal& array, const Index&) {
+    if (array.shape.minor_to_major() != RowMajorLayout(array.shape.rank()).minor_to_major)
+      Note(document.path, ": the bytes are not row-major, but in the order of ",
+           ShapeTextWithLayout(array.shape), "; --to npy writes row-major");
     out.Copy(WithLayout(array, Layout{array.shape.minor_to_major()}).data);
   });
   return out.status();

@@ -10,8 +10,17 @@
 namespace xlatool {
 namespace {
 
+// A hash, or an exact comparison, speaks for all of a file.
+absl::Status CheckAllIsRead(const Document& document) {
+  if (document.unread.empty()) return absl::OkStatus();
+  return Unsupported(document.path,
+                     ": cannot take all into account, as this is not read: ", UnreadNames(document),
+                     "\nFILE:NAME picks a part");
+}
+
 // A document's messages by part name. The only one has no name.
 absl::StatusOr<std::map<std::string, Message>> Messages(const Document& document) {
+  RETURN_IF_ERROR(CheckAllIsRead(document));
   std::map<std::string, Message> messages;
   if (!document.type) {
     ASSIGN_OR_RETURN(const std::vector<Part>* parts, document.parts.Get());
@@ -100,10 +109,15 @@ absl::StatusOr<Comparison> Compare(const Document& a, const Document& b,
     if (to_a || to_b) RETURN_IF_ERROR(comparer.diff(a, b, options, result));
     compared |= to_a || to_b;
   }
+  for (const Document* side : {&a, &b}) {
+    if (!side->unread.empty())
+      result.notes.push_back(Cat("not compared, in ", side->path, ": ", UnreadNames(*side)));
+  }
   return compared ? result : CompareExactly(a, b, options);
 }
 
 absl::StatusOr<Hash128> HashContent(const Document& document) {
+  RETURN_IF_ERROR(CheckAllIsRead(document));
   Hasher hasher;
   bool hashed = false;
   for (const Comparer& comparer : Registry<Comparer>::All()) {

@@ -12,12 +12,13 @@ namespace xlatool {
 namespace {
 
 absl::StatusOr<Literal> Only(const Document& document, const std::vector<Part>& parts) {
-  if (parts.size() == 1) return parts[0].value;
+  if (parts.size() == 1 && document.unread.empty()) return parts[0].value;
   if (parts.empty()) return Lacks(document, "arrays");
   std::vector<std::string> names;
   names.reserve(parts.size());
   for (const Part& part : parts) names.push_back(part.name);
-  return Error(document.path, ": holds ", parts.size(), " values: ", Sample(names),
+  for (const UnreadPart& part : document.unread) names.push_back(part.name);
+  return Error(document.path, ": holds ", names.size(), " values: ", Sample(names),
                "\npick one, as in ", ShellQuote(Cat(document.path, ":", names[0])));
 }
 
@@ -83,14 +84,20 @@ absl::StatusOr<Document> SelectValues(const Document& document, std::string_view
   const auto exact =
       std::find_if(found.begin(), found.end(), [&](const Part& part) { return part.name == name; });
   if (exact != found.end()) return DocumentOf(std::vector<Part>{*exact});
-  if (!found.empty()) return DocumentOf(std::move(found));
+  Document selected = DocumentOf(found);
+  for (const UnreadPart& part : document.unread) {
+    if (part.name == name) return part.cause;
+    if (part.name.starts_with(Cat(name, "."))) selected.unread.push_back(part);
+  }
+  if (!found.empty()) return selected;
+  if (!selected.unread.empty()) return selected.unread[0].cause;
 
   ASSIGN_OR_RETURN(const std::vector<Module>* modules, document.modules.Get());
   for (size_t i = 0; i < modules->size(); ++i) {
     names.push_back(modules->size() == 1 ? "module" : Cat("module.", i));
     for (const std::string_view elided : ElidedConstants((*modules)[i])) {
       if (Cat("const.", elided) == name)
-        return Error(document.path, ": ", Quote(name), " has no data: the text gives it as {...}");
+        return Error(document.path, ": ", Quote(name), " has no data: the file leaves it out");
     }
   }
   if (name == "result" && document.type && document.type->Find("result"))
@@ -120,6 +127,7 @@ Document DocumentOf(const std::string& path, Speciality speciality) {
 }
 
 absl::Status Lacks(const Document& document, std::string_view wanted) {
+  if (wanted == "arrays" && !document.unread.empty()) return document.unread[0].cause;
   const Speciality kind = KindOfDocument(document);
   return Error(document.path, ": holds no ", wanted, ": it is ", kind.description,
                "\ntry `xlatool ", kind.command, " ", ShellQuote(document.path), "`");
@@ -192,7 +200,14 @@ absl::StatusOr<Document> Select(const Document& document, std::string_view name)
   }
   selected->path = document.path;
   selected->format = document.format;
+  selected->metadata = document.metadata;
   return *std::move(selected);
+}
+
+std::string UnreadNames(const Document& document) {
+  std::vector<std::string_view> names;
+  for (const UnreadPart& part : document.unread) names.push_back(part.name);
+  return Sample(names);
 }
 
 bool HoldsGraph(const Document& document) {

@@ -29,6 +29,12 @@ struct Part {
 // The name of the part at `path` within the tuples of the part `name`.
 std::string ElementName(std::string_view name, const Index& path);
 
+// An entry of a file that the tool cannot read, such as an array of strings.
+struct UnreadPart {
+  std::string name;
+  absl::Status cause;  // It names the entry.
+};
+
 // A file that only one command can use, such as a log with an out-of-memory report.
 struct Speciality {
   std::string description;  // "an out-of-memory report"
@@ -46,6 +52,9 @@ struct Document {
   Lazy<Message> message;
   Lazy<std::vector<Module>> modules;
   Lazy<std::vector<Part>> parts;  // Without the modules' constants.
+  std::vector<UnreadPart> unread;
+  // What a file of arrays says about all of them, as safetensors does.
+  std::vector<std::pair<std::string, std::string>> metadata;
   std::optional<Speciality> speciality;
 };
 
@@ -58,6 +67,9 @@ absl::Status Lacks(const Document& document, std::string_view wanted);
 // A file that is one value.
 Document DocumentOf(Literal value);
 Document DocumentOf(std::vector<Part> parts);
+
+// For a message: the first few of document.unread.
+std::string UnreadNames(const Document& document);
 
 // Whether it is a GraphDef or a SavedModel.
 bool HoldsGraph(const Document& document);

@@ -63,6 +63,7 @@ struct Format {
 };
 
 // The arrays to write in a format that holds nothing else. Warns of what else the document has.
-absl::StatusOr<std::vector<Part>> ArraysToWrite(const Document& document, std::string_view format);
+absl::StatusOr<std::vector<Part>> ArraysToWrite(const Document& document, std::string_view format,
+                                                const WriteOptions& options);
 
 }  // namespace xlatool

@@ -80,6 +80,10 @@ absl::StatusOr<const Format*> FindFormat(Input& input, const ReadOptions& option
   }
   if (choice.formats.size() == 1) return choice.formats[0];
   if (input.is_text && Trim(input.head).empty()) return Error(name, ": the file is empty");
+  if (choice.formats.empty() && BaseName(name).starts_with("module_"))
+    return Unsupported(
+        name, ": by its name this is a side file of XLA's dump, and it holds no module or arrays\n",
+        "try `xlatool info ", ShellQuote(DirectoryName(name)), "`");
   if (choice.formats.empty()) {
     const std::string_view cause =
         "not in a format that xlatool knows\n`xlatool plugins` lists them; --from FORMAT picks one";
@@ -100,6 +104,15 @@ absl::StatusOr<Document> ReadInput(Input& input, const ReadOptions& options) {
                    }));
   document.format = (*format)->name;
   return document;
+}
+
+void WarnOfUnread(const Document& document) {
+  constexpr size_t kMostNamed = 3;
+  const std::span unread(document.unread);
+  for (const UnreadPart& part : unread.first(std::min(unread.size(), kMostNamed)))
+    Warn("skipped ", part.cause.message());
+  if (unread.size() > kMostNamed)
+    Warn(document.path, ": skipped ", unread.size(), " in all: ", UnreadNames(document));
 }
 
 std::optional<std::string> SavedModelFile(const std::string& directory) {
@@ -144,7 +157,11 @@ absl::StatusOr<Document> OpenDocument(const std::string& argument, const ReadOpt
   ASSIGN_OR_RETURN(const Bytes bytes, OpenFile(target.file));
   ASSIGN_OR_RETURN(Document document, ReadDocument(bytes, options));
   LabelResults(document);
-  return target.part ? Select(document, *target.part) : document;
+  if (target.part) {
+    ASSIGN_OR_RETURN(document, Select(document, *target.part));
+  }
+  if (!options.quiet) WarnOfUnread(document);
+  return document;
 }
 
 }  // namespace xlatool

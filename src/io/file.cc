@@ -1,6 +1,7 @@
 #include "io/file.h"
 
 #include <fcntl.h>
+#include <poll.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -34,7 +35,7 @@ absl::StatusOr<Bytes> SpoolStream(int descriptor, const std::string& name) {
     if (got == 0) break;
     if (got > 0) {
       spool.Write({chunk.data(), static_cast<size_t>(got)});
-    } else if (errno != EINTR) {
+    } else if (!ShouldRetry(descriptor, POLLIN)) {
       return SystemError(name, "cannot read");
     }
   }

@@ -3,12 +3,14 @@
 #define ZLIB_CONST
 #include <zlib.h>
 
+#include "core/log.h"
 #include "io/spool.h"
 #include "io/window.h"
 
 namespace xlatool {
 namespace {
 
+constexpr std::string_view kGzipMagic = "\x1f\x8b\x08";
 constexpr int kGzipWindowBits = 16 + MAX_WBITS;
 constexpr size_t kChunk = 256 * kKiB;
 
@@ -17,6 +19,18 @@ void Aim(z_stream& stream, std::string_view in, std::string& out) {
   stream.avail_in = static_cast<uInt>(in.size());
   stream.next_out = reinterpret_cast<Bytef*>(out.data());
   stream.avail_out = static_cast<uInt>(out.size());
+}
+
+// Moves past the zeros with which tapes and some stores pad a file. As in gzip, anything else that
+// is no member is ignored with a warning.
+bool AtNextMember(Window& window, uint64_t& offset) {
+  for (std::string_view rest; (rest = window.At(offset, 1)).starts_with('\0');)
+    offset += std::min(rest.find_first_not_of('\0'), rest.size());
+  const std::string_view next = window.At(offset, kGzipMagic.size()).substr(0, kGzipMagic.size());
+  if (next.empty()) return false;
+  if (kGzipMagic.starts_with(next)) return true;
+  Warn(window.bytes().name(), ": byte ", offset, ": ignored what follows the compressed data");
+  return false;
 }
 
 class Compressor final : public Sink {
@@ -61,7 +75,7 @@ class Compressor final : public Sink {
 }  // namespace
 
 absl::StatusOr<Bytes> GunzipIfCompressed(const Bytes& bytes) {
-  if (bytes.Slice(0, 3).ReadAll().value_or("") != "\x1f\x8b\x08") return bytes;
+  if (bytes.Slice(0, kGzipMagic.size()).ReadAll().value_or("") != kGzipMagic) return bytes;
   Spool all(bytes.name());
   RETURN_IF_ERROR(Inflate(bytes, Deflated::kGzip, all));
   return all.Take();
@@ -75,7 +89,9 @@ absl::Status Inflate(const Bytes& bytes, Deflated kind, Sink& out) {
   const std::unique_ptr<z_stream, int (*)(z_stream*)> cleanup(&stream, inflateEnd);
   Window window(bytes);
 
-  std::string chunk(kChunk, '\0');
+  // An archive can have thousands of small entries.
+  constexpr uint64_t kUsualRatio = 4;
+  std::string chunk(std::clamp<uint64_t>(kUsualRatio * bytes.size(), 4 * kKiB, kChunk), '\0');
   for (uint64_t offset = 0; out.status().ok();) {
     const std::string_view in = window.At(offset, 1).substr(0, kChunk);
     RETURN_IF_ERROR(window.status());
@@ -84,7 +100,7 @@ absl::Status Inflate(const Bytes& bytes, Deflated kind, Sink& out) {
     offset += in.size() - stream.avail_in;
     out.Write({chunk.data(), chunk.size() - stream.avail_out});
     if (result == Z_STREAM_END) {
-      if (offset == bytes.size() || kind == Deflated::kRaw) break;
+      if (kind == Deflated::kRaw || !AtNextMember(window, offset)) break;
       inflateReset(&stream);
     } else if (result == Z_BUF_ERROR) {
       return bytes.ErrorAtByte(offset, "the compressed data is cut short");

@@ -1,5 +1,6 @@
 #include "io/sink.h"
 
+#include <poll.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -56,12 +57,18 @@ absl::Status DescriptorSink::Drain(std::string_view data) {
   return WriteFully(descriptor_, data, name_);
 }
 
+bool ShouldRetry(int descriptor, int16_t events) {
+  if (errno != EAGAIN) return errno == EINTR;
+  pollfd wanted{descriptor, events, 0};
+  return poll(&wanted, 1, -1) >= 0 || errno == EINTR;
+}
+
 absl::Status WriteFully(int descriptor, std::string_view data, std::string_view name) {
   while (!data.empty()) {
     const ssize_t written = write(descriptor, data.data(), data.size());
     if (written >= 0) {
       data.remove_prefix(written);
-    } else if (errno != EINTR) {
+    } else if (!ShouldRetry(descriptor, POLLOUT)) {
       return SystemError(name, "cannot write");
     }
   }

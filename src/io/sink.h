@@ -66,4 +66,7 @@ class DescriptorSink : public Sink {
 
 absl::Status WriteFully(int descriptor, std::string_view data, std::string_view name);
 
+// After a read or a write has failed. If the descriptor does not block, this waits for `events`.
+bool ShouldRetry(int descriptor, int16_t events);
+
 }  // namespace xlatool
