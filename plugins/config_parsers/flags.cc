@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "core/log.h"
 #include "core/registry.h"
 #include "graph/config_parser.h"
 
@@ -62,14 +63,44 @@ absl::StatusOr<std::vector<Word>> SplitWords(const Bytes& file, std::string_view
   return words;
 }
 
+// In one of LLVM's tests, the commands are comments that start with RUN:. This blanks all but the
+// first such command with a flag, which keeps its offsets.
+void KeepRunCommand(const std::string& file, std::string& text) {
+  constexpr std::string_view kMark = "RUN:";
+  std::vector<std::vector<std::string_view>> commands;
+  bool continues = false;
+  for (const std::string_view line : Split(text, '\n')) {
+    const size_t mark = line.find(kMark);
+    if (mark == std::string_view::npos || line.find_first_not_of("#/; \t") != mark) continue;
+    if (!continues) commands.emplace_back();
+    commands.back().push_back(line.substr(mark + kMark.size()));
+    continues = Trim(line).ends_with('\\');
+  }
+  const auto has_flag = [](std::string_view line) {
+    return Contains(line, " -tf-") || Contains(line, " --tf-");
+  };
+  std::erase_if(commands, [&](const auto& lines) { return std::ranges::none_of(lines, has_flag); });
+  if (commands.empty()) return;
+  if (commands.size() > 1)
+    Note(file, ": took the first of ", commands.size(), " RUN lines with flags");
+  std::string kept = text;
+  std::ranges::replace_if(kept, [](char c) { return c != '\n'; }, ' ');
+  for (const std::string_view line : commands[0])
+    kept.replace(line.data() - text.data(), line.size(), line);
+  text = std::move(kept);
+}
+
 absl::StatusOr<GraphConfig> ParseFlags(const Bytes& file) {
-  ASSIGN_OR_RETURN(const std::string text, file.ReadAll());
+  ASSIGN_OR_RETURN(std::string text, file.ReadAll());
+  KeepRunCommand(file.name(), text);
   ASSIGN_OR_RETURN(const std::vector<Word> words, SplitWords(file, text));
   std::vector<std::string> names;
   for (const ValueFlag& flag : ValueFlags()) names.emplace_back(flag.name);
   for (const ConfigSwitch& option : ConfigSwitches()) names.emplace_back(option.flag);
+  names.insert(names.end(), UnusedSwitches().begin(), UnusedSwitches().end());
   FlagValues flags;
-  for (size_t i = 0; i < words.size(); ++i) {
+  // What the command is piped to, such as tf-opt, has flags of its own.
+  for (size_t i = 0; i < words.size() && (flags.empty() || words[i].text != "|"); ++i) {
     std::string_view word = words[i].text;
     // The program's name, its files and its other flags are not configuration.
     if (!(ConsumePrefix(word, "--") || ConsumePrefix(word, "-")) || !word.starts_with("tf-"))
@@ -92,6 +123,10 @@ absl::StatusOr<GraphConfig> ParseFlags(const Bytes& file) {
     }
     flags[name] = std::move(value);
   }
+  if (flags.empty() && !Trim(text).empty())
+    return file.ErrorAtText(std::min(text.find("-tf-"), text.size()),
+                            "found no flag such as --tf-input-arrays outside comments\nin a "
+                            "comment, flags count only after RUN:");
   GraphConfig config;
   RETURN_IF_ERROR(In(file.name(), ApplyFlags(flags, config)));
   return config;
@@ -104,6 +139,8 @@ const Registration<ConfigParser> kFlags({
         [](std::string_view text) { return Contains(text, "-tf-") || Trim(text).empty() ? 1 : 0; },
     .parse = ParseFlags,
     .emit = [](const GraphConfig& config) -> absl::StatusOr<std::string> {
+      if (const std::vector<std::string> own = FlagsThatUpstreamLacks(config); !own.empty())
+        Warn("xlatool takes these, but tf-mlir-translate does not: ", Join(own, ", "));
       return Join(ToFlags(config), " ", ShellQuote) + "\n";
     },
 });

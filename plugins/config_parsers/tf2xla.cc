@@ -1,8 +1,10 @@
 // The configuration of tfcompile: a tf2xla.Config in protobuf text.
 #include "core/log.h"
 #include "core/registry.h"
+#include "document/format.h"
 #include "graph/config_parser.h"
 #include "graph/graph.h"
+#include "graph/input_lists.h"
 #include "io/pasted.h"
 #include "message/text_format.h"
 #include "proto/tensorflow/tf2xla.pb.h"
@@ -75,7 +77,7 @@ absl::StatusOr<std::string> Emit(const GraphConfig& config) {
   return text.Take();
 }
 
-int Score(std::string_view text) {
+int ScoreTf2xla(std::string_view text) {
   text = SkipComments(text);
   if (!ConsumePrefix(text, "feed") && !ConsumePrefix(text, "fetch") &&
       !ConsumePrefix(text, "variable"))
@@ -84,7 +86,28 @@ int Score(std::string_view text) {
 }
 
 const Registration<ConfigParser> kTf2xla({"tf2xla", "tfcompile's tf2xla.Config, in protobuf text",
-                                          Score, ParseTf2xla, Emit});
+                                          ScoreTf2xla, ParseTf2xla, Emit});
+
+absl::StatusOr<Document> ReadAsDocument(const Input& input, const ReadOptions& /*options*/) {
+  ASSIGN_OR_RETURN(const GraphConfig config, ParseTf2xla(input.text));
+  Speciality speciality{"a tf2xla config, for tfcompile", "import-config --config"};
+  for (const InputArray& feed : config.inputs)
+    speciality.summary.push_back(Cat("feed ", feed.name, " [", DimsText(feed.shape), "]"));
+  for (const std::string& fetch : config.outputs)
+    speciality.summary.push_back(Cat("fetch ", fetch));
+  return DocumentOf(input.text.name(), std::move(speciality));
+}
+
+const Registration<Format> kTf2xlaFormat({
+    .name = "tf2xla",
+    .summary = "tfcompile's configuration, for `import-config`",
+    .score =
+        [](const Input& input, const ReadOptions& options) {
+          return input.is_text && !options.type && ScoreTf2xla(input.head) > 0 ? Score::kStrong
+                                                                               : Score::kNo;
+        },
+    .read = ReadAsDocument,
+});
 
 }  // namespace
 }  // namespace xlatool

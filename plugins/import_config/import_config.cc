@@ -4,6 +4,7 @@
 #include "cli/files.h"
 #include "core/log.h"
 #include "document/messages.h"
+#include "document/open.h"
 #include "graph/config_parser.h"
 #include "graph/flags.h"
 #include "graph/plan.h"
@@ -15,11 +16,12 @@ namespace {
 std::vector<Parameter> Parameters() {
   std::vector<Parameter> parameters = {
       Option("graph", "FILE",
-             "A GraphDef or SavedModel to check against, or to propose from if no input or output "
-             "is given"),
+             "A GraphDef, MetaGraphDef or SavedModel to check against, or to propose from if no "
+             "input or output is named"),
       Option("signature", "NAME", "The SavedModel's signature; by default serving_default"),
       Option("config", "FILE",
-             "Flags, this command's JSON, or a tf2xla.Config; flags given here override it"),
+             "Flags, a test's RUN line, this command's JSON, or a tf2xla.Config; flags given here "
+             "override it"),
       Option("emit", "FORM",
              "text, flags, json or tf2xla; by default flags for a proposal, else text"),
       Flag("check", "Exit with 1 if there is a warning"),
@@ -30,7 +32,36 @@ std::vector<Parameter> Parameters() {
         Option(std::string(flag.name), std::string(flag.value_name), std::string(flag.help)));
   for (const ConfigSwitch& option : ConfigSwitches())
     parameters.push_back(Flag(std::string(option.flag), std::string(option.help)));
+  for (const std::string_view name : UnusedSwitches())
+    parameters.push_back(Flag(std::string(name), "Accepted and unused"));
   return parameters;
+}
+
+// The flags that amend a proposal, as there are no inputs that they could be of. They leave
+// `flags`.
+FlagValues TakeAmendments(const GraphConfig& config, FlagValues& flags) {
+  FlagValues amendments;
+  if (!config.inputs.empty() || flags.contains("tf-input-arrays")) return amendments;
+  for (const char* name : {"tf-input-shapes", "tf-input-data-types"}) {
+    if (auto flag = flags.extract(name); flag && !flag.mapped().empty())
+      amendments.insert(std::move(flag));
+  }
+  return amendments;
+}
+
+// Only a SavedModel has several graphs to pick from.
+absl::Status KeepTagged(const std::string& path, const std::vector<std::string>& tags,
+                        std::vector<Graph>& graphs) {
+  if (tags.empty() ||
+      std::ranges::all_of(graphs, [](const Graph& graph) { return graph.tags.empty(); }))
+    return absl::OkStatus();
+  const std::string known =
+      Join(graphs, "; ", [](const Graph& graph) { return Join(graph.tags, ","); });
+  std::erase_if(graphs,
+                [&](const Graph& graph) { return !std::ranges::is_permutation(graph.tags, tags); });
+  if (!graphs.empty()) return absl::OkStatus();
+  return Error(path, ": has no graph with the tags ", Quote(Join(tags, ",")),
+               "\nit has: ", Printable(known));
 }
 
 struct Choice {
@@ -110,23 +141,44 @@ absl::Status WriteGraph(const Graph& graph, const Plan& plan, const GraphConfig&
   return absl::OkStatus();
 }
 
-absl::Status UseGraph(const Arguments& args, const FlagValues& flags, bool proposes,
+bool NamesNothing(const GraphConfig& config) {
+  return config.inputs.empty() && config.outputs.empty() && config.control_outputs.empty();
+}
+
+// Where outputs are named, only the inputs are proposed.
+absl::Status ApplyProposal(const Choice& choice, const FlagValues& flags,
+                           const FlagValues& amendments, GraphConfig& config) {
+  const bool is_whole = NamesNothing(config);
+  const GraphConfig start = is_whole ? config : GraphConfig();
+  Proposal proposal = choice.signature ? Propose(*choice.graph, *choice.signature, start)
+                                       : Propose(*choice.graph, start);
+  if (is_whole) {
+    for (const std::string& note : proposal.notes) Note(note);
+    config = std::move(proposal.config);
+  } else {
+    config.inputs = std::move(proposal.config.inputs);
+    config.shapes_given = true;
+  }
+  for (const ConfigSwitch& option : ConfigSwitches()) {
+    if (const auto given = flags.find(option.flag); given != flags.end())
+      config.*option.member = given->second == "true";
+  }
+  const std::string names =
+      Join(config.inputs, ",", [](const InputArray& input) { return input.name; });
+  const absl::Status amended = ApplyFlags(amendments, config);
+  return amended.ok() ? amended : Amended(amended, "\nthe proposed inputs are: ", Printable(names));
+}
+
+absl::Status UseGraph(const Arguments& args, const FlagValues& flags, const FlagValues& amendments,
                       GraphConfig& config, Json::Object& extra, Report& report) {
   ASSIGN_OR_RETURN(const Document document, OpenInput(args, "graph"));
   if (!HoldsGraph(document)) return Lacks(document, "TensorFlow graph");
   ASSIGN_OR_RETURN(const Message* message, document.message.Get());
-  ASSIGN_OR_RETURN(const std::vector<Graph> graphs, Graph::ReadAll(*message));
+  ASSIGN_OR_RETURN(std::vector<Graph> graphs, Graph::ReadAll(*message));
+  RETURN_IF_ERROR(KeepTagged(document.path, config.saved_model_tags, graphs));
+  const bool proposes = NamesNothing(config) || !amendments.empty();
   ASSIGN_OR_RETURN(const Choice choice, Choose(graphs, args, proposes));
-  if (proposes) {
-    Proposal proposal = choice.signature ? Propose(*choice.graph, *choice.signature, config)
-                                         : Propose(*choice.graph, config);
-    for (const std::string& note : proposal.notes) Note(note);
-    config = std::move(proposal.config);
-    for (const ConfigSwitch& option : ConfigSwitches()) {
-      if (const auto given = flags.find(option.flag); given != flags.end())
-        config.*option.member = given->second == "true";
-    }
-  }
+  if (proposes) RETURN_IF_ERROR(ApplyProposal(choice, flags, amendments, config));
   ASSIGN_OR_RETURN(const Plan plan, In(document.path, MakePlan(*choice.graph, config)));
   const std::vector<std::string> warnings = Review(*choice.graph, plan, config);
   for (const std::string& warning : warnings) Warn(warning);
@@ -139,25 +191,25 @@ absl::Status UseGraph(const Arguments& args, const FlagValues& flags, bool propo
 absl::Status RunImportConfig(const Arguments& args, Report& report) {
   GraphConfig config;
   if (args.Has("config")) {
-    ASSIGN_OR_RETURN(config, ReadConfigFile(args.Get("config")));
+    ASSIGN_OR_RETURN(config, ReadConfigFile(SplitPart(args.Get("config")).file, args.Has("graph")));
   }
   FlagValues flags;
   for (const Parameter& parameter : Parameters()) {
     if (args.Has(parameter.name)) flags[parameter.name] = args.Get(parameter.name);
   }
+  const FlagValues amendments = args.Has("graph") ? TakeAmendments(config, flags) : FlagValues();
   RETURN_IF_ERROR(ApplyFlags(flags, config));
   for (const ValueFlag& flag : ValueFlags()) {
     if (!flag.used && args.Has(flag.name) && args.IsOn("check")) report.FoundDifference();
   }
-  const bool proposes = args.Has("graph") && config.inputs.empty() && config.outputs.empty() &&
-                        config.control_outputs.empty();
+  const bool proposes = args.Has("graph") && NamesNothing(config);
   const std::string usual_form = proposes ? "flags" : "text";
   const std::string form_name = args.Has("emit") ? args.Get("emit") : usual_form;
   ASSIGN_OR_RETURN(const ConfigParser* form,
                    report.json() ? nullptr : Registry<ConfigParser>::Get(form_name, "form"));
   Json::Object extra;
   if (args.Has("graph")) {
-    RETURN_IF_ERROR(UseGraph(args, flags, proposes, config, extra, report));
+    RETURN_IF_ERROR(UseGraph(args, flags, amendments, config, extra, report));
   } else if (args.Has("output") || args.Has("signature")) {
     return Error("import-config: -o and --signature need --graph");
   }

@@ -212,6 +212,7 @@ std::string UnreadNames(const Document& document) {
 
 bool HoldsGraph(const Document& document) {
   return document.type && (document.type->name == "tensorflow.GraphDef" ||
+                           document.type->name == "tensorflow.MetaGraphDef" ||
                            document.type->name == "tensorflow.SavedModel");
 }
 

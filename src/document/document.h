@@ -71,7 +71,7 @@ Document DocumentOf(std::vector<Part> parts);
 // For a message: the first few of document.unread.
 std::string UnreadNames(const Document& document);
 
-// Whether it is a GraphDef or a SavedModel.
+// Whether it is a GraphDef, a MetaGraphDef or a SavedModel.
 bool HoldsGraph(const Document& document);
 
 // The modules' constants that have data.

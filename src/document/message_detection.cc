@@ -75,6 +75,11 @@ constexpr auto kCandidates = std::to_array<Candidate>({
               (space.Has("total_bytes") || space.Has("allocation_entries"));
      }},
     {"tensorflow.GraphDef", IsGraph},
+    {"tensorflow.MetaGraphDef",
+     [](const MessageView& v) {
+       return v.Has("graph_def") && v.unknown().empty() && IsGraph(v.Child("graph_def")) &&
+              v.Child("meta_info_def").fits();
+     }},
     {"tensorflow.SavedModel",
      [](const MessageView& v) {
        const MessageView meta = v.Child("meta_graphs");
@@ -89,6 +94,17 @@ constexpr auto kCandidates = std::to_array<Candidate>({
 
 int64_t Faults(const Census& census) {
   return census.unknown.count + census.misfits.count + census.bad_strings.count;
+}
+
+// For the first field numbers of the outermost message.
+using RecordCounts = std::array<int64_t, 16>;
+
+// Protobuf merges a field that comes twice, but no writer sends one a thousand times.
+bool RepeatsASingleField(const MessageType& type, const RecordCounts& counts) {
+  constexpr int64_t kMostMerged = 1000;
+  return std::ranges::any_of(type.fields, [&](const Field& field) {
+    return !field.repeated && field.number < counts.size() && counts[field.number] > kMostMerged;
+  });
 }
 
 const Candidate* FindCandidate(const MessageType& type) {
@@ -147,21 +163,26 @@ bool IsPlausible(const Message& message) {
 }
 
 absl::StatusOr<const MessageType*> DetectType(const Bytes& bytes) {
-  constexpr int64_t kSample = 300;
+  constexpr int64_t kSample = 300, kLeastDamagedScore = 2;
   std::vector<const MessageType*> best;
   int64_t best_score = INT64_MIN, best_damaged_score = 0;
   absl::Status damage;
   Window window(bytes);
-  const bool whole =
-      ForEachRecord(window, {0, bytes.size()}, [](const Record&) {}) == Damage::kNone;
+  RecordCounts counts{};
+  const bool whole = ForEachRecord(window, {0, bytes.size()}, [&](const Record& record) {
+                       if (record.number < counts.size()) ++counts[record.number];
+                     }) == Damage::kNone;
   RETURN_IF_ERROR(window.status());
   for (const MessageType* type : CandidateTypes()) {
+    if (RepeatsASingleField(*type, counts)) continue;
     const bool plausible = IsPlausible({type, bytes});
     if (whole && !plausible) continue;
     ASSIGN_OR_RETURN(const Census census, TakeCensus({type, bytes}, kSample));
     const int64_t score = census.known - 3 * Faults(census);
     if (!census.damage.ok()) {
-      if (score + plausible <= best_damaged_score) continue;
+      // Any file can start like a field or two by chance.
+      if (score + plausible <= best_damaged_score || (!plausible && score < kLeastDamagedScore))
+        continue;
       best_damaged_score = score + plausible;
       damage = Amended(census.damage, " (read as ", type->name, ")");
     } else if (score >= best_score) {

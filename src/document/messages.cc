@@ -73,6 +73,9 @@ absl::StatusOr<std::vector<Part>> ReadParts(const Message& message) {
     RETURN_IF_ERROR(AddTensor("value", message.bytes, parts));
   } else if (type == "tensorflow.GraphDef") {
     RETURN_IF_ERROR(AddGraphConstants(MessageView(window, BuiltinType(type)), "", parts));
+  } else if (type == "tensorflow.MetaGraphDef") {
+    RETURN_IF_ERROR(
+        AddGraphConstants(MessageView(window, BuiltinType(type)).Child("graph_def"), "", parts));
   } else if (type == "tensorflow.SavedModel") {
     RETURN_IF_ERROR(ForEachChild(MessageView(window, BuiltinType(type)), "meta_graphs",
                                  [&](const MessageView& meta, size_t i, size_t count) {

@@ -46,6 +46,8 @@ struct GraphConfig {
   bool export_debug_info = true;
   bool export_entry_func_to_flib = false;
 
+  // These pick a SavedModel's graph. They are no part of TensorFlow's structs.
+  std::vector<std::string> saved_model_tags;
   // The tf2xla.Config that this came from, in binary, for what only that form can hold.
   std::string tfcompile_config;
 

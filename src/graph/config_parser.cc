@@ -23,9 +23,11 @@ const ConfigParser* BestParser(std::string_view text) {
 
 }  // namespace
 
-absl::StatusOr<GraphConfig> ReadConfigFile(const std::string& path) {
+absl::StatusOr<GraphConfig> ReadConfigFile(const std::string& path, bool needs_content) {
   ASSIGN_OR_RETURN(const Bytes bytes, OpenTextFile(path));
   ASSIGN_OR_RETURN(const std::string text, bytes.ReadAll());
+  if (Trim(text).empty() && needs_content)
+    return Error(bytes.name(), ": the file is empty\nleave out --config to get a proposal");
   if (Trim(text).empty())
     Warn(bytes.name(), ": the file is empty, so all settings have their defaults");
   const ConfigParser* parser = BestParser(text);

@@ -20,7 +20,8 @@ struct ConfigParser {
   absl::StatusOr<std::string> (*emit)(const GraphConfig& config);
 };
 
-// Reads a file through the parser that scores highest.
-absl::StatusOr<GraphConfig> ReadConfigFile(const std::string& path);
+// Reads a file through the parser that scores highest. The flags of the default configuration are
+// an empty file, which is an error where `needs_content`.
+absl::StatusOr<GraphConfig> ReadConfigFile(const std::string& path, bool needs_content = false);
 
 }  // namespace xlatool

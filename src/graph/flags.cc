@@ -23,7 +23,36 @@ constexpr auto kValueFlags = std::to_array<ValueFlag>({
     {"tf-inference-type", "TYPE", "Accepted and unused", false},
     {"tf-input-min-values", "X,X", "Accepted and unused", false},
     {"tf-input-max-values", "X,X", "Accepted and unused", false},
+    {"tf-savedmodel-tags", "TAG,TAG", "The tags of the SavedModel's graph"},
+    {"tf-savedmodel-exported-names", "A,B", "Accepted and unused", false},
+    {"tf-xla-input-types", "KIND,KIND", "Accepted and unused", false},
 });
+
+constexpr auto kUnusedSwitches = std::to_array<std::string_view>({
+    "graphdef-to-mlir",
+    "graphdef-to-splatted-mlir",
+    "mlir-to-graph",
+    "mlir-to-graphdef",
+    "savedmodel-objectgraph-to-mlir",
+    "savedmodel-signaturedefs-to-mlir",
+    "savedmodel-signaturedefs-to-mlir-lite",
+    "mlir-tf-to-hlo-text",
+    "mlir-tf-graph-to-hlo-text",
+    "split-input-file",
+    "mlir-print-debuginfo",
+    "mlir-print-local-scope",
+    "mlir-print-op-generic",
+    "tf-enable-soft-placement-on-import",
+    "tf-set-original-tf-func-name-on-import",
+    "tf-export-original-func-name",
+    "tf-xla-emit-return-tuple",
+    "tf-xla-emit-use-tuple-args",
+});
+
+// Fields of TensorFlow's structs that only this tool has a flag for.
+constexpr auto kOwnFlags = std::to_array<std::string_view>(
+    {"tf-graph-func-name", "tf-restrict-functionalization-to-compiled-nodes", "tf-export-shapes",
+     "tf-export-library", "tf-export-debug-info"});
 
 // Lists that the flags leave out are kept from `config`, for the inputs that it has too.
 absl::Status ApplyInputs(const FlagValues& flags, GraphConfig& config) {
@@ -60,6 +89,8 @@ absl::Status ApplyInputs(const FlagValues& flags, GraphConfig& config) {
 
 std::span<const ValueFlag> ValueFlags() { return kValueFlags; }
 
+std::span<const std::string_view> UnusedSwitches() { return kUnusedSwitches; }
+
 absl::Status ApplyFlags(const FlagValues& flags, GraphConfig& config) {
   RETURN_IF_ERROR(ApplyInputs(flags, config));
   for (const auto& [name, value] : flags) {
@@ -69,10 +100,13 @@ absl::Status ApplyFlags(const FlagValues& flags, GraphConfig& config) {
     for (const ConfigSwitch& option : ConfigSwitches()) {
       if (option.flag == name) config.*option.member = value == "true";
     }
-    for (const ValueFlag& flag : kValueFlags) {
-      if (flag.name == name && !flag.used)
-        Warn("--", name, " is unused: the import configuration has no field for it");
-    }
+    if (name == "tf-savedmodel-tags") config.saved_model_tags = ParseOutputArrayInfo(value);
+    const auto flag = std::ranges::find(kValueFlags, name, &ValueFlag::name);
+    const bool is_unused =
+        flag != kValueFlags.end()
+            ? !flag->used
+            : name.starts_with("tf-") && std::ranges::count(kUnusedSwitches, name) > 0;
+    if (is_unused) Warn("--", name, " is unused: the import configuration has no field for it");
   }
   return absl::OkStatus();
 }
@@ -97,12 +131,22 @@ std::vector<std::string> ToFlags(const GraphConfig& config) {
   add("tf-output-arrays", Join(config.outputs, ","));
   add("tf-control-output-arrays", Join(config.control_outputs, ","));
   add("tf-graph-func-name", config.graph_func_name);
+  add("tf-savedmodel-tags", Join(config.saved_model_tags, ","));
   const GraphConfig defaults;
   for (const ConfigSwitch& option : ConfigSwitches()) {
     if (config.*option.member != defaults.*option.member)
       flags.push_back(Cat("--", option.flag, config.*option.member ? "" : "=false"));
   }
   return flags;
+}
+
+std::vector<std::string> FlagsThatUpstreamLacks(const GraphConfig& config) {
+  std::vector<std::string> names;
+  for (const std::string& flag : ToFlags(config)) {
+    const std::string name = flag.substr(0, flag.find('='));
+    if (std::ranges::count(kOwnFlags, name.substr(2)) > 0) names.push_back(name);
+  }
+  return names;
 }
 
 }  // namespace xlatool

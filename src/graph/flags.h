@@ -20,6 +20,10 @@ struct ValueFlag {
 // All flags but those of ConfigSwitches.
 std::span<const ValueFlag> ValueFlags();
 
+// The switches of tf-mlir-translate that say what to do or how to print, and those that the
+// configuration has no field for. They are accepted, so that commands can be pasted.
+std::span<const std::string_view> UnusedSwitches();
+
 // Values by flag name, without dashes. A switch is "true" or "false".
 using FlagValues = std::map<std::string, std::string, std::less<>>;
 
@@ -28,5 +32,8 @@ absl::Status ApplyFlags(const FlagValues& flags, GraphConfig& config);
 
 // `--name=value` for all that differs from the defaults, not yet quoted for a shell.
 std::vector<std::string> ToFlags(const GraphConfig& config);
+
+// The names among those of ToFlags that tf-mlir-translate does not have.
+std::vector<std::string> FlagsThatUpstreamLacks(const GraphConfig& config);
 
 }  // namespace xlatool

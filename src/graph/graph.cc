@@ -95,8 +95,11 @@ absl::StatusOr<std::vector<Graph>> Graph::ReadAll(const Message& message) {
     return graphs;
   }
   Window window(message.bytes);
-  for (const Bytes& bytes :
-       MessageView(window, BuiltinType("tensorflow.SavedModel")).Payloads("meta_graphs")) {
+  const std::vector<Bytes> meta_graphs =
+      message.type->name == "tensorflow.MetaGraphDef"
+          ? std::vector{message.bytes}
+          : MessageView(window, BuiltinType("tensorflow.SavedModel")).Payloads("meta_graphs");
+  for (const Bytes& bytes : meta_graphs) {
     Window inner(bytes);
     const MessageView meta(inner, BuiltinType("tensorflow.MetaGraphDef")),
         info = meta.Child("meta_info_def");

@@ -34,7 +34,7 @@ struct Signature {
 
 class Graph {
  public:
-  // The graphs of a GraphDef or a SavedModel.
+  // The graphs of a GraphDef, a MetaGraphDef or a SavedModel.
   static absl::StatusOr<std::vector<Graph>> ReadAll(const Message& message);
 
   const tensorflow::GraphDef& proto() const { return *proto_; }
