@@ -1,5 +1,6 @@
 // `xlatool memory`.
 #include <algorithm>
+#include <map>
 
 #include "chart.h"
 #include "cli/files.h"
@@ -18,8 +19,6 @@
 namespace xlatool {
 namespace {
 
-using Subjects = std::vector<Subject>;
-
 Subject MakeSubject(std::string title, ProgramMemory memory, const Arguments& args) {
   const Module& module = *memory.profile.module;
   const std::string path = memory.document.path;
@@ -35,19 +34,41 @@ absl::StatusOr<std::optional<Subject>> Analyze(const Program& program, const Arg
   return MakeSubject(program.Title(), std::move(memory), args);
 }
 
+constexpr size_t kMostTried = 4;
+
+// The compilations of each function, in the order of their ids.
+class Namesakes {
+ public:
+  explicit Namesakes(const std::vector<Program>& programs) {
+    for (const Program& program : programs)
+      by_function_[FunctionName(program.name)].push_back(&program);
+    for (auto& [function, namesakes] : by_function_)
+      std::ranges::stable_sort(namesakes, {}, &Program::id);
+  }
+
+  // A few on either side of it, and itself.
+  std::vector<const Program*> Near(const Program& program) const {
+    constexpr auto kReach = static_cast<ptrdiff_t>(kMostTried);
+    const std::vector<const Program*>& all = by_function_.at(FunctionName(program.name));
+    const auto own = std::ranges::lower_bound(all, program.id(), {}, &Program::id);
+    return {own - std::min(kReach, own - all.begin()), own + std::min(kReach + 1, all.end() - own)};
+  }
+
+ private:
+  std::map<std::string, std::vector<const Program*>> by_function_;
+};
+
 // Looks among the nearest compilations of the same function for one with other sizes.
-void FindOtherSize(Subject& subject, const Program& program, std::vector<Program> others,
+void FindOtherSize(Subject& subject, const Program& program, std::vector<const Program*> others,
                    const Arguments& args) {
-  constexpr size_t kMostTried = 4;
   const std::string function = FunctionName(program.name);
-  std::erase_if(others, [&](const Program& other) {
-    return FunctionName(other.name) != function ||
-           other.LastStage().path == program.LastStage().path;
+  std::erase_if(others, [&](const Program* other) {
+    return other->LastStage().path == program.LastStage().path;
   });
   std::ranges::stable_sort(
-      others, {}, [&](const Program& other) { return std::abs(other.id() - program.id()); });
-  for (const Program& candidate : std::span(others).first(std::min(others.size(), kMostTried))) {
-    std::optional<Subject> other = Analyze(candidate, args).value_or(std::nullopt);
+      others, {}, [&](const Program* other) { return std::abs(other->id() - program.id()); });
+  for (const Program* candidate : std::span(others).first(std::min(others.size(), kMostTried))) {
+    std::optional<Subject> other = Analyze(*candidate, args).value_or(std::nullopt);
     if (!other || other->profile().is_estimate != subject.profile().is_estimate) continue;
     if (IsAnonymous(function) &&
         !Lineage(*subject.profile().module).IsSameFunction(Lineage(*other->profile().module)))
@@ -64,27 +85,63 @@ void FindOtherSize(Subject& subject, const Program& program, std::vector<Program
   }
 }
 
-// Largest first.
-absl::StatusOr<Subjects> AnalyzePrograms(const Contents& contents, const Arguments& args,
-                                         Report& report) {
+void ShowSubject(const Subject& subject, const Arguments& args, Report& report) {
+  const std::string by = args.Has("by") ? args.Get("by") : "source";
+  if (report.json()) {
+    Json row = PeakJson(subject, by);
+    AddAdviceJson(subject, row);
+    report.Row(row);
+  } else {
+    PrintPeak(subject, by, report);
+    PrintAdvice(subject, report);
+  }
+}
+
+void WarnAbout(const Subject& subject) {
+  for (const std::string& warning : subject.memory.warnings) Warn(warning);
+}
+
+absl::Status WriteChart(const Subject& subject, const Arguments& args) {
+  if (!args.Has("output")) return absl::OkStatus();
+  const SpaceProfile& space = subject.profile().main();
+  return WriteFile(args.Get("output"), ChartSvg(space, Heading(subject), PeakText(subject, space)));
+}
+
+// Largest first. To hold few in memory at a time, all but the largest are analyzed again when
+// shown.
+absl::Status ShowPrograms(const Contents& contents, const Arguments& args, Report& report) {
   ASSIGN_OR_RETURN(const std::vector<Program> programs, contents.Matching(args.Get("module")));
-  std::vector<std::pair<Subject, const Program*>> found;
+  std::vector<std::pair<int64_t, const Program*>> peaks;
+  std::optional<Subject> largest;
   for (const Program& program : programs) {
     absl::StatusOr<std::optional<Subject>> subject = Analyze(program, args);
     report.Continue(subject.status());
-    if (subject.ok() && *subject) found.emplace_back(**std::move(subject), &program);
+    if (!subject.ok() || !*subject) continue;
+    WarnAbout(**subject);
+    peaks.emplace_back((*subject)->profile().main().peak_bytes, &program);
+    if (!largest || peaks.back().first > largest->profile().main().peak_bytes)
+      largest = *std::move(subject);
   }
-  if (found.empty() && report.exit_status() == 0)
-    return NoSuchStage(contents.path, programs, args.Get("stage"));
-  std::ranges::stable_sort(
-      found, {}, [](const auto& pair) { return -pair.first.profile().main().peak_bytes; });
-  Subjects subjects;
-  for (auto& [subject, program] : found) {
-    if (subjects.empty() || report.json() || report.style().full)
-      FindOtherSize(subject, *program, *contents.programs, args);
-    subjects.push_back(std::move(subject));
+  if (peaks.empty())
+    return report.exit_status() == 0 ? NoSuchStage(contents.path, programs, args.Get("stage"))
+                                     : absl::OkStatus();
+  std::ranges::stable_sort(peaks, std::greater(), [](const auto& pair) { return pair.first; });
+  const Namesakes namesakes(*contents.programs);
+  const size_t shown = report.json() || report.style().full ? peaks.size() : 1;
+  for (size_t i = 0; i < shown; ++i) {
+    const Program& program = *peaks[i].second;
+    ASSIGN_OR_RETURN(std::optional<Subject> subject,
+                     i == 0 ? std::exchange(largest, std::nullopt) : Analyze(program, args));
+    FindOtherSize(*subject, program, namesakes.Near(program), args);
+    ShowSubject(*subject, args, report);
+    if (i == 0) RETURN_IF_ERROR(WriteChart(*subject, args));
   }
-  return subjects;
+  if (shown < peaks.size()) {
+    report.Paragraph(Cat("This is the largest of ", peaks.size(),
+                         " programs. --module picks another, and --full shows all."),
+                     Color::kDim);
+  }
+  return absl::OkStatus();
 }
 
 // The module that one of XLA's reports on memory was written with, if its assignment is there too.
@@ -119,8 +176,8 @@ absl::Status ExplainAlone(FileKind kind, const Bytes& bytes, Report& report) {
 }
 
 // Nothing if the file is a report without a module, which is then explained.
-absl::StatusOr<Subjects> AnalyzeDocument(const std::string& path, const Arguments& args,
-                                         Report& report) {
+absl::StatusOr<std::optional<Subject>> AnalyzeDocument(const std::string& path,
+                                                       const Arguments& args, Report& report) {
   ASSIGN_OR_RETURN(const ReadOptions options, ReadOptionsFrom(args));
   const FileAndPart input = SplitPart(path);
   ASSIGN_OR_RETURN(const Bytes file, OpenFile(input.file));
@@ -131,19 +188,18 @@ absl::StatusOr<Subjects> AnalyzeDocument(const std::string& path, const Argument
   const absl::Status no_chart = Error(bytes.name(), ": a report has no schedule to chart");
   const bool is_text = text && !text->could_be_binary;
   if (const FileKind kind = KindOf(input.file, is_text, head); kind != FileKind::kOther) {
-    if (std::optional<Subject> subject = AnalyzeBeside(input.file, args))
-      return Subjects{*std::move(subject)};
+    if (std::optional<Subject> subject = AnalyzeBeside(input.file, args)) return subject;
     if (args.Has("output")) return no_chart;
     RETURN_IF_ERROR(
         ExplainAlone(kind, kind == FileKind::kUsageProto ? bytes : text->bytes, report));
-    return Subjects();
+    return std::nullopt;
   }
   ASSIGN_OR_RETURN(const OomLog log, ReadOomLog(plain));
-  const auto explain_log = [&]() -> absl::StatusOr<Subjects> {
+  const auto explain_log = [&]() -> absl::StatusOr<std::optional<Subject>> {
     if (args.Has("output")) return no_chart;
     if (!text->encoding_fault.ok()) Warn(text->encoding_fault.message());
     ExplainReports(bytes.name(), log, report);
-    return Subjects();
+    return std::nullopt;
   };
   // A module tells more than an error without a list.
   const bool has_list = std::ranges::any_of(log.reports, [](const OomReport& one) {
@@ -153,46 +209,24 @@ absl::StatusOr<Subjects> AnalyzeDocument(const std::string& path, const Argument
   absl::StatusOr<Document> document = ReadDocument(bytes, options);
   if (!log.reports.empty()) {
     if (!document.ok() || !OnlyModule(*document).ok()) return explain_log();
-    Note(bytes.name(), ": at line ", log.reports[0].line, " the log also says that it ",
-         ShortfallText(log.reports[0].failure));
+    Note(bytes.name(), ": the log also says that it ", ShortfallText(log.reports[0].failure));
   }
   if (document.ok() && input.part) document = Select(*document, *input.part);
   RETURN_IF_ERROR(document.status());
   ASSIGN_OR_RETURN(ProgramMemory memory, MemoryOfFile(*document));
   std::string title = memory.profile.module->name;
-  return Subjects{MakeSubject(std::move(title), std::move(memory), args)};
+  return MakeSubject(std::move(title), std::move(memory), args);
 }
 
 absl::Status RunMemory(const Arguments& args, Report& report) {
   ASSIGN_OR_RETURN(const Contents contents, ContentsOf(args, args.Get("INPUT")));
-  ASSIGN_OR_RETURN(const Subjects subjects, contents.document
-                                                ? AnalyzeDocument(*contents.document, args, report)
-                                                : AnalyzePrograms(contents, args, report));
-  if (subjects.empty()) return absl::OkStatus();
-  for (const Subject& subject : subjects) {
-    for (const std::string& warning : subject.memory.warnings) Warn(warning);
-  }
-  const std::string by = args.Has("by") ? args.Get("by") : "source";
-  const size_t shown = report.json() || report.style().full ? subjects.size() : 1;
-  for (const Subject& subject : std::span(subjects).first(shown)) {
-    if (report.json()) {
-      Json row = PeakJson(subject, by);
-      AddAdviceJson(subject, row);
-      report.Row(row);
-    } else {
-      PrintPeak(subject, by, report);
-      PrintAdvice(subject, report);
-    }
-  }
-  if (shown < subjects.size()) {
-    report.Paragraph(Cat("This is the largest of ", subjects.size(),
-                         " programs. --module picks another, and --full shows all."),
-                     Color::kDim);
-  }
-  if (!args.Has("output")) return absl::OkStatus();
-  const SpaceProfile& space = subjects[0].profile().main();
-  return WriteFile(args.Get("output"),
-                   ChartSvg(space, Heading(subjects[0]), PeakText(subjects[0], space)));
+  if (!contents.document) return ShowPrograms(contents, args, report);
+  ASSIGN_OR_RETURN(const std::optional<Subject> subject,
+                   AnalyzeDocument(*contents.document, args, report));
+  if (!subject) return absl::OkStatus();
+  WarnAbout(*subject);
+  ShowSubject(*subject, args, report);
+  return WriteChart(*subject, args);
 }
 
 const Registration<Command> kMemory({
@@ -201,7 +235,7 @@ const Registration<Command> kMemory({
     .examples = {"xlatool memory /tmp/dump", "xlatool memory module.hlo.pb --by op -o chart.svg",
                  "xlatool memory error.log"},
     .parameters = {Positional("INPUT",
-                              "A dump folder, a module, a buffer assignment, a usage report, or a "
+                              "A dump, a module, a buffer assignment, a usage report, or a "
                               "log with an out-of-memory error"),
                    Option("by", "source|op|shape",
                           "How to group the buffers that are live at the peak"),

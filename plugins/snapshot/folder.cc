@@ -12,7 +12,8 @@ namespace {
 bool IsAsUnpacked(const std::string& path, const Manifest::Array& array) {
   const absl::StatusOr<Shape> shape = ParseShape(array.shape);
   if (!shape.ok()) return false;
-  const absl::StatusOr<Literal> value = LoadArrayAs(path, *shape, {.quiet = true}, array.name);
+  const absl::StatusOr<Literal> value =
+      ArrayLoader({.quiet = true}).Load({path}, *shape, array.name);
   return value.ok() && HashOf(*value).value_or("") == array.hash;
 }
 

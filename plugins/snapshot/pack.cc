@@ -53,11 +53,12 @@ absl::StatusOr<PackedProgram> LoadProgram(const std::string& path, const ReadOpt
 
 // A new HloSnapshot. `sources` has an array for each of the program's slots.
 absl::StatusOr<Document> PackNew(const std::string& module_path, const PackedProgram& program,
-                                 const std::vector<std::string>& sources,
+                                 const std::vector<FileAndPart>& sources,
                                  const ReadOptions& options) {
   size_t used = 0;
+  ArrayLoader loader(options);
   const auto load = [&](const std::string& name, const Shape& shape) {
-    return LoadArrayAs(sources[used++], shape, options, "the module's " + name);
+    return loader.Load(sources[used++], shape, "the module's " + name);
   };
   ASSIGN_OR_RETURN(const MessageType* type, FindType("xla.HloSnapshot"));
   WireWriter out(module_path);
@@ -105,11 +106,11 @@ absl::StatusOr<Document> PackPlainFolder(const std::string& folder, const ReadOp
   if (Exists(text) && Exists(binary)) RETURN_IF_ERROR(CheckSameProgram(binary, text));
   const std::string& module_path = Exists(text) && !Exists(binary) ? text : binary;
   ASSIGN_OR_RETURN(const PackedProgram program, LoadProgram(module_path, options));
-  std::vector<std::string> sources;
+  std::vector<FileAndPart> sources;
   std::set<std::string> names;
   for (const ArgumentSlot& slot : program.slots) {
     names.insert(slot.name + ".npy");
-    sources.push_back(JoinPath(folder, slot.name + ".npy"));
+    sources.push_back({JoinPath(folder, slot.name + ".npy")});
   }
   ASSIGN_OR_RETURN(const std::vector<std::string> paths, ListFiles(folder));
   for (const std::string& path : paths) {
@@ -178,7 +179,8 @@ class Repacker {
   absl::StatusOr<Literal> Load(const std::string& name, const Shape& shape) {
     const Manifest::Array* entry = arrays_.contains(name) ? arrays_[name] : nullptr;
     const std::string path = JoinPath(folder_, entry ? entry->file : name + ".npy");
-    ASSIGN_OR_RETURN(Literal array, LoadArrayAs(path, shape, options_, "the module's " + name));
+    ASSIGN_OR_RETURN(Literal array,
+                     ArrayLoader(options_).Load({path}, shape, "the module's " + name));
     ASSIGN_OR_RETURN(const std::string hash, HashOf(array));
     if (entry && hash == entry->hash) {
       filling_.untouched.insert(name);

@@ -16,26 +16,30 @@ namespace xlatool {
 namespace {
 
 struct Given {
-  std::string source;
+  FileAndPart source;
   std::string name;  // Empty for a part that the user picked: its place says where it goes.
   bool is_file_name = false;
+  // Why it could not be read. It still can be once its parameter's type is known.
+  absl::Status fault;
 };
 
 absl::StatusOr<std::vector<Given>> ListGiven(const std::vector<std::string>& files,
-                                             const ReadOptions& options) {
+                                             ReadOptions quiet) {
+  quiet.quiet = true;
   std::vector<Given> given;
   for (const std::string& file : files) {
     // An .npy is opened only once its type is known.
     if (std::string_view stem = BaseName(file); ConsumeSuffix(stem, ".npy")) {
-      given.push_back({file, std::string(stem), true});
+      given.push_back({{SplitPart(file).file}, std::string(stem), true});
       continue;
     }
-    ASSIGN_OR_RETURN(const Document document, OpenDocument(file, options));
+    ASSIGN_OR_RETURN(const Document document, OpenDocument(file, quiet));
     ASSIGN_OR_RETURN(const std::vector<Part> arrays, Arrays(document));
     const FileAndPart input = SplitPart(file);
     for (const Part& array : arrays)
-      given.push_back({arrays.size() == 1 ? file : Cat(input.file, ":", array.name),
-                       input.part ? "" : array.name});
+      given.push_back({{input.file, array.name}, input.part ? "" : array.name});
+    for (const UnreadPart& part : document.unread)
+      given.push_back({{input.file, part.name}, part.name, false, part.cause});
   }
   return given;
 }
@@ -107,15 +111,18 @@ absl::StatusOr<Binding> BindArrays(const std::vector<ArgumentSlot>& slots,
   ASSIGN_OR_RETURN(std::vector<Given> given, ListGiven(files, options));
   const std::map<std::string, size_t> places = SlotsByName(slots);
   DropDoubtfulFileNames(places, given);
-  Binding binding{std::vector<std::string>(slots.size())};
+  Binding binding{std::vector<FileAndPart>(slots.size())};
   std::vector<const Given*> unnamed;
   bool is_reordered = false;
+  absl::Status unread;
   for (const Given& array : given) {
     const auto place = places.find(array.name);
     if (place == places.end()) {
-      unnamed.push_back(&array);
-    } else if (const std::string& rival = binding.sources[place->second]; !rival.empty()) {
-      return Error(array.source, ": is for ", slots[place->second].name, ", and so is ", rival);
+      if (array.fault.ok()) unnamed.push_back(&array);
+      unread.Update(array.fault);
+    } else if (const FileAndPart& rival = binding.sources[place->second]; !rival.file.empty()) {
+      return Error(array.source.ToString(), ": is for ", slots[place->second].name, ", and so is ",
+                   rival.ToString());
     } else {
       binding.sources[place->second] = array.source;
       is_reordered |= &array != given.data() + std::min(place->second, given.size());
@@ -133,24 +140,40 @@ absl::StatusOr<Binding> BindArrays(const std::vector<ArgumentSlot>& slots,
     binding.notes.emplace_back("left out the arrays named result");
   auto next = unnamed.begin();
   for (size_t i = 0; i < slots.size(); ++i) {
-    if (!binding.sources[i].empty()) continue;
+    if (!binding.sources[i].file.empty()) continue;
+    // Its place in the order is not known.
+    RETURN_IF_ERROR(unread);
     if (next == unnamed.end() || (has_names && (*next)->name.starts_with("arg.")))
       return Error(module_path, ": no array is left for ", slots[i].name, ", which is ",
                    ShapeText(slots[i].shape));
     binding.sources[i] = (*next++)->source;
   }
   if (next == unnamed.end()) return binding;
-  return Error((*next)->source, ": is one too many; the module takes ",
+  return Error((*next)->source.ToString(), ": is one too many; the module takes ",
                Count(std::ssize(slots), "array"));
 }
 
-absl::StatusOr<Literal> LoadArrayAs(const std::string& source, const Shape& wanted,
-                                    ReadOptions options, const std::string& role) {
+absl::StatusOr<Literal> ArrayLoader::Load(const FileAndPart& source, const Shape& wanted,
+                                          const std::string& role) {
   // The type of the place that an array fills also names what numpy.save left unnamed.
+  ReadOptions options = options_;
   options.dtype = wanted.type;
-  ASSIGN_OR_RETURN(const Document document, OpenDocument(source, options));
-  ASSIGN_OR_RETURN(Literal array, OnlyArray(document));
-  return Fit(std::move(array), wanted, source, role);
+  options.quiet |= source.part.has_value();
+  const Literal* array = nullptr;
+  if (source.part) {
+    const auto [arrays, is_new] = files_.try_emplace({source.file, wanted.type});
+    if (is_new) {
+      ASSIGN_OR_RETURN(const Document document, OpenDocument(source.file, options));
+      ASSIGN_OR_RETURN(const std::vector<Part> parts, Arrays(document));
+      for (const Part& part : parts) arrays->second.emplace(part.name, part.value);
+    }
+    if (const auto found = arrays->second.find(*source.part); found != arrays->second.end())
+      array = &found->second;
+  }
+  if (array) return Fit(*array, wanted, source.ToString(), role);
+  ASSIGN_OR_RETURN(const Document document, OpenDocument(source.ToString(), options));
+  ASSIGN_OR_RETURN(Literal only, OnlyArray(document));
+  return Fit(std::move(only), wanted, source.ToString(), role);
 }
 
 }  // namespace xlatool

@@ -2,11 +2,13 @@
 
 #pragma once
 
+#include <map>
 #include <string>
 #include <vector>
 
 #include "document/document.h"
 #include "document/format.h"
+#include "document/open.h"
 
 namespace xlatool {
 
@@ -20,7 +22,7 @@ struct ArgumentSlot {
 std::vector<ArgumentSlot> ArgumentSlots(const Module& module);
 
 struct Binding {
-  std::vector<std::string> sources;  // For each slot, a FILE or FILE:NAME that holds one array.
+  std::vector<FileAndPart> sources;  // For each slot, what holds its array.
   std::vector<std::string> notes;
 };
 
@@ -30,9 +32,20 @@ absl::StatusOr<Binding> BindArrays(const std::vector<ArgumentSlot>& slots,
                                    const std::vector<std::string>& files,
                                    const ReadOptions& options, const std::string& module_path);
 
-// Opens the array at `source`, checks that it can stand where `wanted` is, and gives it that
-// shape's layout and bounds. `role` names the place in errors.
-absl::StatusOr<Literal> LoadArrayAs(const std::string& source, const Shape& wanted,
-                                    ReadOptions options, const std::string& role);
+// Opens a file once for all of its arrays.
+class ArrayLoader {
+ public:
+  explicit ArrayLoader(ReadOptions options) : options_(std::move(options)) {}
+
+  // Checks that the array can stand where `wanted` is, and gives it that shape's layout and bounds.
+  // `role` names the place in errors.
+  absl::StatusOr<Literal> Load(const FileAndPart& source, const Shape& wanted,
+                               const std::string& role);
+
+ private:
+  ReadOptions options_;
+  // By name, for a file and the type that it was opened with.
+  std::map<std::pair<std::string, const ElementType*>, std::map<std::string, Literal>> files_;
+};
 
 }  // namespace xlatool

@@ -18,6 +18,8 @@ absl::StatusOr<Document> ReadDocument(const Bytes& bytes, const ReadOptions& opt
 struct FileAndPart {
   std::string file;
   std::optional<std::string> part;
+
+  std::string ToString() const { return part ? Cat(file, ":", *part) : file; }
 };
 
 // A path that exists as typed has no part. Otherwise the file is the longest prefix that exists.

@@ -1,5 +1,7 @@
 #include "document/recompiles.h"
 
+#include <algorithm>
+
 #include "hlo/analysis/recompile.h"
 
 namespace xlatool {
@@ -13,9 +15,17 @@ const std::optional<Lineage>& Recompiles::LineageOf(size_t place) {
 }
 
 std::optional<size_t> Recompiles::Predecessor(size_t place) {
+  // Bounds the work in a dump with thousands of lambdas.
+  constexpr ptrdiff_t kMostCompared = 256;
+  if (places_.empty()) {
+    for (size_t i = 0; i < programs_.size(); ++i)
+      places_[{programs_[i].run, FunctionName(programs_[i].name)}].push_back(i);
+  }
   const std::string function = FunctionName(programs_[place].name);
-  for (size_t earlier = place; earlier-- > 0 && programs_[earlier].run == programs_[place].run;) {
-    if (FunctionName(programs_[earlier].name) != function) continue;
+  const std::vector<size_t>& namesakes = places_.at({programs_[place].run, function});
+  const auto own_place = std::ranges::lower_bound(namesakes, place);
+  for (auto next = own_place; next != namesakes.begin() && own_place - next < kMostCompared;) {
+    const size_t earlier = *--next;
     if (!IsAnonymous(function)) return earlier;
     const std::optional<Lineage>&own = LineageOf(place), &other = LineageOf(earlier);
     if (own && other && own->IsSameFunction(*other)) return earlier;

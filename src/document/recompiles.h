@@ -27,6 +27,7 @@ class Recompiles {
 
   const std::vector<Program>& programs_;
   std::map<size_t, std::optional<Lineage>> lineages_;  // Nothing for a module that cannot be read.
+  std::map<std::pair<int64_t, std::string>, std::vector<size_t>> places_;  // By run and function.
 };
 
 }  // namespace xlatool

@@ -48,8 +48,8 @@ void OutputDirectory::Protect(const std::string& path) {
 std::string OutputDirectory::Claim(std::string_view stem, std::string_view extension) {
   const std::string safe = SafeStem(stem);
   std::string name = Cat(safe, extension);
-  for (int number = 2; !taken_.insert(Lower(name)).second; ++number)
-    name = Cat(safe, "-", number, extension);
+  int64_t& last_number = last_numbers_.try_emplace(Lower(name), 1).first->second;
+  while (!taken_.insert(Lower(name)).second) name = Cat(safe, "-", ++last_number, extension);
   return JoinPath(path_, name);
 }
 

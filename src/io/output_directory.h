@@ -2,6 +2,8 @@
 
 #pragma once
 
+#include <cstdint>
+#include <map>
 #include <set>
 #include <string>
 #include <string_view>
@@ -38,7 +40,8 @@ class OutputDirectory {
   explicit OutputDirectory(std::string path) : path_(std::move(path)) {}
 
   std::string path_;
-  std::set<std::string> taken_;  // In lower case, as some file systems ignore case.
+  std::set<std::string> taken_;                  // In lower case, as some file systems ignore case.
+  std::map<std::string, int64_t> last_numbers_;  // For each name that was asked for.
 };
 
 }  // namespace xlatool

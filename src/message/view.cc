@@ -62,15 +62,45 @@ void MessageView::Index(std::span<const Range> ranges) {
       if (fits()) Add(record, range.begin);
     }
   }
+  const auto earlier = [](const Run& a, const Run& b) { return a.field < b.field; };
+  if (!std::is_sorted(runs_.begin(), runs_.end(), earlier))
+    std::stable_sort(runs_.begin(), runs_.end(), earlier);
+  DropOverridden();
   if (type_->is_map_entry) {
     for (const Field& field : type_->fields) {
       const auto is_field = [&](const Run& run) { return run.field == &field; };
       if (std::none_of(runs_.begin(), runs_.end(), is_field)) runs_.push_back({&field, {}, {}});
     }
+    if (runs_[0].field > runs_[1].field) std::rotate(runs_.begin(), runs_.end() - 1, runs_.end());
   }
-  const auto earlier = [](const Run& a, const Run& b) { return a.field < b.field; };
-  if (!std::is_sorted(runs_.begin(), runs_.end(), earlier))
-    std::stable_sort(runs_.begin(), runs_.end(), earlier);
+}
+
+// The runs are sorted by field. Those of one field are in the order of the bytes.
+void MessageView::DropOverridden() {
+  absl::InlinedVector<Run, 2> last_in_oneofs;  // Of each member.
+  const auto is_last = [&](size_t i) {
+    return i + 1 == runs_.size() || runs_[i + 1].field != runs_[i].field;
+  };
+  for (size_t i = 0; i < runs_.size(); ++i) {
+    if (runs_[i].field->oneof >= 0 && is_last(i)) last_in_oneofs.push_back(runs_[i]);
+  }
+  size_t kept = 0;
+  for (size_t i = 0; i < runs_.size(); ++i) {
+    const Run& run = runs_[i];
+    const Field& field = *run.field;
+    if (!field.repeated) {
+      const auto is_later_rival = [&](const Run& other) {
+        return other.field != &field && other.field->oneof == field.oneof &&
+               other.range.begin > run.range.begin;
+      };
+      const bool is_default = !field.has_presence && Normalize(field.kind, run.last.value) == 0;
+      if (is_default || (field.kind != Kind::kMessage && !is_last(i)) ||
+          std::ranges::any_of(last_in_oneofs, is_later_rival))
+        continue;
+    }
+    runs_[kept++] = run;
+  }
+  runs_.resize(kept);
 }
 
 void MessageView::Add(const Record& record, uint64_t start) {
@@ -87,14 +117,9 @@ void MessageView::Add(const Record& record, uint64_t start) {
     damage_ = Damage::kBadNumbers;
     return;
   }
-  if (!field->repeated) {
-    const auto overridden = [&](const Run& run) {
-      return run.field == field ? field->kind != Kind::kMessage
-                                : field->oneof >= 0 && run.field->oneof == field->oneof;
-    };
-    runs_.erase(std::remove_if(runs_.begin(), runs_.end(), overridden), runs_.end());
-    if (!field->has_presence && Normalize(field->kind, record.value) == 0) return;
-  }
+  if (!field->repeated && field->kind != Kind::kMessage && !runs_.empty() &&
+      runs_.back().field == field)
+    runs_.pop_back();
   if (runs_.empty() || runs_.back().field != field || runs_.back().range.end != start) {
     runs_.push_back({field, {start, record.end}, record});
   } else {

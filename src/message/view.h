@@ -80,6 +80,7 @@ class MessageView {
  private:
   void Index(std::span<const Range> ranges);
   void Add(const Record& record, uint64_t start);
+  void DropOverridden();
 
   Window* window_;
   const MessageType* type_;
