@@ -14,6 +14,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
+import growth
 import inputs
 
 HERE = Path(__file__).resolve().parent
@@ -172,6 +173,18 @@ def print_rates(xlatool: str) -> None:
         print(f"| {name} | {rates[name]:.0f} |")
 
 
+def print_growth(xlatool: str) -> None:
+    print(
+        "\n| Work | Count | Time | Memory | Ten times as many | Memory |\n|---|--:|--:|--:|--:|--:|"
+    )
+    for case in growth.CASES:
+        line = f"| {case.work} | {case.size:,} |"
+        for size in case.size, 10 * case.size:
+            command = f"{xlatool} -q {case.make(xlatool, size)}"
+            line += f" {seconds(command):.3g} s | {peak_mib(command, os.devnull):.0f} MiB |"
+        print(line, flush=True)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("xlatool", type=Path)
@@ -194,6 +207,7 @@ def main() -> None:
             print(measure(row, xlatool, args.alone), flush=True)
         if args.scale == 1:
             print_rates(xlatool)
+            print_growth(xlatool)
 
 
 if __name__ == "__main__":

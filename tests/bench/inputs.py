@@ -25,7 +25,8 @@ LAYER = [
 
 
 def write_npy(path: Path, descr: str, block: bytes, blocks: int) -> None:
-    header = f"{{'descr': '{descr}', 'fortran_order': False, 'shape': ({blocks * BLOCK},), }}"
+    count = blocks * len(block) // int(descr[-1])
+    header = f"{{'descr': '{descr}', 'fortran_order': False, 'shape': ({count},), }}"
     with path.open("wb") as file:
         file.write(b"\x93NUMPY\x01\x00\x76\x00" + header.ljust(117).encode() + b"\n")
         for _ in range(blocks):
