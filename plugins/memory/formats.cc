@@ -45,7 +45,8 @@ absl::StatusOr<Document> ReadReport(const Input& input, const ReadOptions& optio
   for (const OomReport& report : log.reports)
     speciality.summary.push_back(Cat("it ", ShortfallText(report.failure)));
   Document document = DocumentOf(path, std::move(speciality));
-  if (log.reports[0].failure.kind == FailureKind::kScoped) OfferQuotedHlo(input, options, document);
+  // The instructions in a list are cut off.
+  if (!log.has_list()) OfferQuotedHlo(input, options, document);
   return document;
 }
 

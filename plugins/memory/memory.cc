@@ -202,10 +202,7 @@ absl::StatusOr<std::optional<Subject>> AnalyzeDocument(const std::string& path,
     return std::nullopt;
   };
   // A module tells more than an error without a list.
-  const bool has_list = std::ranges::any_of(log.reports, [](const OomReport& one) {
-    return !one.buffers.empty() && !one.failure.buffer;
-  });
-  if (!log.reports.empty() && (has_list || !log.has_module)) return explain_log();
+  if (!log.reports.empty() && (log.has_list() || !log.has_module)) return explain_log();
   absl::StatusOr<Document> document = ReadDocument(bytes, options);
   if (!log.reports.empty()) {
     if (!document.ok() || !OnlyModule(*document).ok()) return explain_log();

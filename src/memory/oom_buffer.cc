@@ -1,5 +1,6 @@
 #include "memory/oom_buffer.h"
 
+#include <algorithm>
 #include <array>
 
 #include "memory/sizes.h"
@@ -87,6 +88,25 @@ std::optional<BufferLine> ReadBufferLine(std::string_view line) {
     first = {field, line.substr(0, at), Trim(line.substr(at + key.size()))};
   }
   return first;
+}
+
+std::vector<std::string_view> SplitJoinedLines(std::string_view line) {
+  if (!Contains(line, "Size:") || !Contains(line, "=====")) return {line};
+  std::vector<size_t> starts = {0, line.size()};
+  const auto add_each = [&](std::string_view key) {
+    for (size_t at = 0; (at = line.find(Cat(" ", key), at)) != std::string_view::npos; ++at) {
+      // A TPU's `Size:` follows its entry's number.
+      const bool is_numbered = key == "Size:" && line.substr(0, at).ends_with('.');
+      starts.push_back(is_numbered ? line.rfind(' ', at - 1) + 1 : at + 1);
+    }
+  };
+  for (const auto& [key, field] : kFieldKeys) add_each(key);
+  add_each("Buffer ");
+  std::ranges::sort(starts);
+  std::vector<std::string_view> lines;
+  for (size_t i = 1; i < starts.size(); ++i)
+    lines.push_back(Trim(line.substr(starts[i - 1], starts[i] - starts[i - 1])));
+  return lines;
 }
 
 void SetField(BufferField field, std::string_view value, ReportedBuffer& buffer) {

@@ -6,6 +6,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "shape/shape.h"
 
@@ -41,6 +42,10 @@ struct BufferLine {
 
 // Nothing for any other line.
 std::optional<BufferLine> ReadBufferLine(std::string_view line);
+// The lines of a list whose line ends became spaces, as in a paste without a fence. Any other line
+// is returned as it is.
+std::vector<std::string_view> SplitJoinedLines(std::string_view line);
+
 void SetField(BufferField field, std::string_view value, ReportedBuffer& buffer);
 
 // Once all fields are set, works out what follows from the shape.

@@ -120,6 +120,9 @@ constexpr auto kSummaryPatterns = std::to_array<std::string_view>({
     "parameter allocation: {arguments}",
     "maybe_live_out allocation: {results}",
     "preallocated temp allocation: {temporaries}",
+    // A pool that grows on demand can be smaller than its limit, which comes later.
+    "Total bytes in pool: {pool}",
+    "total_region_allocated_bytes_: {pool}",
     "Limit: {pool}",
     "InUse: {in use}",
 });

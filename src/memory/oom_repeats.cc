@@ -82,7 +82,14 @@ void DistinctReports::Add(OomReport report) {
 }
 
 void DistinctReports::MoveInto(OomLog& log) {
-  for (Known& known : failures_) log.reports.push_back(std::move(known.report));
+  // After the driver refuses, XLA tries again with less.
+  const auto is_refusal = [](const Known& known) {
+    return known.report.failure.kind == FailureKind::kDriver;
+  };
+  const bool has_others = !std::ranges::all_of(failures_, is_refusal);
+  for (Known& known : failures_)
+    (has_others && is_refusal(known) ? log.warnings : log.reports)
+        .push_back(std::move(known.report));
   for (Known& known : warnings_) log.warnings.push_back(std::move(known.report));
   if (log.reports.empty()) log.reports.swap(log.warnings);
   for (auto* reports : {&log.reports, &log.warnings})

@@ -67,6 +67,25 @@ void KeepWhatSizeConfirms(ReportedBuffer& buffer) {
   Interpret(buffer);
 }
 
+constexpr size_t kBufferFields = static_cast<size_t>(BufferField::kEnd) + 1;
+
+// A report that may get more lines.
+struct OpenReport {
+  std::string speaker, message, more;
+  OomReport report;
+  int64_t last_line = 0;
+  bool takes_list = true, has_title = false;
+  int64_t entry = 0;  // The last one's number. A list without sizes has no numbers.
+  std::bitset<kBufferFields> has_field;  // Of the last entry. All, once it has ended.
+
+  // Its lines alternate with those of a report with the same prefix, and not one for one.
+  bool is_mixed = false, is_out_of_step = false;
+
+  bool Lacks(BufferField field) const {
+    return !report.buffers.empty() && !has_field[static_cast<size_t>(field)];
+  }
+};
+
 // Sorts lines into reports, of which each process has its own open.
 class ReportReader {
  public:
@@ -78,8 +97,19 @@ class ReportReader {
   }
 
   void Read(const LogLine& raw) {
-    const std::string line = WithSingleSpaces(raw.text);
+    const std::string text = WithSingleSpaces(raw.text);
     number_ = raw.number;
+    for (const std::string_view line : SplitJoinedLines(text)) ReadLine(line);
+  }
+
+  OomLog Finish() && {
+    while (!open_.empty()) CloseOldest();
+    distinct_.MoveInto(log_);
+    return std::move(log_);
+  }
+
+ private:
+  void ReadLine(std::string_view line) {
     if (line.empty()) return;
     const std::optional<BufferLine> field = ReadBufferLine(line);
     const std::optional<size_t> headline = FindHeadline(line);
@@ -92,29 +122,6 @@ class ReportReader {
     Append(open_.front().more, line, " ");
     lines_left_to_wrap_ = wrapped_lines - 1;
   }
-
-  OomLog Finish() && {
-    while (!open_.empty()) CloseOldest();
-    distinct_.MoveInto(log_);
-    return std::move(log_);
-  }
-
- private:
-  struct OpenReport {
-    std::string speaker, message, more;
-    OomReport report;
-    int64_t last_line = 0;
-    bool takes_list = true, has_title = false;
-    int64_t entry = 0;         // The last one's number. A list without sizes has no numbers.
-    std::bitset<8> has_field;  // Of the last entry. All, once it has ended.
-
-    // Its lines alternate with those of a report with the same prefix, and not one for one.
-    bool is_mixed = false, is_out_of_step = false;
-
-    bool Lacks(BufferField field) const {
-      return !report.buffers.empty() && !has_field[static_cast<size_t>(field)];
-    }
-  };
 
   // The open reports that a line with this prefix can belong to, the latest first. A prefix that no
   // report has may hold a counter, and then says nothing.
@@ -324,6 +331,12 @@ class ReportReader {
 };
 
 }  // namespace
+
+bool OomLog::has_list() const {
+  return std::ranges::any_of(reports, [](const OomReport& report) {
+    return !report.buffers.empty() && !report.failure.buffer;
+  });
+}
 
 absl::StatusOr<OomLog> ReadOomLog(const Bytes& text) {
   ReportReader reader;

@@ -29,6 +29,8 @@ struct OomLog {
   bool has_module = false;          // The log also prints HLO.
   // Details were left out, as the lines of several processes could not be told apart.
   bool is_tangled = false;
+
+  bool has_list() const;
 };
 
 absl::StatusOr<OomLog> ReadOomLog(const Bytes& text);

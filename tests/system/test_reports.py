@@ -151,6 +151,15 @@ class Reports(ToolTest):
             [(2 * GIB, "m.py:9", None), (GIB, None, "parameter")],
         )
 
+    def test_a_pool_that_could_not_grow_is_not_fragmented(self):
+        (row,) = self.reports(
+            "failed to allocate 2.00GiB (2147483648 bytes) from device: CUDA_ERROR_OUT_OF_MEMORY\n"
+            "Allocator (GPU_0_bfc) ran out of memory trying to allocate 1.00GiB\n"
+            "Total bytes in pool: 3000 memory_limit_: 8000000000\nLimit: 8000000000\nInUse: 2000"
+        )
+        self.assertEqual(summary(row), ("allocation", "hbm", GIB, 1000))
+        self.assertEqual([warning["kind"] for warning in row["warnings"]], ["driver"])
+
     def test_entries_without_sizes(self):
         entry = "  XLA label: spill {}\n  Allocation type: scoped\n\n"
         text = "Largest program allocations in vmem:\n\n" + entry.format(1) + entry.format(2)
@@ -171,6 +180,7 @@ class Reports(ToolTest):
             "records with other keys": "\n".join(json.dumps({"line": line}) for line in BARE),
             "indented records": json.dumps([{"textPayload": line} for line in BARE], indent=2),
             "a notebook": json.dumps({"text": [f"{line}\n" for line in BARE]}, indent=1),
+            "one line": " ".join(BARE),
             "numbered lines": "\n".join(f"{i} {line}" for i, line in enumerate(BARE)),
         }.items():
             with self.subTest(name):
