@@ -108,10 +108,12 @@ class Scraper {
     constexpr int kMostDroppedLines = 3;
     const std::string_view text = std::string_view(text_).substr(0, end);
     failure = std::min(failure, end);
-    const std::string_view after = text.substr(LineEnd(text, failure));
-    if (FindBody(after, 0) != kNone || Contains(after, "\n}") ||
-        Trim(LineFrom(text, LineStart(text, failure))) == "}" ||
-        (text.ends_with('\n') && Trim(text).ends_with("\n}")))
+    const std::string_view from_failure = text.substr(LineStart(text, failure));
+    const auto closes = [](std::string_view line) { return Trim(line).starts_with('}'); };
+    const bool is_closed = std::ranges::any_of(Split(from_failure, '\n'), closes);
+    // Instructions without a computation have no end that could be missing.
+    const bool is_loose = AtInstruction(Scanner(text, start)) && !allow_loss_;
+    if (is_closed || is_loose || FindBody(text, LineEnd(text, failure)) != kNone)
       return std::nullopt;
     size_t cut = LineStart(text, failure);
     for (int dropped = 0; dropped < kMostDroppedLines && cut > start;

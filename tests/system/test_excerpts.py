@@ -114,6 +114,15 @@ class Excerpts(ToolTest):
                 self.assertIn("cut short", self.note("--allow-loss"))
                 self.assert_refused("(?s:.*)--allow-loss", "hlo", "ops", "f")
 
+    def test_a_whole_module_with_a_mistake_is_not_called_cut_short(self):
+        for text in (
+            module("ROOT p = f32[ parameter(0)").replace("\n}", "\n  }"),
+            "a = f32[] parameter(0)\nb = f32[] add(a,,)\n",
+        ):
+            self.assertNotIn(
+                "cut short", self.texts("hlo", "ops", self.write("f", text), status=2)[1]
+            )
+
     def test_constants_without_data_are_elided(self):
         self.output(
             "convert", self.write("f", module("ROOT c = f32[2] constant({1, 2})")), "-o", "t.pbtxt"

@@ -58,6 +58,10 @@ CalleeSignature SignatureFor(const Site& caller, size_t callee) {
   }
 }
 
+bool IsStandInParameter(const Instruction& instruction) {
+  return instruction.op() == Op::kParameter && instruction.name.starts_with(kStandInParameter);
+}
+
 }  // namespace
 
 int32_t AddStandIn(std::string_view name, const SharedShape* shape, ModuleStorage& storage,
@@ -96,9 +100,7 @@ bool IsStandIn(const Computation& computation) {
 }
 
 bool IsMadeUp(const Module& module, Place place) {
-  const Instruction& instruction = module.At(place);
-  return IsStandIn(instruction) ||
-         (instruction.op() == Op::kParameter && instruction.name.starts_with(kStandInParameter)) ||
+  return IsStandIn(module.At(place)) || IsStandInParameter(module.At(place)) ||
          IsStandIn(module.computations[place.computation]);
 }
 
@@ -110,7 +112,8 @@ std::string WhatIsMissing(const Module& module) {
       continue;
     }
     for (const Instruction& instruction : computation.instructions) {
-      if (IsStandIn(instruction)) instructions.push_back(instruction.name);
+      if (IsStandIn(instruction) || IsStandInParameter(instruction))
+        instructions.push_back(instruction.name);
     }
   }
   std::vector<std::string> parts(module.omissions.begin(), module.omissions.end());

@@ -96,8 +96,11 @@ int32_t InstructionParser::ReadBody(std::string_view name,
   in_.Expect('{');
   const int64_t earlier_gaps = gap_count_;
   ReadInstructions(scope, true);
-  if (in_.ok() && (gap_count_ > earlier_gaps || completeness != Completeness::kAsItLooks))
+  if (in_.ok() && gap_count_ > earlier_gaps) {
     FillGaps(scope, parameters);
+  } else if (in_.ok() && completeness != Completeness::kAsItLooks) {
+    FillGaps(scope, {});
+  }
   if (AcceptAttribute(in_, "execution_thread")) {
     if (const std::string thread = ReadUtf8(in_); thread != "main")
       scope.computation.SetThread(storage_.Keep(thread));
