@@ -188,10 +188,20 @@ absl::Status UseGraph(const Arguments& args, const FlagValues& flags, const Flag
                             : absl::OkStatus();
 }
 
+absl::StatusOr<GraphConfig> ReadConfig(const Arguments& args) {
+  const std::string path = SplitPart(args.Get("config")).file;
+  absl::StatusOr<GraphConfig> config = ReadConfigFile(path, args.Has("graph"));
+  if (config.ok() || path == args.Get("graph")) return config;
+  const absl::StatusOr<Document> document = OpenDocument(path, {.quiet = true});
+  const bool is_graph = document.ok() && HoldsGraph(*document);
+  return is_graph ? Amended(config.status(), "\nthis file is a graph, which --graph takes")
+                  : config;
+}
+
 absl::Status RunImportConfig(const Arguments& args, Report& report) {
   GraphConfig config;
   if (args.Has("config")) {
-    ASSIGN_OR_RETURN(config, ReadConfigFile(SplitPart(args.Get("config")).file, args.Has("graph")));
+    ASSIGN_OR_RETURN(config, ReadConfig(args));
   }
   FlagValues flags;
   for (const Parameter& parameter : Parameters()) {

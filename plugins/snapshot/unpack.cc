@@ -34,8 +34,7 @@ absl::Status RunUnpack(const Arguments& args, Report& report) {
   ASSIGN_OR_RETURN(const Document document, OpenInput(args, "SNAPSHOT"));
   if (!document.type || !document.type->name.ends_with("Snapshot") ||
       !HoldsModule(*document.type)) {
-    return Error(document.path, ": is not a snapshot, but ",
-                 document.type ? document.type->name : document.format);
+    return Lacks(document, "snapshot");
   }
   ASSIGN_OR_RETURN(const Format* npy, Registry<Format>::Get("npy", "format"));
   ASSIGN_OR_RETURN(const std::vector<Part>* parts, document.parts.Get());

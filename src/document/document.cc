@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "core/log.h"
 #include "core/number_text.h"
 #include "document/messages.h"
 #include "literal/proto.h"
@@ -161,6 +162,7 @@ absl::StatusOr<std::vector<Part>> Values(const Document& document) {
 std::vector<Part> Arrays(const std::vector<Part>& parts) {
   std::vector<Part> arrays;
   for (const Part& part : parts) {
+    KeepOnOneLine(part.name);
     ForEachArray(part.value, [&](const Literal& array, const Index& path) {
       const std::string& label =
           part.element_labels.empty() ? part.label : part.element_labels[path[0]];

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "core/log.h"
 #include "core/number_text.h"
 #include "message/generated.h"
 #include "message/view.h"
@@ -126,6 +127,7 @@ absl::Status Graph::Load(const Bytes& graph_def, const Bytes& op_list) {
     ops_[function.signature().name()] = &function.signature();
   positions_.reserve(size());
   for (int i = 0; i < size(); ++i) {
+    KeepOnOneLine(node(i).name());
     if (!positions_.emplace(node(i).name(), i).second)
       return Error(graph_def.name(), ": two nodes are named ", Quote(node(i).name()));
   }
