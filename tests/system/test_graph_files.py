@@ -68,6 +68,9 @@ class GraphFiles(ToolTest):
                     "c", "import-config", "--graph", "g.pbtxt", "--config", self.write("c", text)
                 )
 
+    def test_a_graph_in_place_of_a_configuration(self):
+        self.assert_refused("(?s:.*)which --graph takes", "import-config", "--config", "g.pbtxt")
+
     def test_all_flags_of_tf_mlir_translate(self):
         flags = [
             "-graphdef-to-mlir",
@@ -105,3 +108,99 @@ class GraphFiles(ToolTest):
         config = self.output("import-config", "--graph", "g.pbtxt", "--emit", "tf2xla")
         row = self.row("info", self.write("c", config))
         self.assertEqual((row["format"], row["summary"]), ("tf2xla", ["feed x [?,3]", "fetch y"]))
+
+
+def node(name, op, *inputs, more=""):
+    listed = "".join(f' input: "{one}"' for one in inputs)
+    return f'node {{ name: "{name}" op: "{op}"{listed} {more} }}\n'
+
+
+def attr(key, value):
+    return f'attr {{ key: "{key}" value {{ {value} }} }} '
+
+
+def function(name, body=""):
+    signature = f'signature {{ name: "{name}" output_arg {{ name: "o" type: DT_HALF }} }}'
+    return f"function {{ {signature} {body} }} "
+
+
+class Applying(ToolTest):
+    def test_pruning_keeps_the_functions_that_are_called(self):
+        calls = attr("f", 'func { name: "outer" }') + attr("_class", 'list { s: "loc:@gone" }')
+        library = (
+            function("outer", 'node_def { name: "n" op: "inner" }')
+            + "".join(map(function, ["inner", "slope", "spare"]))
+            + 'gradient { function_name: "inner" gradient_func: "slope" }'
+        )
+        graph = GRAPH + node("gone", "NoOp") + node("z", "PartitionedCall", "y", "^w", more=calls)
+        self.write("g", f"{graph} library {{ {library} }}")
+        flags = "--tf-input-arrays=y", "--tf-input-data-types=DT_FLOAT", "--tf-output-arrays=z"
+        row = self.row(
+            "import-config", "--graph", "g", *flags, "--tf-prune-unused-nodes", "-o", "o.pbtxt"
+        )
+        self.assertEqual(row["kept"], ["w", "z"])
+        text = (self.folder / "o.pbtxt").read_text()
+        self.assertEqual(
+            [name in text for name in ("inner", "slope", "spare", "loc:@")],
+            [True, True, False, False],
+        )
+
+    def test_feeding_one_output_of_several(self):
+        split = node(
+            "s", "Split", "w", "x", more=attr("num_split", "i: 2") + attr("T", "type: DT_FLOAT")
+        )
+        self.write("g", GRAPH + split + node("z", "Add", "s", "s:1"))
+        flags = "--tf-input-arrays=s:1", "--tf-output-arrays=z", "--tf-upgrade-legacy"
+        said = self.texts("import-config", "--graph", "g", *flags, "-o", "o.pb")[1]
+        for note in "s:1 is the placeholder", "not applied.*upgrade_legacy", "outputs do not need":
+            self.assertRegex(said, note)
+        self.assert_refused("2 outputs", "import-config", "--graph", "g", "--tf-output-arrays=s:2")
+        self.assert_refused("", "import-config", "--graph", "g", "--tf-input-arrays=^s")
+        self.assert_refused("need --graph", "import-config", "-o", "o.pb")
+
+    def test_a_graph_that_reads_from_an_iterator(self):
+        types = attr("output_types", "list { type: [DT_FLOAT, DT_INT32] }")
+        graph = node("it", "IteratorV2") + node("next", "IteratorGetNext", "it", more=types)
+        self.write("g", graph + node("y", "Neg", "next") + node("save/x", "Identity", "next:1"))
+        row = self.row("import-config", "--graph", "g")
+        self.assertEqual(
+            [(one["name"], one["dtype"]) for one in row["inputs"]],
+            [("next:0", "DT_FLOAT"), ("next:1", "DT_INT32")],
+        )
+        self.assertEqual(row["outputs"], ["y"])
+
+    def test_a_graph_that_is_a_function(self):
+        first = attr("index", "i: 0")
+        self.write("g", node("a", "_Arg", more=first) + node("r", "_Retval", "a", more=first))
+        self.assertTrue(self.row("import-config", "--graph", "g")["graph_as_function"])
+
+    def test_a_legacy_input(self):
+        self.write(
+            "g",
+            node("in", "LegacyFedInput", more=attr("output_types", "list { type: DT_HALF }"))
+            + node("y", "Neg", "in"),
+        )
+        self.output("import-config", "--graph", "g", "-o", "o.pb")
+        (placeholder,) = self.row("info", "o.pb")["graphs"][0]["placeholders"]
+        self.assertEqual((placeholder["name"], placeholder["dtype"]), ("in", "DT_HALF"))
+
+    def test_signatures(self):
+        def signature(name, output):
+            tensor = 'name: "x:0" dtype: DT_FLOAT tensor_shape { dim { size: 5 } dim { size: 3 } }'
+            inputs = f'inputs {{ key: "pixels" value {{ {tensor} }} }}'
+            outputs = f'outputs {{ key: "out" value {{ name: "{output}" dtype: DT_FLOAT }} }}'
+            return f'signature_def {{ key: "{name}" value {{ {inputs} {outputs} }} }}'
+
+        ops = 'stripped_op_list { op { name: "Mul" output_arg { name: "z" type_attr: "T" } attr { name: "T" default_value { type: DT_FLOAT } } } }'
+        body = f"meta_info_def {{ {ops} }} graph_def {{ {GRAPH} }} {signature('first', 'y:0')} {signature('second', 'w:0')}"
+        self.write("model/saved_model.pbtxt", f"meta_graphs {{ {body} }}")
+        (graph,) = self.row("info", "model")["graphs"]
+        self.assertEqual(graph["signatures"]["first"]["inputs"]["pixels"]["shape"], [5, 3])
+        row = self.row("import-config", "--graph", "model", "--signature", "first")
+        self.assertEqual((row["inputs"][0]["shape"], row["outputs"]), ([5, 3], ["y:0"]))
+        self.assert_refused(
+            "did you mean 'second'", "import-config", "--graph", "model", "--signature", "secnod"
+        )
+        self.assert_refused(
+            "1 output", "import-config", "--graph", "model", "--tf-output-arrays=y:1"
+        )

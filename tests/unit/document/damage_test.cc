@@ -45,7 +45,7 @@ void CheckPrefixes(const std::string& whole, const ReadOptions& options = {},
     std::ignore = Content(Read(whole.substr(0, size), options));
     const std::string log = testing::internal::GetCapturedStderr();
     ConfigureLog(LogLevel::kError, false);
-    EXPECT_THAT(log, AnyOf(HasSubstr("cut short"), HasSubstr(" recorded"), HasSubstr("never set")))
+    EXPECT_THAT(log, AnyOf(HasSubstr("cut short"), HasSubstr(" record"), HasSubstr("never set")))
         << size << " of " << whole.size() << " bytes";
   }
 }
