@@ -94,7 +94,8 @@ units = {'tuned': [], 'plain': proto_units}
 foreach folder, sources : folders
   includes = []
   foreach source : sources
-    includes += '#include "@0@"'.format(folder / fs.name(source))
+    # Found through an include path, it would count as a system header and get no warnings.
+    includes += '#include "@0@"'.format(meson.project_source_root() / folder / fs.name(source))
   endforeach
   unit = get_option('unity') == 'off' ? sources : configure_file(
     input: unit_template,
