@@ -1,6 +1,6 @@
 """Reports the share of lines that the tests ran, by folder: coverage.py BUILD_DIRECTORY [PATH...].
 
-Fails if a folder is below the floor. For files under a PATH, it also lists the lines that never ran.
+Fails if a folder is below the floor. For files under a PATH, it lists the lines that never ran.
 """
 
 import json

@@ -1,4 +1,4 @@
-"""Checks the layers of includes, and that headers explain themselves: include_rules.py PROJECT_ROOT."""
+"""Checks the layers of includes, and that headers explain themselves: include_rules.py ROOT."""
 
 import re
 import sys

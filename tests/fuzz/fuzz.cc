@@ -120,7 +120,7 @@ void Run(const std::string& target, const std::string& text) {
   if (target == "config") return ReadConfig(text);
   if (target == "assignment") return ReadAssignment(text);
   if (target == "dump") return ReadFileNames(text);
-  if (target == "report") return void(ReadOomReport(text));
+  if (target == "report") return void(ReadOomLog(MemoryBytes(std::string(text))));
   ReadFormat(target, MemoryBytes(text));
 }
 

@@ -138,7 +138,10 @@ class Recompiles(DumpTest):
 
     def test_a_device(self):
         text = self.text("convert", self.write("m.hlo", program()))
-        on = "device_assignment {{ replica_count: 1 computation_count: 1 computation_devices {{ replica_device_ids: {} }} }}"
+        on = (
+            "device_assignment {{ replica_count: 1 computation_count: 1 "
+            "computation_devices {{ replica_device_ids: {} }} }}"
+        )
         files = {
             f"module_000{device}.f.before_optimizations.hlo.pb": self.output(
                 "convert", self.write("m.pbtxt", text + on.format(device)), "--to", "pb"

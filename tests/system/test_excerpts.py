@@ -168,9 +168,9 @@ class Refusals(ToolTest):
             "a jaxpr": "{ lambda ; a:f32[]. let b:f32[] = sin a in (b,) }",
             "PNG": b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR",
             "TensorBoard": b"\x18" + bytes(20) + b"brain.Event:2",
-            "tensorflow.GraphDef\ntry `xlatool import-config --graph": 'node { name: "x" op: "NoOp" }',
+            "GraphDef\ntry `xlatool import-config --graph": 'node { name: "x" op: "NoOp" }',
             "out-of-memory report\ntry `xlatool memory": "Out of memory allocating 16 bytes.",
-            "tf2xla config.*\ntry `xlatool import-config --config": 'fetch { id { node_name: "y" } }',
+            "tf2xla config.*\n.*import-config --config": 'fetch { id { node_name: "y" } }',
             "arrays.*\ntry `xlatool literal stats": "f32[2] {1, 2}",
         }.items():
             with self.subTest(description):

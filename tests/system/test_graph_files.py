@@ -191,8 +191,12 @@ class Applying(ToolTest):
             outputs = f'outputs {{ key: "out" value {{ name: "{output}" dtype: DT_FLOAT }} }}'
             return f'signature_def {{ key: "{name}" value {{ {inputs} {outputs} }} }}'
 
-        ops = 'stripped_op_list { op { name: "Mul" output_arg { name: "z" type_attr: "T" } attr { name: "T" default_value { type: DT_FLOAT } } } }'
-        body = f"meta_info_def {{ {ops} }} graph_def {{ {GRAPH} }} {signature('first', 'y:0')} {signature('second', 'w:0')}"
+        ops = (
+            'stripped_op_list { op { name: "Mul" output_arg { name: "z" type_attr: "T" } '
+            'attr { name: "T" default_value { type: DT_FLOAT } } } }'
+        )
+        signatures = signature("first", "y:0") + signature("second", "w:0")
+        body = f"meta_info_def {{ {ops} }} graph_def {{ {GRAPH} }} {signatures}"
         self.write("model/saved_model.pbtxt", f"meta_graphs {{ {body} }}")
         (graph,) = self.row("info", "model")["graphs"]
         self.assertEqual(graph["signatures"]["first"]["inputs"]["pixels"]["shape"], [5, 3])

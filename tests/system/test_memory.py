@@ -85,7 +85,8 @@ class Estimates(ToolTest):
             "first = f32[256] call(x), to_apply=spread",
             "held = f32[8,256] broadcast(first), dimensions={1}",
             "second = f32[256] call(x), to_apply=spread",
-            "ROOT both = f32[8] dot(held, second), lhs_contracting_dims={1}, rhs_contracting_dims={0}",
+            "ROOT both = f32[8] dot(held, second), "
+            "lhs_contracting_dims={1}, rhs_contracting_dims={0}",
             callees="""spread {
               p = f32[256] parameter(0)
               wide = f32[4096] pad(p, p), padding=0_3840

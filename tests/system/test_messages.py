@@ -62,8 +62,8 @@ class Messages(ToolTest):
         text = 'small: -3 codes: [1, 2] names { key: -1 value: "a" } child { weight: 0.5 }'
         self.output("convert", self.write("a", text), *options, "-o", "a.pb")
         self.assertEqual(
-            self.text("convert", "a.pb", *options).split(),
-            'small: -3 codes: 1 codes: 2 names { key: -1 value: "a" } child { weight: 0.5 }'.split(),
+            " ".join(self.text("convert", "a.pb", *options).split()),
+            'small: -3 codes: 1 codes: 2 names { key: -1 value: "a" } child { weight: 0.5 }',
         )
         other = 'small: -4 codes: [1, 3, 4] names { key: 2 value: "b" } weight: 1 flag: true'
         changes = self.texts("diff", "--exact", "a.pb", self.write("b", other), *options, status=1)[
@@ -88,7 +88,7 @@ class Messages(ToolTest):
         text = self.text(
             "convert", self.write("a.pb", wire), "--schema", "s.desc", "--type", "Sample"
         )
-        self.assertEqual(text.split(), "small: 3 child { flag: false }".split())
+        self.assertEqual(text, "small: 3\nchild {\n  flag: false\n}\n")
 
     def test_wrappers_convert_into_each_other(self):
         self.assert_refused(

@@ -44,7 +44,8 @@ class Extracts(ToolTest):
         config = '{"known_trip_count":{"n":"3","unit":"steps"},"owner":"acme"}'
         lines = [
             f"n = f32[4] negate(x), backend_config={config}",
-            'ROOT k = f32[4] custom-call(n), custom_call_target="mine", backend_config="kernel source"',
+            'ROOT k = f32[4] custom-call(n), custom_call_target="mine", '
+            'backend_config="kernel source"',
         ]
         words = "hlo", "extract", self.write("m", module(X, *lines)), "--anonymize"
         out, err = self.texts(*words)

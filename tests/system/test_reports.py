@@ -45,7 +45,7 @@ FORMS = {
         ("loading", "hbm", 9 * GIB, 64 * MIB)
     ),
     "'memref.alloca' op current allocation offset upper bound (1000 words) exceeds the legitimate "
-    "user allocatable offset upper bound (512 words) in memory space 201 when allocating 8 words.": (
+    "user allocatable offset upper bound (512 words) in memory space 201 when allocating": (
         ("sparse-core", "tilespmem", 4000, 2048)
     ),
     "Out of memory while trying to allocate 123456789 bytes.": (
@@ -87,8 +87,8 @@ FORMS = {
         ("shared-memory", "shared", 128 * KIB, 101376)
     ),
     "Out of memory allocating 40000000000 bytes.": ("host", "host", 40000000000, None),
-    "Can't reduce memory use below 1.00GiB (1073741825 bytes) by rematerialization; only reduced to "
-    "2.00GiB (2147483649 bytes), down from 3.00GiB (3221225472 bytes) originally": (
+    "Can't reduce memory use below 1.00GiB (1073741825 bytes) by rematerialization; only reduced "
+    "to 2.00GiB (2147483649 bytes), down from 3.00GiB (3221225472 bytes) originally": (
         ("rematerialization", "hbm", 2 * GIB + 1, GIB + 1)
     ),
 }

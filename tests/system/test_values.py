@@ -73,10 +73,11 @@ class Values(ToolTest):
             self.assertEqual(self.shown("b"), text)
 
     def test_a_literal_that_contradicts_itself(self):
+        of_s8 = "shape { element_type: TUPLE tuple_shapes { element_type: S8 } }"
         element = "shape { element_type: F32 dimensions: 1 } f32s: 1"
         for cause, text in {
-            "its tuple declares": f"shape {{ element_type: TUPLE tuple_shapes {{ element_type: S8 }} }} tuple_literals {{ {element} }}",
-            "the tuple has 0": "shape { element_type: TUPLE tuple_shapes { element_type: S8 } }",
+            "its tuple declares": f"{of_s8} tuple_literals {{ {element} }}",
+            "the tuple has 0": of_s8,
             "takes 4 bytes": element + " f32s: 2",
         }.items():
             self.assert_refused(cause, "literal", "show", self.write("t", text))
