@@ -121,7 +121,8 @@ absl::Status CheckInstructionsFit(const Document& document, const Module& module
   constexpr int kLevelsAroundShape = 8;
   std::vector<std::string_view> too_deep, unstable;
   ForEachPlace(module, [&](Place, const Instruction& instruction) {
-    if (TupleDepth(instruction.shape->shape) + kLevelsAroundShape > kMaxProtoNesting)
+    const Shape& shape = instruction.shape->shape;
+    if (shape.is_tuple() && TupleDepth(shape) + kLevelsAroundShape > kMaxProtoNesting)
       too_deep.push_back(instruction.name);
     if (Contains(instruction.unknown_attributes, "is_stable=false"))
       unstable.push_back(instruction.name);

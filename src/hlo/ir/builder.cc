@@ -128,8 +128,9 @@ void AssignIds(Module& module) {
 }
 
 void FillSchedules(Module& module) {
-  const std::vector<bool> fused = FusedComputations(module);
-  for (size_t i = 0; i < fused.size(); ++i) {
+  const std::vector<bool> fused =
+      module.is_scheduled ? FusedComputations(module) : std::vector<bool>();
+  for (size_t i = 0; i < module.computations.size(); ++i) {
     Computation& computation = module.computations[i];
     if (!module.is_scheduled || fused[i]) {
       computation.schedule.reset();

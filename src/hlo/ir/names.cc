@@ -11,38 +11,67 @@ namespace xlatool {
 namespace {
 
 // A name is a root and a number after a dot. `x` is the same as `x.0`.
+struct NameParts {
+  std::string_view root;
+  int64_t number;
+
+  explicit NameParts(std::string_view name) : root(name), number(0) {
+    const size_t dot = name.rfind('.');
+    const std::optional<int64_t> suffix =
+        dot == std::string_view::npos ? std::nullopt : ParseInteger(name.substr(dot + 1));
+    if (!suffix) return;
+    root = name.substr(0, dot);
+    number = *suffix;
+  }
+  bool operator==(const NameParts&) const = default;
+};
+
+// The set holds pointers to the names, as a small table is what makes it quick.
+struct SameParts {
+  size_t operator()(const std::string_view* name) const {
+    const NameParts parts(*name);
+    return absl::HashOf(ToAbsl(parts.root), parts.number);
+  }
+  bool operator()(const std::string_view* a, const std::string_view* b) const {
+    return NameParts(*a) == NameParts(*b);
+  }
+};
+
 class Uniquer {
  public:
   Uniquer(ModuleStorage& storage, size_t names) : storage_(storage) { taken_.reserve(names); }
 
+  // `name` has to stay where it is.
   void Claim(std::string_view& name) {
     name = SanitizeName(name, storage_);
-    const size_t dot = name.rfind('.');
-    const std::optional<int64_t> suffix =
-        dot == std::string_view::npos ? std::nullopt : ParseInteger(name.substr(dot + 1));
-    const std::string_view root = suffix ? name.substr(0, dot) : name;
-    int64_t number = suffix.value_or(0);
-    const bool is_free = taken_.emplace(ToAbsl(root), number).second;
-    if (is_free && !(suffix && name[dot + 1] == '0' && name.size() > dot + 2)) return;
-    if (!is_free) {
-      int64_t& next = next_free_[root];
-      while (!taken_.emplace(ToAbsl(root), next).second) ++next;
-      number = next;
-    }
-    name = number == 0 && !suffix ? root : storage_.Keep(Cat(root, ".", number));
+    const NameParts parts(name);
+    const bool has_suffix = parts.root.size() < name.size();
+    const auto spelled = [&](int64_t number) {
+      return number == 0 && !has_suffix ? parts.root : storage_.Keep(Cat(parts.root, ".", number));
+    };
+    const bool has_leading_zero =
+        name.size() > parts.root.size() + 2 && name[parts.root.size() + 1] == '0';
+    if (has_leading_zero) name = spelled(parts.number);
+    while (!taken_.insert(&name).second) name = spelled(next_free_[parts.root]++);
   }
 
  private:
   ModuleStorage& storage_;
-  absl::flat_hash_set<std::pair<absl::string_view, int64_t>> taken_;
+  absl::flat_hash_set<const std::string_view*, SameParts, SameParts> taken_;
   NameMap<int64_t> next_free_;
 };
 
 bool IsAllowed(char c) { return IsWordChar(c) || c == '.' || c == '-'; }
 
 bool IsTypeName(std::string_view name) {
-  return name.size() <= 13 && name.find('.') == std::string_view::npos && name != "tuple" &&
-         name != "buffer" && FindElementType(name);
+  static const NameMap<bool> kNames = [] {
+    NameMap<bool> names;
+    for (const ElementType& type : AllElementTypes()) names[type.name] = true;
+    names.erase("tuple");
+    names.erase("buffer");
+    return names;
+  }();
+  return kNames.contains(name);
 }
 
 bool IsReserved(std::string_view name) {
