@@ -18,8 +18,8 @@ class Scanner {
  public:
   explicit Scanner(std::string_view text, size_t offset = 0) : text_(text), position_(offset) {}
 
-  // The offset of the next token.
-  size_t Offset() {
+  // The offset of the next token. In a large file, the compiler would stop inlining these few.
+  [[gnu::always_inline]] size_t Offset() {
     if (position_ < text_.size() && text_[position_] == ' ') ++position_;
     if (position_ < text_.size() && (text_[position_] <= ' ' || text_[position_] == '/'))
       SkipBlank();
@@ -32,10 +32,10 @@ class Scanner {
   }
   std::string_view text() const { return text_; }
   std::string_view Rest() { return text_.substr(Offset()); }
-  bool AtEnd() { return Offset() == text_.size(); }
-  char Peek() { return AtEnd() ? '\0' : text_[position_]; }
+  [[gnu::always_inline]] bool AtEnd() { return Offset() == text_.size(); }
+  [[gnu::always_inline]] char Peek() { return AtEnd() ? '\0' : text_[position_]; }
 
-  bool Accept(char c) {
+  [[gnu::always_inline]] bool Accept(char c) {
     if (Peek() != c) return false;
     ++position_;
     return true;

@@ -34,6 +34,7 @@ bool InstructionParser::AtEndOfBody(bool braced) {
     if (Scanner ahead = in_; AcceptGap(ahead) && AtInstruction(ahead)) SkipGap();
     return !AtInstruction(in_);
   }
+  if (const char next = in_.Peek(); next == '%' || IsLetter(next)) return false;
   const int64_t earlier_gaps = gap_count_;
   SkipGap();
   if (in_.Accept('}')) return true;
