@@ -8,6 +8,7 @@
 #include "message/fields.h"
 #include "message/generated.h"
 #include "message/wire_writer.h"
+#include "proto/xla/hlo.pb.h"
 
 namespace xlatool {
 namespace {
