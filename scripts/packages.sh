@@ -18,8 +18,12 @@ build libminizip-dev pc minizip
 build libpng-dev pc libpng
 build libarchive-dev pc libarchive
 build libacl1-dev pc libarchive
+build libbz2-dev pc libarchive
 build liblz4-dev pc libarchive
+build liblzma-dev pc libarchive
+build libxml2-dev pc libarchive
 build libzstd-dev pc libarchive
+build nettle-dev pc libarchive
 build libgtest-dev pc gtest_main
 build libgmock-dev pc gmock
 build libcxxopts-dev h cxxopts.hpp
