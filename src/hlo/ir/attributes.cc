@@ -1,5 +1,9 @@
 #include "hlo/ir/attributes.h"
 
+#include <algorithm>
+#include <array>
+
+#include "core/number_text.h"
 #include "hlo/ir/replica_groups.h"
 #include "message/fields.h"
 #include "message/generated.h"
@@ -185,7 +189,7 @@ SolveOptions Attributes::solve() const {
           options.EnumUpTo(SolveOptions::Transpose::kAdjoint, Options::kTransposeAFieldNumber)};
 }
 
-FloatBits Attributes::float_bits() const {
+PrecisionBits Attributes::float_bits() const {
   const Fields all(wire());
   return {all.Integer(Proto::kExponentBitsFieldNumber),
           all.Integer(Proto::kMantissaBitsFieldNumber)};
@@ -193,6 +197,17 @@ FloatBits Attributes::float_bits() const {
 
 Distribution Attributes::distribution() const {
   return Fields(wire()).EnumUpTo(Distribution::kNormal, Proto::kDistributionFieldNumber);
+}
+
+RandomAlgorithm Attributes::random_algorithm() const {
+  return Fields(wire()).EnumUpTo(RandomAlgorithm::kPhilox, Proto::kRngAlgorithmFieldNumber);
+}
+
+int64_t Attributes::delta() const { return Fields(wire()).Integer(Proto::kDeltaFieldNumber); }
+
+float Attributes::epsilon() const {
+  const std::string_view bytes = Fields(wire()).Text(Proto::kEpsilonFieldNumber);
+  return bytes.size() == sizeof(float) ? Load<float>(bytes.data()) : 0;
 }
 
 int64_t Attributes::feature_index() const {
@@ -203,6 +218,25 @@ int64_t Attributes::k() const { return Fields(wire()).Integer(Proto::kKFieldNumb
 
 int64_t Attributes::carry_count() const {
   return Fields(wire()).Integer(Proto::kNumCarriesFieldNumber);
+}
+
+bool Attributes::takes_largest() const { return Fields(wire()).Flag(Proto::kLargestFieldNumber); }
+
+bool Attributes::scans_backwards() const {
+  return Fields(wire()).Flag(Proto::kIsReverseFieldNumber);
+}
+
+bool Attributes::is_lower_cholesky() const {
+  const Fields options = Fields(wire()).Child(Proto::kCholeskyOptionsFieldNumber);
+  return options.Flag(xla::CholeskyOptions::kLowerFieldNumber);
+}
+
+std::optional<Direction> Attributes::direction() const {
+  constexpr std::array<std::string_view, 6> kNames = {"EQ", "NE", "LT", "LE", "GT", "GE"};
+  const auto name =
+      std::ranges::find(kNames, Fields(wire()).Text(Proto::kComparisonDirectionFieldNumber));
+  if (name == kNames.end()) return std::nullopt;
+  return static_cast<Direction>(name - kNames.begin());
 }
 
 std::string_view Attributes::comparison_type() const {

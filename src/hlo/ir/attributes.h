@@ -80,9 +80,13 @@ struct SolveOptions {
   Transpose transpose;
 };
 
-struct FloatBits {
+struct PrecisionBits {
   int64_t exponent, mantissa;
 };
+
+enum class Direction : uint8_t { kEq, kNe, kLt, kLe, kGt, kGe };
+
+enum class RandomAlgorithm : uint8_t { kDefault, kThreeFry, kPhilox };
 
 enum class Distribution : uint8_t { kUnset, kUniform, kNormal };
 
@@ -129,11 +133,20 @@ class Attributes {
   std::vector<PadDim> padding() const;
   FftOptions fft() const;
   SolveOptions solve() const;
-  FloatBits float_bits() const;
+  PrecisionBits float_bits() const;
   Distribution distribution() const;
+  RandomAlgorithm random_algorithm() const;
+  // By how much the state of the random numbers advances.
+  int64_t delta() const;
   int64_t feature_index() const;
+  float epsilon() const;
   int64_t k() const;
+  bool takes_largest() const;
   int64_t carry_count() const;
+  bool scans_backwards() const;
+  bool is_lower_cholesky() const;
+  // Nothing if it is none of the six.
+  std::optional<Direction> direction() const;
   // "FLOAT", "TOTALORDER", "SIGNED" or "UNSIGNED". An old proto has none.
   std::string_view comparison_type() const;
   bool has_accuracy() const;

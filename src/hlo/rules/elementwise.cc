@@ -170,7 +170,7 @@ Expected StochasticConvert(Check& check) {
 }
 
 Expected ReducePrecision(Check& check) {
-  const FloatBits bits = check.attributes().float_bits();
+  const PrecisionBits bits = check.attributes().float_bits();
   check.Require(bits.exponent > 0, Focus::Attribute("exponent_bits"), "exponent_bits is positive");
   check.Require(bits.mantissa >= 0, Focus::Attribute("mantissa_bits"),
                 "mantissa_bits is not negative");
