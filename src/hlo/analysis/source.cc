@@ -220,7 +220,7 @@ Blame Sources::Of(Place place, std::span<const Place> callers) const {
   return best;
 }
 
-std::vector<SourceLine> Sources::Stack(Place place) const {
+std::vector<SourceLine> Sources::Stack(Place place, std::span<const Place> callers) const {
   std::vector<SourceLine> stack;
   if (module_->At(place).op() == Op::kParameter) return OwnStack(module_->At(place));
   const auto is_users = [](const SourceLine& line) { return !IsInstalled(line.file); };
@@ -236,7 +236,7 @@ std::vector<SourceLine> Sources::Stack(Place place) const {
       if (std::ranges::find(stack, line) == stack.end()) stack.push_back(line);
     }
     if (callers_[place.computation].empty()) break;
-    place = callers_[place.computation][0];
+    place = depth < std::ssize(callers) ? callers[depth] : callers_[place.computation][0];
   }
   return stack;
 }

@@ -49,7 +49,7 @@ class Sources {
   Blame Of(Place place, std::span<const Place> callers = {}) const;
 
   // Innermost first, through the callers, with no frame twice.
-  std::vector<SourceLine> Stack(Place place) const;
+  std::vector<SourceLine> Stack(Place place, std::span<const Place> callers = {}) const;
 
   // For people: the line with a short path, or the op_name if no line is the user's.
   std::string Label(const Blame& blame) const;
