@@ -1,5 +1,7 @@
 #include "hlo/analysis/shardy.h"
 
+#include <algorithm>
+
 #include "hlo/ir/devices.h"
 #include "proto/xla/hlo.pb.h"
 #include "shape/text.h"
@@ -36,6 +38,50 @@ std::string ReadDimension(Scanner& in) {
   return axes.size() == 1 ? axes[0] : Cat("(", Join(axes, ", "), ")");
 }
 
+// `"data"`, or `"data":(2)4` for a part of it.
+AxisPart ReadAxisPart(Scanner& in, const NamedMesh& mesh) {
+  const int64_t axis = std::ranges::find(mesh.axes, in.String()) - mesh.axes.begin();
+  if (axis == std::ssize(mesh.axes)) in.Fail("the mesh has no such axis");
+  if (!in.Accept(":(")) return {axis, 1, in.ok() ? mesh.sizes[axis] : 1};
+  const int64_t before = in.Integer();
+  in.Expect(')');
+  return {axis, before, in.Integer()};
+}
+
+// `<@mesh, [{"data"}, {?}p1], replicated={"model"}>`. The mesh can stand in place of its name.
+MeshSharding ReadMeshSharding(Scanner& in, const std::vector<NamedMesh>& meshes) {
+  MeshSharding sharding;
+  in.Expect('<');
+  if (in.Accept('@')) {
+    const auto named = std::ranges::find(meshes, in.Word("a mesh"), &NamedMesh::name);
+    if (named != meshes.end()) sharding.mesh = *named;
+  } else {
+    in.Expect("mesh<");
+    sharding.mesh = ReadNamedMesh(in);
+    in.Expect('>');
+  }
+  in.Expect(',');
+  in.Expect('[');
+  in.ListUntil(']', [&] {
+    std::vector<AxisPart>& parts = sharding.dims.emplace_back();
+    in.Expect('{');
+    in.ListUntil('}', [&] {
+      if (!in.Accept('?')) parts.push_back(ReadAxisPart(in, sharding.mesh));
+    });
+    if (in.Accept('p')) in.Integer();
+  });
+  if (in.Accept(',') && in.Accept("replicated={"))
+    in.ListUntil('}', [&] { ReadAxisPart(in, sharding.mesh); });
+  in.Expect('>');
+  return sharding;
+}
+
+// In `NAME = `, which ends the text.
+std::string_view NameBefore(std::string_view text) {
+  ConsumeSuffix(text, " = ");
+  return text.substr(text.find_last_of("{ ") + 1);
+}
+
 }  // namespace
 
 std::string NamedMesh::ToString() const {
@@ -52,13 +98,26 @@ std::vector<NamedMesh> ShardyMeshes(const Module& module) {
   if (found == attributes.end()) return meshes;
   const std::string_view text = found->second;
   for (size_t at = 0; (at = text.find(kStart, at)) != std::string_view::npos;) {
+    const std::string_view name = NameBefore(text.substr(0, at));
     Scanner in(text, at += kStart.size());
     NamedMesh mesh = ReadNamedMesh(in);
+    mesh.name = name;
     const std::optional<int64_t> count = DeviceCount(mesh.sizes);
     const bool is_filled = count && (mesh.devices.empty() || std::ssize(mesh.devices) == count);
     if (in.ok() && is_filled && !mesh.axes.empty()) meshes.push_back(std::move(mesh));
   }
   return meshes;
+}
+
+absl::StatusOr<std::vector<MeshSharding>> ParseShardings(std::string_view text,
+                                                         const std::vector<NamedMesh>& meshes) {
+  Scanner in(text);
+  std::vector<MeshSharding> shardings;
+  const auto read_one = [&] { shardings.push_back(ReadMeshSharding(in, meshes)); };
+  in.Expect("#sdy.sharding");
+  in.Accept("_per_value<[") ? in.ListUntil(']', read_one) : read_one();
+  if (!in.ok()) return Unsupported("cannot use the sharding ", Quote(text), ": ", in.cause());
+  return shardings;
 }
 
 std::string PartitionSpec(std::string_view sharding) {

@@ -18,6 +18,7 @@ struct NamedMesh {
   std::vector<std::string> axes;
   Index sizes;
   Index devices;  // Row-major. Empty if they count from 0.
+  std::string name;
 
   // "data=4, model=2"
   std::string ToString() const;
@@ -25,6 +26,20 @@ struct NamedMesh {
 
 // The module's meshes that have axes. What cannot be read is left out.
 std::vector<NamedMesh> ShardyMeshes(const Module& module);
+
+// An axis of a mesh, or `size` of its devices that follow a first factor of `before`.
+struct AxisPart {
+  int64_t axis, before, size;
+};
+
+struct MeshSharding {
+  NamedMesh mesh;
+  std::vector<std::vector<AxisPart>> dims;  // What splits each, the major part first.
+};
+
+// A `#sdy.sharding<...>`, or all in a `#sdy.sharding_per_value<[...]>`.
+absl::StatusOr<std::vector<MeshSharding>> ParseShardings(std::string_view text,
+                                                         const std::vector<NamedMesh>& meshes);
 
 // `#sdy.sharding<@mesh, [{"data"}, {}]>` as JAX spells it: `P('data', None)`.
 // Empty if the text is anything else.

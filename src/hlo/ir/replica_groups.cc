@@ -26,13 +26,6 @@ absl::StatusOr<Groups> FromIota(const xla::IotaReplicaGroupListProto& iota) {
   return Chunks(ids, iota.num_devices_per_group());
 }
 
-absl::StatusOr<Index> DevicesOfMesh(const xla::MeshProto& mesh, const Index& sizes) {
-  const auto& transform = mesh.iota_transform();
-  if (!mesh.device_ids().empty()) return ToIndex(mesh.device_ids());
-  if (transform.reshape_dims().empty()) return ListDevices({{DeviceCount(sizes).value_or(0)}, {0}});
-  return ListDevices({ToIndex(transform.reshape_dims()), ToIndex(transform.transpose_perm())});
-}
-
 // An axis, or a part of one, is the factors of the mesh's size from `outer` up to `outer * size`.
 struct AxisSpan {
   int64_t outer, size;
@@ -85,6 +78,13 @@ absl::StatusOr<Groups> FromMeshAxes(const xla::MeshAxesReplicaGroupListProto& li
 }
 
 }  // namespace
+
+absl::StatusOr<Index> DevicesOfMesh(const xla::MeshProto& mesh, const Index& sizes) {
+  const auto& transform = mesh.iota_transform();
+  if (!mesh.device_ids().empty()) return ToIndex(mesh.device_ids());
+  if (transform.reshape_dims().empty()) return ListDevices({{DeviceCount(sizes).value_or(0)}, {0}});
+  return ListDevices({ToIndex(transform.reshape_dims()), ToIndex(transform.transpose_perm())});
+}
 
 absl::StatusOr<Groups> ListReplicaGroups(const xla::HloInstructionProto& proto) {
   const xla::CollectiveDeviceListProto& list = proto.collective_device_list();
