@@ -34,12 +34,7 @@ std::vector<Stage> StagesToTry(const Program& program, const Arguments& args) {
 absl::StatusOr<Module> CutFromInput(const Arguments& args, std::optional<int64_t> depth) {
   const std::string& input = args.Get("FILE");
   ASSIGN_OR_RETURN(const std::vector<Program> programs, ProgramsOf(args, input));
-  if (!args.Has("INSTRUCTION") && programs.size() > 1) {
-    std::vector<std::string> titles;
-    for (const Program& program : programs) titles.push_back(program.Title());
-    return Error(input, ": holds ", programs.size(), " programs: ", Sample(titles),
-                 "\npick one with --module");
-  }
+  if (!args.Has("INSTRUCTION")) RETURN_IF_ERROR(RequireOneProgram(input, programs));
   absl::Status first_error;
   for (const Program& program : programs) {
     for (const Stage& stage : StagesToTry(program, args)) {

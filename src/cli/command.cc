@@ -71,6 +71,20 @@ absl::StatusOr<double> Arguments::Real(std::string_view name, double otherwise) 
   return number;
 }
 
+absl::StatusOr<uint64_t> Arguments::Size(std::string_view name) const {
+  const std::string& text = Get(name);
+  const std::string upper = Upper(text);
+  std::string_view number = upper;
+  if (!ConsumeSuffix(number, "IB")) ConsumeSuffix(number, "B");
+  const size_t unit =
+      number.empty() ? std::string_view::npos : std::string_view("KMGT").find(number.back());
+  const int shift = unit == std::string_view::npos ? 0 : 10 * static_cast<int>(unit + 1);
+  const auto value = ParseInteger<uint64_t>(number.substr(0, number.size() - (shift > 0)));
+  if (!value || *value > uint64_t{INT64_MAX} >> shift)
+    return Error("--", name, ": ", Quote(text), " is not a size such as 500M or 200G");
+  return *value << shift;
+}
+
 const std::vector<Parameter>& GlobalParameters() {
   static const std::vector<Parameter> kParameters = {
       Flag("json", "Print one JSON object per result"),

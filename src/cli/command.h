@@ -54,6 +54,8 @@ class Arguments {
   // These are not negative.
   absl::StatusOr<int64_t> Integer(std::string_view name, int64_t otherwise) const;
   absl::StatusOr<double> Real(std::string_view name, double otherwise) const;
+  // In bytes, from a text such as "500M".
+  absl::StatusOr<uint64_t> Size(std::string_view name) const;
 
  private:
   std::map<std::string, std::vector<std::string>, std::less<>> values_;

@@ -14,4 +14,12 @@ absl::StatusOr<std::vector<Program>> ProgramsOf(const Arguments& args, const std
   return contents.Matching(args.Get("module"));
 }
 
+absl::Status RequireOneProgram(const std::string& path, const std::vector<Program>& programs) {
+  if (programs.size() == 1) return absl::OkStatus();
+  std::vector<std::string> titles;
+  for (const Program& program : programs) titles.push_back(program.Title());
+  return Error(path, ": holds ", programs.size(), " programs: ", Sample(titles),
+               "\npick one with --module");
+}
+
 }  // namespace xlatool

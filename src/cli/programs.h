@@ -32,5 +32,6 @@ inline FrameChoice FrameChoiceFrom(const Arguments& args) {
 absl::StatusOr<Contents> ContentsOf(const Arguments& args, const std::string& path);
 // Those that --module picks.
 absl::StatusOr<std::vector<Program>> ProgramsOf(const Arguments& args, const std::string& path);
+absl::Status RequireOneProgram(const std::string& path, const std::vector<Program>& programs);
 
 }  // namespace xlatool

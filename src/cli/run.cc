@@ -37,19 +37,6 @@ std::optional<int> OutputWidth() {
   return std::max(columns, kNarrowest);
 }
 
-absl::StatusOr<uint64_t> ParseSize(std::string_view text) {
-  const std::string upper = Upper(text);
-  std::string_view number = upper;
-  if (!ConsumeSuffix(number, "IB")) ConsumeSuffix(number, "B");
-  const size_t unit =
-      number.empty() ? std::string_view::npos : std::string_view("KMGT").find(number.back());
-  const int shift = unit == std::string_view::npos ? 0 : 10 * static_cast<int>(unit + 1);
-  const auto value = ParseInteger<uint64_t>(number.substr(0, number.size() - (shift > 0)));
-  if (!value || *value > uint64_t{INT64_MAX} >> shift)
-    return Error("--max-temp: ", Quote(text), " is not a size such as 500M or 200G");
-  return *value << shift;
-}
-
 absl::StatusOr<Report::Style> ApplyGlobalOptions(const Arguments& args) {
   const LogLevel unless_quiet = args.IsOn("verbose") ? LogLevel::kDetail : LogLevel::kNote;
   ConfigureLog(args.IsOn("quiet") ? LogLevel::kError : unless_quiet,
@@ -57,7 +44,7 @@ absl::StatusOr<Report::Style> ApplyGlobalOptions(const Arguments& args) {
   ASSIGN_OR_RETURN(const int64_t jobs, args.Integer("jobs", 0));
   SetJobs(static_cast<int>(std::min<int64_t>(jobs, 256)));
   if (args.Has("max-temp")) {
-    ASSIGN_OR_RETURN(const uint64_t bytes, ParseSize(args.Get("max-temp")));
+    ASSIGN_OR_RETURN(const uint64_t bytes, args.Size("max-temp"));
     SetMaxTempBytes(bytes);
   }
   Report::Style style{.json = args.IsOn("json"),

@@ -82,6 +82,18 @@ int64_t Module::instruction_count() const {
   return static_cast<int64_t>(count);
 }
 
+absl::StatusOr<Place> FindInstruction(const Module& module, std::string_view name) {
+  ConsumePrefix(name, "%");
+  std::optional<Place> found;
+  ForEachPlace(module, [&](Place place, const Instruction& instruction) {
+    if (instruction.name == name && (!found || place.computation == module.entry)) found = place;
+  });
+  if (found) return *found;
+  std::vector<std::string> names;
+  ForEachPlace(module, [&](Place, const Instruction& other) { names.emplace_back(other.name); });
+  return Error("no instruction is named ", Quote(name), DidYouMean(name, names));
+}
+
 absl::Status LoadAttributes(const Instruction& instruction, xla::HloInstructionProto& proto) {
   const absl::Status status = instruction.attributes.ToProto(proto);
   return status.ok() ? status : In(Cat("the instruction ", Quote(instruction.name)), status);

@@ -168,6 +168,9 @@ inline Site SiteOf(const Module& module, Place place) {
   return {module, module.computations[place.computation], module.At(place)};
 }
 
+// The name may start with `%`. Where several have it, the entry's comes first.
+absl::StatusOr<Place> FindInstruction(const Module& module, std::string_view name);
+
 // All attributes at once. An error names the instruction.
 absl::Status LoadAttributes(const Instruction& instruction, xla::HloInstructionProto& proto);
 

@@ -14,24 +14,6 @@
 namespace xlatool {
 namespace {
 
-absl::StatusOr<Place> Find(const Module& module, std::string_view name) {
-  ConsumePrefix(name, "%");
-  std::optional<Place> found;
-  for (int32_t c = 0; static_cast<size_t>(c) < module.computations.size(); ++c) {
-    const std::vector<Instruction>& instructions = module.computations[c].instructions;
-    for (int32_t i = 0; static_cast<size_t>(i) < instructions.size(); ++i) {
-      if (instructions[i].name == name && (!found || c == module.entry)) found = {c, i};
-    }
-  }
-  if (found) return *found;
-  std::vector<std::string> names;
-  for (const Computation& computation : module.computations) {
-    for (const Instruction& instruction : computation.instructions)
-      names.emplace_back(instruction.name);
-  }
-  return Error("no instruction is named ", Quote(name), DidYouMean(name, names));
-}
-
 // How many operand edges each instruction is from `target`, or -1 if it is more than depth + 1.
 // The steps of one async operation cannot be parted, so they count as one.
 std::vector<int64_t> Distances(const Computation& computation, int32_t target, int64_t depth) {
@@ -175,7 +157,7 @@ void SetDeviceCountAttributes(Module& module, const DeviceCounts& counts) {
 }  // namespace
 
 absl::StatusOr<Module> Extract(const Module& module, std::string_view name, int64_t depth) {
-  ASSIGN_OR_RETURN(const Place place, Find(module, name));
+  ASSIGN_OR_RETURN(const Place place, FindInstruction(module, name));
   const Computation& from = module.computations[place.computation];
   ModuleBuilder builder(module);
   Module& result = builder.module();
