@@ -23,6 +23,10 @@ gcc_false_alarms = ['-Wno-array-bounds', '-Wno-maybe-uninitialized', '-Wno-restr
 add_project_arguments(
   # Fused multiply-adds would make sums depend on the instruction set.
   '-ffp-contract=off',
+  # These let loops that are marked `omp simd` use vectors. No value changes.
+  '-fopenmp-simd',
+  '-fno-math-errno',
+  '-fno-trapping-math',
   '-ffunction-sections',
   '-fdata-sections',
   '-Wno-missing-field-initializers',
@@ -44,7 +48,7 @@ endif
 protobuf = dependency('protobuf', static: static, include_type: 'system')
 protoc = find_program('protoc')
 libraries = [protobuf, dependency('threads')]
-foreach name : ['absl_statusor', 'absl_strings', 'absl_str_format', 'absl_flat_hash_map', 'zlib', 'libpng', 'libarchive']
+foreach name : ['absl_statusor', 'absl_strings', 'absl_str_format', 'absl_flat_hash_map', 'zlib', 'libpng', 'libarchive', 'eigen3']
   libraries += dependency(name, static: static, include_type: 'system')
 endforeach
 
@@ -76,6 +80,7 @@ tuned_folders = [
   'src/hlo/ir',
   'src/hlo/proto',
   'src/hlo/text',
+  'src/eval/tensor',
   'src/memory',
   'plugins/hlo_text',
   'plugins/numpy',
@@ -115,6 +120,20 @@ foreach group, sources : units
     cpp_pch: 'scripts/precompiled.h',
     dependencies: [core_headers, plugin_libraries],
     override_options: ['unity=off'] + (is_lowered ? ['optimization=1'] : []),
+  )
+endforeach
+# Eigen cannot choose its instructions at run time, so it is compiled for each set.
+instruction_sets = {'Plain': []}
+if host_machine.cpu_family() == 'x86_64'
+  instruction_sets += {'Avx2': ['-mavx2', '-mfma']}
+endif
+foreach name, flags : instruction_sets
+  product_libraries += static_library(
+    'vector' + name,
+    vector_source,
+    cpp_args: flags + ['-DEigen=Eigen' + name, '-DXLATOOL_VECTOR_CODE=k@0@VectorCode'.format(name)],
+    dependencies: core_headers,
+    override_options: ['unity=off'],
   )
 endforeach
 # Whole, because commands, formats and message types register themselves, and nothing refers to them.

@@ -146,6 +146,19 @@ folders = {
     'hlo/transform/extract.cc',
     'hlo/transform/public_names.cc',
   ),
+  'src/eval/tensor': files(
+    'eval/tensor/buffer.cc',
+    'eval/tensor/copy.cc',
+    'eval/tensor/failure.cc',
+    'eval/tensor/literals.cc',
+    'eval/tensor/tasks.cc',
+    'eval/tensor/tensor.cc',
+    'eval/tensor/views.cc',
+  ),
+  'src/eval/eigen': files(
+    'eval/eigen/dispatch.cc',
+    'eval/eigen/spectral.cc',
+  ),
   'src/memory': files(
     'memory/advice.cc',
     'memory/assignment.cc',
@@ -205,6 +218,7 @@ folders = {
     'cli/run.cc',
   ),
 }
+vector_source = files('eval/eigen/vector.cc')
 main_source = files('cli/main.cc')
 
 version_header = configure_file(

@@ -1,0 +1,181 @@
+#include "eval/tensor/copy.h"
+
+#include <algorithm>
+#include <cstring>
+
+#include "core/invariant.h"
+#include "core/number_text.h"
+#include "eval/tensor/failure.h"
+#include "eval/tensor/tasks.h"
+#include "eval/tensor/views.h"
+
+namespace xlatool::eval {
+namespace {
+
+// The strides are in elements.
+template <class Word>
+void CopyWords(const char* from, int64_t from_stride, char* to, int64_t to_stride, int64_t count) {
+  constexpr int64_t kSize = sizeof(Word);
+  if (from_stride == 1 && to_stride == 1 && count > 1) {
+    std::memcpy(to, from, count * kSize);
+  } else if (from_stride == 0 && to_stride == 1) {
+    const Word word = Load<Word>(from);
+#pragma omp simd
+    for (int64_t i = 0; i < count; ++i) Store(to + i * kSize, word);
+  } else {
+    for (int64_t i = 0; i < count; ++i)
+      Store(to + i * to_stride * kSize, Load<Word>(from + i * from_stride * kSize));
+  }
+}
+
+auto RowCopier(int bytes) {
+  switch (bytes) {
+    case 1: return CopyWords<uint8_t>;
+    case 2: return CopyWords<uint16_t>;
+    case 4: return CopyWords<uint32_t>;
+    case 8: return CopyWords<uint64_t>;
+    default: return CopyWords<__uint128_t>;
+  }
+}
+
+struct CopyAxis {
+  int64_t size, from, to;
+};
+
+// At least two, the fastest first. Neighbours that act as one dimension are merged.
+std::vector<CopyAxis> CopyAxes(const Tensor& source, const Tensor& target) {
+  std::vector<CopyAxis> axes;
+  for (int dim = source.rank() - 1; dim >= 0; --dim) {
+    const CopyAxis axis{source.dims[dim], source.strides[dim], target.strides[dim]};
+    if (axis.size == 1) continue;
+    if (!axes.empty() && axis.from == axes.back().from * axes.back().size &&
+        axis.to == axes.back().to * axes.back().size) {
+      axes.back().size *= axis.size;
+    } else {
+      axes.push_back(axis);
+    }
+  }
+  if (axes.size() < 2) axes.resize(2, {1, 0, 0});
+  return axes;
+}
+
+}  // namespace
+
+void CopyInto(const Tensor& source, const Tensor& target) {
+  Require(source.type == target.type && source.dims == target.dims,
+          "the types or sizes of two arrays differ");
+  if (source.count() == 0) return;
+  std::vector<CopyAxis> axes = CopyAxes(source, target);
+  // A transpose goes tile by tile, so that all of each cache line is used while it is there.
+  constexpr int64_t kTile = 32;
+  const auto across = std::find_if(axes.begin() + 1, axes.end(),
+                                   [](const CopyAxis& axis) { return axis.from == 1; });
+  const bool transposes = std::abs(axes[0].from) > 1 && across != axes.end();
+  if (transposes) std::iter_swap(axes.begin() + 1, across);
+  const CopyAxis columns = axes[0], rows = axes[1];
+  const int64_t width = transposes ? kTile : columns.size;
+  const int64_t height = std::min(rows.size, transposes ? kTile : ItemsPerTask(width));
+  const int64_t bands = CeilDiv(rows.size, height);
+  const int64_t planes = source.count() / (rows.size * columns.size);
+  const int bytes = source.type->bytes();
+  const auto copy_row = RowCopier(bytes);
+
+  const auto copy_band = [&](int64_t number) {
+    const int64_t top = number % bands * height, bottom = std::min(top + height, rows.size);
+    int64_t from = 0, to = 0, plane = number / bands;
+    for (size_t i = 2; i < axes.size(); plane /= axes[i++].size) {
+      from += plane % axes[i].size * axes[i].from;
+      to += plane % axes[i].size * axes[i].to;
+    }
+    for (int64_t left = 0; left < columns.size; left += width) {
+      for (int64_t row = top; row < bottom; ++row) {
+        copy_row(source.data.get() + (from + row * rows.from + left * columns.from) * bytes,
+                 columns.from, target.data.get() + (to + row * rows.to + left * columns.to) * bytes,
+                 columns.to, std::min(width, columns.size - left));
+      }
+    }
+  };
+  ForEachRange(planes * bands, ItemsPerTask(height * columns.size),
+               [&](int64_t first, int64_t count) {
+                 for (int64_t number = first; number < first + count; ++number) copy_band(number);
+               });
+}
+
+Tensor Copied(const Tensor& tensor) {
+  Tensor copy = Uninitialized(*tensor.type, tensor.dims);
+  CopyInto(tensor, copy);
+  return copy;
+}
+
+Tensor Dense(const Tensor& tensor) {
+  if (!tensor.is_dense()) return Copied(tensor);
+  return {tensor.type, tensor.dims, RowMajorStrides(tensor.dims), tensor.data};
+}
+
+Tensor Writable(Tensor tensor) { return tensor.is_writable() ? Dense(tensor) : Copied(tensor); }
+
+Tensor Resized(const Tensor& tensor, const Index& dims) {
+  Tensor common[] = {Unmarked(tensor), {.dims = dims}};
+  TrimToCommonSizes(common);
+  if (common[0].dims == dims) return common[0];
+  Tensor resized = Zeroed(*tensor.type, dims);
+  CopyInto(common[0], Box(resized, Index(dims.size()), common[0].dims));
+  return resized;
+}
+
+Walker::Walker(const Tensor& view)
+    : origin_(view.data.get()), data_(origin_), bytes_(view.type->bytes()) {
+  for (int dim = view.rank() - 1; dim >= 0; --dim) {
+    const Run run{view.dims[dim], view.strides[dim]};
+    Run& last = outer_.empty() ? inner_ : outer_.back();
+    if (run.size == 1) continue;
+    if (last.size == 1) {
+      last = run;
+    } else if (run.stride == last.stride * last.size) {
+      last.size *= run.size;
+    } else {
+      outer_.push_back(run);
+    }
+  }
+  is_dense_ = outer_.empty() && inner_.stride == 1;
+}
+
+template <class Use>
+void Walker::ForEachRow(int64_t first, int64_t count, Use use) const {
+  if (count == 0) return;
+  if (outer_.empty()) {
+    INVARIANT(first + count <= inner_.size);
+    return use(data_ + first * inner_.stride * bytes_, 0, count);
+  }
+  absl::InlinedVector<int64_t, 4> index(outer_.size());
+  int64_t column = first % inner_.size, offset = 0, row = first / inner_.size;
+  for (size_t i = 0; i < outer_.size() && row > 0; row /= outer_[i++].size) {
+    index[i] = row % outer_[i].size;
+    offset += index[i] * outer_[i].stride;
+  }
+  for (int64_t done = 0;; column = 0) {
+    const int64_t length = std::min(count - done, inner_.size - column);
+    use(data_ + (offset + column * inner_.stride) * bytes_, done, length);
+    if ((done += length) == count) return;
+    size_t i = 0;
+    for (; ++index[i] == outer_[i].size; index[i++] = 0)
+      offset -= (outer_[i].size - 1) * outer_[i].stride;
+    offset += outer_[i].stride;
+  }
+}
+
+void Walker::Read(int64_t first, int64_t count, void* out) const {
+  const auto copy_row = RowCopier(bytes_);
+  ForEachRow(first, count, [&](const char* row, int64_t done, int64_t length) {
+    copy_row(row, inner_.stride, static_cast<char*>(out) + done * bytes_, 1, length);
+  });
+}
+
+void Walker::Write(int64_t first, int64_t count, const void* in) const {
+  const auto copy_row = RowCopier(bytes_);
+  ForEachRow(first, count, [&](char* row, int64_t done, int64_t length) {
+    copy_row(static_cast<const char*>(in) + done * bytes_, 1, row, inner_.stride, length);
+  });
+}
+
+}  // namespace xlatool::eval

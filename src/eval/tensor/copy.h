@@ -1,0 +1,56 @@
+// Moves elements between views, whatever their type.
+
+#pragma once
+
+#include <cstdint>
+
+#include "absl/container/inlined_vector.h"
+#include "eval/tensor/tensor.h"
+
+namespace xlatool::eval {
+
+// They have the same type and sizes, and do not overlap.
+void CopyInto(const Tensor& source, const Tensor& target);
+
+// A dense tensor with memory of its own.
+Tensor Copied(const Tensor& tensor);
+// These copy only if they have to.
+Tensor Dense(const Tensor& tensor);
+Tensor Writable(Tensor tensor);
+
+// With other sizes: cut off, or filled up with zeros.
+Tensor Resized(const Tensor& tensor, const Index& dims);
+
+// Reads and writes ranges of a view's elements in row-major order. It does not keep them alive.
+class Walker {
+ public:
+  explicit Walker(const Tensor& view);
+
+  // Moves the view within its buffer. The caller has checked that it stays there.
+  void MoveTo(int64_t offset) { data_ = origin_ + offset * bytes_; }
+
+  // The elements from `first` on, if all of the view lies in order in memory. Else null.
+  char* Direct(int64_t first) const { return is_dense_ ? data_ + first * bytes_ : nullptr; }
+  // Whether all elements are one and the same in memory.
+  bool is_uniform() const { return outer_.empty() && inner_.stride == 0; }
+
+  void Read(int64_t first, int64_t count, void* out) const;
+  void Write(int64_t first, int64_t count, const void* in) const;
+
+ private:
+  struct Run {
+    int64_t size, stride;
+  };
+
+  // Calls `use(start, done, count)` for each piece of the range that has one stride.
+  template <class Use>
+  void ForEachRow(int64_t first, int64_t count, Use use) const;
+
+  char *origin_, *data_;
+  int bytes_;
+  bool is_dense_;
+  Run inner_ = {1, 1};
+  absl::InlinedVector<Run, 4> outer_;  // The fastest first.
+};
+
+}  // namespace xlatool::eval

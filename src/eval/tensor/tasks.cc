@@ -1,0 +1,53 @@
+#include "eval/tensor/tasks.h"
+
+#include <cfenv>
+
+#include "core/parallel.h"
+#include "eval/tensor/failure.h"
+
+namespace xlatool::eval {
+namespace {
+
+thread_local bool flushes_subnormals = false;
+
+void SetFlushing(bool flushes) {
+  if (std::exchange(flushes_subnormals, flushes) == flushes) return;
+  std::fenv_t environment;
+  std::fegetenv(&environment);
+#if defined(__x86_64__)
+  constexpr unsigned kFlushBits = 0x8040;  // For results, and for operands.
+  unsigned& control = environment.__mxcsr;
+#elif defined(__aarch64__)
+  constexpr unsigned kFlushBits = 1 << 24;
+  unsigned& control = environment.__fpcr;
+#else
+#error "Add the bits with which this CPU flushes subnormals."
+#endif
+  control = flushes ? control | kFlushBits : control & ~kFlushBits;
+  std::fesetenv(&environment);
+}
+
+}  // namespace
+
+void ForEachRange(int64_t total, int64_t grain, absl::FunctionRef<void(int64_t, int64_t)> use) {
+  if (total == 0) return;
+  if (total <= grain) return use(0, total);
+  const bool flushes = flushes_subnormals;
+  // A new thread inherits the mode, and the pool's threads do other work too.
+  const SubnormalMode for_new_threads(false);
+  RequireOk(ParallelFor(CeilDiv(total, grain), [&](size_t task) {
+    const SubnormalMode mode(flushes);
+    const int64_t first = static_cast<int64_t>(task) * grain;
+    return Catch([&] { use(first, std::min(grain, total - first)); });
+  }));
+}
+
+SubnormalMode::SubnormalMode(bool flushes) : was_flushing_(flushes_subnormals) {
+  SetFlushing(flushes);
+}
+
+SubnormalMode::~SubnormalMode() { SetFlushing(was_flushing_); }
+
+bool SubnormalMode::IsFlushing() { return flushes_subnormals; }
+
+}  // namespace xlatool::eval

@@ -1,0 +1,54 @@
+// Other views of a tensor's memory. Each checks its arguments, so no view reaches out of bounds.
+// A view has no mark.
+
+#pragma once
+
+#include <cstdint>
+#include <initializer_list>
+#include <span>
+
+#include "eval/tensor/tensor.h"
+
+namespace xlatool::eval {
+
+// Lists of dimensions and of sizes.
+Index Sequence(int64_t first, int64_t end);
+Index Chained(std::initializer_list<Index> lists);
+Index OtherDims(int64_t rank, const Index& named);
+Index Picked(const Index& values, const Index& places);
+
+inline Tensor Unmarked(const Tensor& tensor) {
+  return {tensor.type, tensor.dims, tensor.strides, tensor.data};
+}
+
+// Dimension i of the result is dimension order[i].
+Tensor Transposed(const Tensor& tensor, const Index& order);
+// The reverse: dimension i becomes dimension places[i].
+Tensor Placed(const Tensor& tensor, const Index& places);
+Tensor Reversed(const Tensor& tensor, const Index& dims);
+
+// Dimension i becomes dimension places[i] of `dims`.
+Tensor Broadcast(const Tensor& tensor, Index dims, const Index& places = {});
+
+// `count` elements along a dimension, `step` apart.
+Tensor Narrowed(const Tensor& tensor, int64_t dim, int64_t start, int64_t count, int64_t step = 1);
+Tensor Box(const Tensor& tensor, const Index& starts, const Index& sizes);
+// Without that dimension.
+Tensor At(const Tensor& tensor, int64_t dim, int64_t position);
+// Without the first dimensions.
+Tensor At(const Tensor& tensor, const Index& leading);
+
+// The same elements in row-major order. They are copied if no strides describe that.
+Tensor Reshaped(const Tensor& tensor, Index dims);
+inline Tensor Flat(const Tensor& tensor) { return Reshaped(tensor, {tensor.count()}); }
+
+// The same bytes as elements of another, equally wide type.
+Tensor Retyped(const Tensor& tensor, const ElementType& type);
+
+// Each element once, however often a broadcast repeats it.
+Tensor WithoutRepeats(const Tensor& tensor);
+
+// Cuts tensors of one rank to the sizes that all have. They differ only if some are dynamic.
+void TrimToCommonSizes(std::span<Tensor> tensors);
+
+}  // namespace xlatool::eval
