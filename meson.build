@@ -81,6 +81,7 @@ tuned_folders = [
   'src/hlo/proto',
   'src/hlo/text',
   'src/eval/tensor',
+  'src/eval/lanes',
   'src/memory',
   'plugins/hlo_text',
   'plugins/numpy',

@@ -159,6 +159,18 @@ folders = {
     'eval/eigen/dispatch.cc',
     'eval/eigen/spectral.cc',
   ),
+  'src/eval/lanes': files(
+    'eval/lanes/choices.cc',
+    'eval/lanes/complex.cc',
+    'eval/lanes/conversions.cc',
+    'eval/lanes/floats.cc',
+    'eval/lanes/integers.cc',
+    'eval/lanes/lane.cc',
+    'eval/lanes/map.cc',
+    'eval/lanes/narrow.cc',
+    'eval/lanes/program.cc',
+    'eval/lanes/runner.cc',
+  ),
   'src/memory': files(
     'memory/advice.cc',
     'memory/assignment.cc',

@@ -1,0 +1,78 @@
+// From one element type to another.
+#include <cmath>
+
+#include "eval/lanes/arithmetic.h"
+#include "eval/lanes/loops.h"
+#include "eval/lanes/narrow.h"
+#include "literal/element.h"
+
+namespace xlatool::eval {
+namespace {
+
+// Cuts toward zero, and stays within the type. NaN gives 0.
+uint64_t Saturated(double value, const ElementType& type) {
+  const bool is_signed = type.category == Category::kSigned;
+  const uint64_t half = uint64_t{1} << (type.bits - 1);
+  const uint64_t largest = is_signed ? half - 1 : half - 1 + half;
+  const double past_largest = static_cast<double>(half) * (is_signed ? 1 : 2);
+  if (std::isnan(value)) return 0;
+  if (value >= past_largest) return largest;
+  if (value >= 0) return static_cast<uint64_t>(value);
+  if (!is_signed) return 0;
+  return value <= -past_largest ? -half : static_cast<int64_t>(value);
+}
+
+template <class From, class To>
+LaneKernel ConvertKernelOf() {
+  if constexpr (kIsComplex<From> != kIsComplex<To>) {
+    return nullptr;
+  } else if constexpr (std::is_floating_point_v<From> && std::is_integral_v<To>) {
+    return OneByOne<To, From>(
+        [](From x, const LaneOptions& options) { return Saturated(x, *options.result_type); });
+  } else if constexpr (sizeof(From) == sizeof(float) && sizeof(To) == sizeof(float)) {
+    return SideBySide<To, From>([](From x) { return x; });
+  } else {
+    return OneByOne<To, From>([](From x) { return x; });
+  }
+}
+
+}  // namespace
+
+LaneKernel ConvertKernel(const ElementType& from, const ElementType& to) {
+  // Through a float, a double would be rounded twice. For bf16, XLA does just that.
+  if (LaneOf(from) == Lane::kF64 && to.is_float() && IsNarrow(to) && to.name != "bf16") {
+    return OneByOne<float, double>([](double x, const LaneOptions& options) {
+      return FloatValue(options.result_type->format, FloatBits(options.result_type->format, x));
+    });
+  }
+  return WithLaneType(LaneOf(from), [&]<class From>(From) {
+    if (to.category == Category::kPred)
+      return OneByOne<uint32_t, From>([](From x) { return x != From(); });
+    return WithLaneType(LaneOf(to), []<class To>(To) { return ConvertKernelOf<From, To>(); });
+  });
+}
+
+LaneKernel BitcastKernel(const ElementType& from) {
+  if (!IsNarrow(from)) return CopyKernel(LaneOf(from));
+  return [](const LaneCall& call) {
+    for (int64_t i = 0; i < call.count; ++i) {
+      uint16_t element = 0;
+      Pack(*call.options->operand_type, static_cast<const uint32_t*>(call.in[0]) + i, 1, &element);
+      Widen(*call.options->result_type, &element, 1, static_cast<uint32_t*>(call.out) + i);
+    }
+  };
+}
+
+// It rounds away from zero if the random bits, as a fraction, are below the value's own fraction.
+LaneKernel StochasticConvertKernel() {
+  return OneByOne<double, double, uint64_t>([](double x, uint64_t bits,
+                                               const LaneOptions& options) {
+    if (!std::isfinite(x)) return x;
+    double whole = 0;
+    const double fraction = std::modf(std::fabs(x), &whole);
+    const auto threshold = static_cast<uint64_t>(std::ldexp(fraction, options.operand_type->bits));
+    return std::copysign(whole + (bits < threshold ? 1 : 0), x);
+  });
+}
+
+}  // namespace xlatool::eval

@@ -1,0 +1,127 @@
+// Elementwise operations on real floats.
+#include <bit>
+#include <cmath>
+#include <limits>
+
+#include "eval/eigen/vector.h"
+#include "eval/lanes/arithmetic.h"
+#include "eval/lanes/loops.h"
+
+namespace xlatool::eval {
+namespace {
+
+template <VectorCode::Function VectorCode::* kFunction>
+void CallVectorCode(const LaneCall& call) {
+  (BestVectorCode().*kFunction)(static_cast<const float*>(call.in[0]),
+                                static_cast<float*>(call.out), call.count);
+}
+
+void VectorLogistic(const LaneCall& call) {
+  constexpr int64_t kPiece = 256;
+  const auto* in = static_cast<const float*>(call.in[0]);
+  auto* out = static_cast<float*>(call.out);
+  const auto negate = [](float x) { return -x; };
+  const auto finish = [](float power) { return 1 / (1 + power); };
+  for (int64_t first = 0; first < call.count; first += kPiece) {
+    const int64_t count = std::min(kPiece, call.count - first);
+    float negated[kPiece];
+    RunSideBySide<decltype(negate)>({}, count, negated, in + first);
+    BestVectorCode().exp(negated, out + first, count);
+    RunSideBySide<decltype(finish)>({}, count, out + first, out + first);
+  }
+}
+
+LaneKernel VectorMathKernel(Op op) {
+  switch (op) {
+    case Op::kExponential: return CallVectorCode<&VectorCode::exp>;
+    case Op::kLog: return CallVectorCode<&VectorCode::log>;
+    case Op::kLogPlusOne: return CallVectorCode<&VectorCode::log1p>;
+    case Op::kTanh: return CallVectorCode<&VectorCode::tanh>;
+    case Op::kLogistic: return VectorLogistic;
+    default: return nullptr;
+  }
+}
+
+// Rounds to a format that has no subnormals. One as wide as the operand's own changes nothing.
+template <class T>
+T ReducePrecision(T x, const LaneOptions& options) {
+  const FloatFormat& own = options.operand_type->format;
+  const auto [exponent_bits, mantissa_bits] = options.precision;
+  if (!std::isfinite(x)) return x;
+  if (mantissa_bits < own.mantissa_bits && x != 0) {
+    const int exponent = std::max(std::ilogb(x), 1 - own.bias);
+    const int last_place = exponent - static_cast<int>(mantissa_bits);
+    x = std::scalbn(std::nearbyint(std::scalbn(x, -last_place)), last_place);
+  }
+  if (exponent_bits >= own.exponent_bits || x == 0) return x;
+  const int bias = (1 << (exponent_bits - 1)) - 1;
+  if (std::ilogb(x) > bias) return std::copysign(std::numeric_limits<T>::infinity(), x);
+  return std::ilogb(x) <= -bias ? std::copysign(T{0}, x) : x;
+}
+
+template <class T>
+LaneKernel FloatKernelOf(Op op) {
+  const auto unary = [](auto function) { return SideBySide<T, T>(function); };
+  const auto binary = [](auto function) { return SideBySide<T, T, T>(function); };
+  const auto call = [](auto function) { return OneByOne<T, T>(function); };
+  const auto call_binary = [](auto function) { return OneByOne<T, T, T>(function); };
+  switch (op) {
+    case Op::kAdd: return binary([](T a, T b) { return a + b; });
+    case Op::kSubtract: return binary([](T a, T b) { return a - b; });
+    case Op::kMultiply: return binary([](T a, T b) { return a * b; });
+    case Op::kDivide: return binary([](T a, T b) { return a / b; });
+    // These two pass a NaN on.
+    case Op::kMaximum: return binary([](T a, T b) { return (a >= b) | (a != a) ? a : b; });
+    case Op::kMinimum: return binary([](T a, T b) { return (a <= b) | (a != a) ? a : b; });
+    case Op::kNegate: return unary([](T x) { return -x; });
+    case Op::kAbs: return unary([](T x) { return std::fabs(x); });
+    case Op::kSign: return unary([](T x) { return std::fabs(x) > 0 ? std::copysign(T{1}, x) : x; });
+    case Op::kSqrt: return unary([](T x) { return std::sqrt(x); });
+    case Op::kRsqrt: return unary([](T x) { return 1 / std::sqrt(x); });
+    case Op::kFloor: return unary([](T x) { return std::floor(x); });
+    case Op::kCeil: return unary([](T x) { return std::ceil(x); });
+    case Op::kRoundNearestEven: return unary([](T x) { return std::nearbyint(x); });
+    case Op::kRoundNearestAfz: return call([](T x) { return std::round(x); });
+    case Op::kReal: return call([](T x) { return x; });
+    case Op::kImag: return call([](T) { return 0; });
+    case Op::kIsFinite:
+      return SideBySide<uint32_t, T>(
+          [](T x) { return std::fabs(x) <= std::numeric_limits<T>::max(); });
+    case Op::kExponential: return call([](T x) { return std::exp(x); });
+    case Op::kExponentialMinusOne: return call([](T x) { return std::expm1(x); });
+    case Op::kLog: return call([](T x) { return std::log(x); });
+    case Op::kLogPlusOne: return call([](T x) { return std::log1p(x); });
+    case Op::kLogistic: return call([](T x) { return 1 / (1 + std::exp(-x)); });
+    case Op::kCbrt: return call([](T x) { return std::cbrt(x); });
+    case Op::kErf: return call([](T x) { return std::erf(x); });
+    case Op::kSine: return call([](T x) { return std::sin(x); });
+    case Op::kCosine: return call([](T x) { return std::cos(x); });
+    case Op::kTan: return call([](T x) { return std::tan(x); });
+    case Op::kAsin: return call([](T x) { return std::asin(x); });
+    case Op::kAcos: return call([](T x) { return std::acos(x); });
+    case Op::kSinh: return call([](T x) { return std::sinh(x); });
+    case Op::kCosh: return call([](T x) { return std::cosh(x); });
+    case Op::kTanh: return call([](T x) { return std::tanh(x); });
+    case Op::kAsinh: return call([](T x) { return std::asinh(x); });
+    case Op::kAcosh: return call([](T x) { return std::acosh(x); });
+    case Op::kAtanh: return call([](T x) { return std::atanh(x); });
+    case Op::kAtan2: return call_binary([](T y, T x) { return std::atan2(y, x); });
+    case Op::kPower: return call_binary([](T a, T b) { return std::pow(a, b); });
+    case Op::kRemainder: return call_binary([](T a, T b) { return std::fmod(a, b); });
+    case Op::kReducePrecision:
+      return call([](T x, const LaneOptions& options) { return ReducePrecision(x, options); });
+    case Op::kComplex:
+      return OneByOne<std::complex<T>, T, T>([](T a, T b) { return std::complex<T>(a, b); });
+    default: return nullptr;
+  }
+}
+
+}  // namespace
+
+LaneKernel FloatKernel(Op op, Lane lane) {
+  if (lane == Lane::kF64) return FloatKernelOf<double>(op);
+  const LaneKernel tuned = VectorMathKernel(op);
+  return tuned ? tuned : FloatKernelOf<float>(op);
+}
+
+}  // namespace xlatool::eval

@@ -1,0 +1,56 @@
+// Makes a LaneKernel of a function of single values.
+
+#pragma once
+
+#include <cstdint>
+#include <type_traits>
+
+#include "core/simd.h"
+#include "eval/lanes/lane.h"
+
+namespace xlatool::eval {
+
+// A lambda may take the options as its last argument.
+template <class Function, class... Values>
+XLATOOL_INLINE inline auto CallWith(const LaneOptions& options, Values... values) {
+  if constexpr (std::is_invocable_v<Function, Values...>) {
+    return Function()(values...);
+  } else {
+    return Function()(values..., options);
+  }
+}
+
+// For functions that the compiler cannot turn into vector code.
+template <class Out, class... In, class Function>
+LaneKernel OneByOne(Function /*stateless*/) {
+  return [](const LaneCall& call) {
+    [&]<size_t... kOperand>(std::index_sequence<kOperand...>) {
+      for (int64_t i = 0; i < call.count; ++i) {
+        static_cast<Out*>(call.out)[i] = static_cast<Out>(
+            CallWith<Function>(*call.options, static_cast<const In*>(call.in[kOperand])[i]...));
+      }
+    }(std::index_sequence_for<In...>());
+  };
+}
+
+template <class Function, class Out, class... In>
+void RunSideBySide(const LaneOptions& options, int64_t count, Out* out, const In*... in) {
+  Vectorized([=]() XLATOOL_INLINE {
+#pragma omp simd
+    for (int64_t i = 0; i < count; ++i)
+      out[i] = static_cast<Out>(CallWith<Function>(options, in[i]...));
+  });
+}
+
+// For functions without branches or calls.
+template <class Out, class... In, class Function>
+LaneKernel SideBySide(Function /*stateless*/) {
+  return [](const LaneCall& call) {
+    [&]<size_t... kOperand>(std::index_sequence<kOperand...>) {
+      RunSideBySide<Function>(*call.options, call.count, static_cast<Out*>(call.out),
+                              static_cast<const In*>(call.in[kOperand])...);
+    }(std::index_sequence_for<In...>());
+  };
+}
+
+}  // namespace xlatool::eval

@@ -1,0 +1,19 @@
+// Between the elements of types below 32 bits and their lanes.
+
+#pragma once
+
+#include <cstdint>
+
+#include "eval/lanes/lane.h"
+
+namespace xlatool::eval {
+
+void Widen(const ElementType& type, const void* elements, int64_t count, void* lanes);
+
+// The lanes hold values of the type.
+void Pack(const ElementType& type, const void* lanes, int64_t count, void* elements);
+
+// Makes lanes into values of options.result_type: floats round, and integers wrap.
+LaneKernel RoundingKernel(const ElementType& type);
+
+}  // namespace xlatool::eval

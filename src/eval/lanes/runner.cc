@@ -1,0 +1,104 @@
+#include "eval/lanes/runner.h"
+
+#include <algorithm>
+#include <cstring>
+
+#include "core/invariant.h"
+#include "eval/lanes/narrow.h"
+#include "eval/tensor/views.h"
+
+namespace xlatool::eval {
+
+const void* ReadLanes(const Walker& from, const ElementType& type, int64_t first, int64_t count,
+                      void* room) {
+  INVARIANT(count <= kBlockLanes);
+  const void* elements = from.Direct(first);
+  if (!IsNarrow(type)) {
+    if (!elements) from.Read(first, count, room);
+    return elements ? elements : room;
+  }
+  uint16_t gathered[kBlockLanes];
+  if (!elements) from.Read(first, count, gathered);
+  Widen(type, elements ? elements : gathered, count, room);
+  return room;
+}
+
+void WriteLanes(const void* lanes, const ElementType& type, const Walker& to, int64_t first,
+                int64_t count) {
+  if (!IsNarrow(type)) return to.Write(first, count, lanes);
+  if (char* const elements = to.Direct(first)) return Pack(type, lanes, count, elements);
+  uint16_t packed[kBlockLanes];
+  Pack(type, lanes, count, packed);
+  to.Write(first, count, packed);
+}
+
+LaneRunner::LaneRunner(const LaneProgram& program, int64_t capacity)
+    : program_(program),
+      capacity_(std::clamp<int64_t>(capacity, 1, kBlockLanes)),
+      register_bytes_(capacity_ * program.widest_lane_bytes()),
+      lanes_(program.value_count()) {
+  size_t bytes = register_bytes_ * program.register_count();
+  if (bytes > kSmallBytes) {
+    // Registers a multiple of 4 KiB apart would fight over the same sets of the cache.
+    register_bytes_ = (register_bytes_ / kAlignment + 1) * kAlignment;
+    bytes = register_bytes_ * program.register_count() + kAlignment;
+    large_ = std::make_unique_for_overwrite<char[]>(bytes);
+    registers_ = large_.get() + -reinterpret_cast<uintptr_t>(large_.get()) % kAlignment;
+  }
+  for (const auto& [value, scalar] : program.constants()) {
+    const Walker repeated(Broadcast(scalar, {capacity_}));
+    lanes_[value] = ReadLanes(repeated, *scalar.type, 0, capacity_, RegisterOf(value));
+  }
+}
+
+void LaneRunner::Load(size_t input, const Walker& from, int64_t first, int64_t count) {
+  const LaneProgram::Value value = program_.inputs()[input];
+  lanes_[value] = ReadLanes(from, program_.type(value), first, count, RegisterOf(value));
+}
+
+void LaneRunner::FeedBack(size_t output, size_t input, int64_t count) {
+  const LaneProgram::Value value = program_.inputs()[input];
+  lanes_[value] = std::memcpy(RegisterOf(value), lanes_[program_.outputs()[output]],
+                              count * WideType(program_.type(value)).bytes());
+}
+
+void LaneRunner::Run(const LaneProgram::Operation& operation, int64_t count) {
+  LaneCall call{RegisterOf(operation.result), {}, count, &operation.options};
+  const void** in = call.in;
+  for (const LaneProgram::Value operand : operation.operands) *in++ = lanes_[operand];
+  operation.kernel(call);
+  if (operation.rounding) operation.rounding({call.out, {call.out}, count, call.options});
+  lanes_[operation.result] = call.out;
+}
+
+void LaneRunner::Run(int64_t count) {
+  if (program_.fallback()) return RunFallback(count);
+  for (const LaneProgram::Operation& operation : program_.operations()) Run(operation, count);
+}
+
+void LaneRunner::RunFallback(int64_t count) {
+  for (int64_t lane = 0; lane < count; ++lane) {
+    const auto offset = [&](const ElementType& type) { return lane * WideType(type).bytes(); };
+    Tensors scalars;
+    for (const LaneProgram::Value value : program_.inputs()) {
+      const ElementType& type = program_.type(value);
+      WriteLanes(static_cast<const char*>(lanes_[value]) + offset(type), type,
+                 Walker(scalars.emplace_back(Uninitialized(type, {}))), 0, 1);
+    }
+    scalars = program_.fallback()(std::move(scalars));
+    for (size_t i = 0; i < scalars.size(); ++i) {
+      const LaneProgram::Value value = program_.outputs()[i];
+      const ElementType& type = program_.type(value);
+      char* const room = RegisterOf(value) + offset(type);
+      std::memmove(room, ReadLanes(Walker(scalars[i]), type, 0, 1, room), WideType(type).bytes());
+      lanes_[value] = RegisterOf(value);
+    }
+  }
+}
+
+void LaneRunner::Store(size_t output, const Walker& to, int64_t first, int64_t count) const {
+  const LaneProgram::Value value = program_.outputs()[output];
+  WriteLanes(lanes_[value], program_.type(value), to, first, count);
+}
+
+}  // namespace xlatool::eval
