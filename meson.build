@@ -82,6 +82,7 @@ tuned_folders = [
   'src/hlo/text',
   'src/eval/tensor',
   'src/eval/lanes',
+  'src/eval/kernels',
   'src/memory',
   'plugins/hlo_text',
   'plugins/numpy',

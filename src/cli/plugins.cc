@@ -2,6 +2,7 @@
 #include "cli/command.h"
 #include "document/comparer.h"
 #include "document/format.h"
+#include "eval/kernels/custom_call.h"
 #include "graph/config_parser.h"
 #include "io/output_directory.h"
 #include "literal/viewer.h"
@@ -25,6 +26,7 @@ absl::Status RunPlugins(const Arguments& /*args*/, Report& report) {
   List<Comparer>("comparer", table, report);
   List<ConfigParser>("config-parser", table, report);
   List<DirectoryExpander>("expander", table, report);
+  List<eval::CustomCall>("custom-call", table, report);
   report.Write(table);
   return absl::OkStatus();
 }

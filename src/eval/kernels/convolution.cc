@@ -1,0 +1,148 @@
+#include "eval/kernels/convolution.h"
+
+#include <algorithm>
+#include <cstring>
+
+#include "eval/kernels/matrices.h"
+#include "eval/lanes/map.h"
+#include "eval/tensor/copy.h"
+#include "eval/tensor/tasks.h"
+#include "eval/tensor/views.h"
+
+namespace xlatool::eval {
+namespace {
+
+// What the window covers at each of its places, as the rows of a matrix. Padding is zeros.
+class Patches {
+ public:
+  // The input is dense, with its features last.
+  Patches(const Tensor& input, const Window& window, const Index& places)
+      : input_(input), window_(window), places_(places), bytes_(input.type->bytes()) {
+    block_bytes_.assign(window.size() + 1, input.dims.back() * bytes_);
+    for (size_t dim = window.size(); dim > 0; --dim)
+      block_bytes_[dim - 1] = block_bytes_[dim] * window[dim - 1].size;
+  }
+
+  int64_t width() const { return block_bytes_[0] / bytes_; }
+
+  Tensor Rows(int64_t first, int64_t count) const {
+    Tensor rows = Uninitialized(*input_.type, {count, width()});
+    Index place(places_.size());
+    for (int64_t row = 0; row < count; ++row) {
+      int64_t rest = first + row;
+      for (size_t dim = place.size(); dim > 0; rest /= places_[--dim])
+        place[dim - 1] = rest % places_[dim - 1];
+      Fill(place, 0, input_.data.get() + rest * input_.strides[0] * bytes_,
+           rows.data.get() + row * block_bytes_[0]);
+    }
+    return rows;
+  }
+
+ private:
+  // Fills the part of a row that the dimensions from `dim` on make up.
+  void Fill(const Index& place, size_t dim, const char* from, char* out) const {
+    if (dim == window_.size()) {
+      std::memcpy(out, from, block_bytes_[dim]);
+      return;
+    }
+    const WindowDim& along = window_[dim];
+    const int64_t size = input_.dims[dim + 1], step = input_.strides[dim + 1] * bytes_;
+    const int64_t start = place[dim] * along.stride - along.padding_low;
+    const int64_t block = block_bytes_[dim + 1];
+    if (dim + 1 == window_.size() && along.base_dilation == 1 && along.window_dilation == 1) {
+      const int64_t first = std::clamp<int64_t>(-start, 0, along.size);
+      const int64_t end = std::clamp(size - start, first, along.size);
+      std::memset(out, 0, first * block);
+      if (first < end)
+        std::memcpy(out + first * block, from + (start + first) * step, (end - first) * block);
+      std::memset(out + end * block, 0, (along.size - end) * block);
+      return;
+    }
+    for (int64_t position = 0; position < along.size; ++position, out += block) {
+      const int64_t dilated = start + position * along.window_dilation;
+      const int64_t element = along.base_dilation == 1 ? dilated : dilated / along.base_dilation;
+      if (dilated >= 0 && element * along.base_dilation == dilated && element < size) {
+        Fill(place, dim + 1, from + element * step, out);
+      } else {
+        std::memset(out, 0, block);
+      }
+    }
+  }
+
+  const Tensor& input_;
+  const Window& window_;
+  const Index& places_;
+  int bytes_;
+  Index block_bytes_;  // What the dimensions from each one on take in a row.
+};
+
+// `result` has a row for each image and place of the window.
+void ConvolveGroup(const Tensor& input, const Tensor& kernel, const Window& window,
+                   const Index& places, const Tensor& result) {
+  // Enough rows for the product to be efficient, but patches that stay in the cache if they can.
+  constexpr int64_t kCachedElements = 1 << 16, kLeastRows = 48, kMostElements = 1 << 21;
+  const Tensor dense = Dense(input);
+  const Patches patches(dense, window, places);
+  const Tensor weights = Dense(Reshaped(kernel, {patches.width(), kernel.dims.back()}));
+  const int64_t width = std::max<int64_t>(patches.width(), 1);
+  const int64_t rows =
+      std::min(std::max(kCachedElements / width, kLeastRows), CeilDiv(kMostElements, width));
+  ForEachRange(result.dims[0], rows, [&](int64_t first, int64_t count) {
+    MultiplyInto(patches.Rows(first, count), weights, Narrowed(result, 0, first, count));
+  });
+}
+
+}  // namespace
+
+Index FeaturesLast(const ConvolutionDims::Data& dims) {
+  return Chained({{dims.batch}, dims.spatial, {dims.feature}});
+}
+
+Index FeaturesLast(const ConvolutionDims::Kernel& dims) {
+  return Chained({dims.spatial, {dims.input_feature, dims.output_feature}});
+}
+
+Tensor Convolve(const Tensor& input, const Tensor& kernel, const ConvolutionDims& dims,
+                const Window& window, const ElementType& type) {
+  const ElementType& sum_type = SumType(*input.type, *kernel.type, type);
+  const Tensor images = Transposed(Converted(input, sum_type), FeaturesLast(dims.input));
+  Tensor weights = Transposed(Converted(kernel, sum_type), FeaturesLast(dims.kernel));
+  const Index places = PlacesOf(window, {images.dims.begin() + 1, images.dims.end() - 1});
+  const int64_t last = images.rank() - 1;
+  Require(weights.rank() == images.rank(), "the input and the kernel differ in rank");
+  for (int64_t dim = 0; dim < std::ssize(window); ++dim) {
+    Require(window[dim].size == weights.dims[dim], "the window and the kernel differ in size");
+    if (window[dim].is_reversed) weights = Reversed(weights, {dim});
+  }
+
+  const int64_t by_batch = std::max<int64_t>(dims.batch_groups, 1);
+  const int64_t by_feature = std::max<int64_t>(dims.feature_groups, 1);
+  const int64_t groups = std::max(by_batch, by_feature), outputs = weights.dims[last];
+  const int64_t batch = images.dims[0] / by_batch, features = images.dims[last] / by_feature;
+  Require(outputs % groups == 0, "the groups do not divide the output features");
+  const Tensor result = Uninitialized(sum_type, {batch * Product(places), outputs});
+  ForEachRange(groups, 1, [&](int64_t group, int64_t) {
+    const Tensor own_images = Narrowed(images, 0, group % by_batch * batch, batch);
+    const int64_t count = outputs / groups;
+    ConvolveGroup(Narrowed(own_images, last, group % by_feature * features, features),
+                  Narrowed(weights, last, group * count, count), window, places,
+                  Narrowed(result, 1, group * count, count));
+  });
+  return Placed(Reshaped(result, Chained({{batch}, places, {outputs}})), FeaturesLast(dims.output));
+}
+
+Kernel MakeConvolution(const Setup& setup) {
+  const ConvolutionDims dims = setup.attributes().convolution();
+  if (!setup.site.operand_shape(1).is_array() || dims.kernel_sparsity > 1)
+    Fail(Unsupported("a sparse kernel is not supported"));
+  Window window = setup.attributes().window();
+  // Where XLA marks a gradient for cuDNN, it drops the `reverse` of the kernel.
+  if (dims.kind == ConvolutionDims::Kind::kInputGradient) {
+    for (WindowDim& along : window) along.is_reversed = true;
+  }
+  return Giving([dims, window, &type = *setup.result().type](Operands in) {
+    return Convolve(in[0], in[1], dims, window, type);
+  });
+}
+
+}  // namespace xlatool::eval

@@ -1,0 +1,16 @@
+#include "eval/kernels/custom_call.h"
+
+#include "core/registry.h"
+
+namespace xlatool::eval {
+
+const CustomCall* FindCustomCall(const Instruction& instruction) {
+  if (instruction.op() != Op::kCustomCall) return nullptr;
+  const std::string target(instruction.attributes.call_target());
+  for (const CustomCall& call : Registry<CustomCall>::All()) {
+    if (MatchesGlob(std::string(call.name), target)) return &call;
+  }
+  return nullptr;
+}
+
+}  // namespace xlatool::eval

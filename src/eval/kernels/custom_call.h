@@ -1,0 +1,32 @@
+// The targets of custom calls that the interpreter can compute.
+
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+#include "eval/kernels/kernel.h"
+
+namespace xlatool::eval {
+
+// Extension point. The verifier does not know a target's operands, so its kernel checks them.
+// Results that the kernel leaves out, such as scratch memory, are zeros.
+struct CustomCall {
+  enum class Role : uint8_t {
+    kComputes,
+    kMarks,   // The result is the operand. There is no kernel.
+    kMoves,   // Each element of the result is one of an operand's, or a zero.
+    kSplits,  // As kMoves, and each device gets a result of its own.
+    kJoins,   // As kMoves, and the devices communicate.
+  };
+
+  std::string_view name;  // A pattern, such as "lapack_?potrf_ffi".
+  std::string_view summary;
+  Kernel (*make)(const Setup& setup) = nullptr;
+  Role role = Role::kComputes;
+};
+
+// Null if the instruction is no custom call, or none that is registered.
+const CustomCall* FindCustomCall(const Instruction& instruction);
+
+}  // namespace xlatool::eval

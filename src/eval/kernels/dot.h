@@ -1,0 +1,16 @@
+// The three kinds of dot.
+
+#pragma once
+
+#include "eval/kernels/kernel.h"
+
+namespace xlatool::eval {
+
+// The result has the wide type in which it was summed, and is still to be rounded to `type`.
+Tensor Dot(const Tensor& lhs, const Tensor& rhs, const DotDims& dims, const ElementType& type);
+
+Kernel MakeDot(const Setup& setup);
+Kernel MakeRaggedDot(const Setup& setup);
+Kernel MakeScaledDot(const Setup& setup);
+
+}  // namespace xlatool::eval

@@ -1,0 +1,82 @@
+// A kernel computes one instruction. It is made once, when a program is planned, and called each
+// time the instruction runs.
+//
+// Kernels see no tuples: operands and results are the arrays within them, in order. A kernel takes
+// its types and sizes from its operands where it can, since those may be dynamic.
+
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <span>
+
+#include "eval/lanes/program.h"
+#include "eval/tensor/failure.h"
+#include "eval/tensor/tensor.h"
+#include "hlo/ir/launch.h"
+#include "hlo/ir/module.h"
+
+namespace xlatool::eval {
+
+class Network;
+
+struct Device {
+  static constexpr uint64_t kFirstRandomState = 0x7012395;  // As on XLA's CPU and GPU.
+
+  int64_t id = 0;  // replica * partitions + partition
+  // No operand differs between the devices, so one call is made for them all.
+  bool stands_for_all = true;
+  DeviceCounts counts;
+  Network* network = nullptr;
+  Index iterations;  // Of the loops that it is in, the outermost first.
+  __uint128_t random_state = kFirstRandomState;
+
+  int64_t replica() const { return id / counts.partitions; }
+  int64_t partition() const { return id % counts.partitions; }
+};
+
+struct Call {
+  // The kernel may take them. One that nothing else holds can be updated in place.
+  std::span<Tensor> operands;
+  std::span<Tensor> results;
+  Device& device;
+
+  // For calls whose operands the verifier does not count.
+  void RequireCounts(size_t least_operands, size_t least_results) const {
+    Require(operands.size() >= least_operands, "an operand is missing");
+    Require(results.size() >= least_results, "a result is missing");
+  }
+};
+
+using Kernel = std::function<void(Call&)>;
+using Function = std::shared_ptr<const LaneProgram>;
+
+// What a kernel is made from.
+struct Setup {
+  Site site;
+  DeviceCounts devices;
+  // A callee of scalars, to apply to many.
+  std::function<Function(size_t callee)> function;
+  // Any callee.
+  std::function<LaneProgram::Fallback(size_t callee)> subroutine;
+
+  Attributes attributes() const { return site.instruction.attributes; }
+  const Shape& shape() const { return site.instruction.shape->shape; }
+  int64_t only_dimension() const { return attributes().dimensions().at(0); }
+  // One of the arrays in the declared shape.
+  const Shape& result(size_t number = 0) const;
+};
+
+// The parts of a shape that are no tuples.
+std::vector<const Shape*> LeavesOf(const Shape& shape);
+
+// A kernel that gives `compute(operands)` as its one result.
+template <class Compute>
+Kernel Giving(Compute compute) {
+  return [compute](Call& call) { call.results[0] = compute(call.operands); };
+}
+
+using Operands = std::span<Tensor>;
+
+}  // namespace xlatool::eval

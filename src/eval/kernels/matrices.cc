@@ -1,0 +1,119 @@
+#include "eval/kernels/matrices.h"
+
+#include <algorithm>
+
+#include "eval/eigen/vector.h"
+#include "eval/kernels/movement.h"
+#include "eval/lanes/lane.h"
+#include "eval/tensor/copy.h"
+#include "eval/tensor/tasks.h"
+#include "eval/tensor/views.h"
+
+namespace xlatool::eval {
+namespace {
+
+template <class T>
+Factor<T> FactorAt(const Tensor& matrices, int64_t number, int64_t row, int64_t column) {
+  const int rank = matrices.rank();
+  const int64_t row_stride = matrices.strides[rank - 2], column_stride = matrices.strides[rank - 1];
+  int64_t offset = row * row_stride + column * column_stride;
+  for (int dim = rank - 3; dim >= 0; number /= matrices.dims[dim--])
+    offset += number % matrices.dims[dim] * matrices.strides[dim];
+  return {matrices.As<T>() + offset, row_stride, column_stride};
+}
+
+// Cuts the results into tiles, each of which is one thread's work.
+template <class T>
+void MultiplyTiles(const Tensor& left, const Tensor& right, const Tensor& result,
+                   void (*multiply)(const MatrixProduct<T>&)) {
+  constexpr int64_t kTileRows = 256, kTileColumns = 768, kTaskProducts = 1 << 21;
+  constexpr int64_t kRowUnit = 4, kColumnUnit = 24;  // Of Eigen's innermost loop.
+  const int rank = result.rank();
+  const int64_t rows = result.dims[rank - 2], columns = result.dims[rank - 1];
+  const int64_t depth = left.dims.back(), matrices = result.count() / (rows * columns);
+  const int64_t across = CeilDiv(columns, kTileColumns);
+  int64_t down = CeilDiv(rows, kTileRows);
+  // An odd number of large tiles would leave a core idle.
+  if (matrices * across * down % 2 != 0 && rows * columns * depth > kTaskProducts) ++down;
+  const int64_t height = CeilDiv(rows, down * kRowUnit) * kRowUnit;
+  const int64_t width = CeilDiv(columns, across * kColumnUnit) * kColumnUnit;
+  const auto multiply_tile = [&](int64_t tile) {
+    const int64_t number = tile / (down * across);
+    const int64_t row = tile / across % down * height, column = tile % across * width;
+    if (row >= rows || column >= columns) return;
+    const Factor<T> target = FactorAt<T>(result, number, row, column);
+    multiply({std::min(height, rows - row), std::min(width, columns - column), depth,
+              FactorAt<T>(left, number, row, 0), FactorAt<T>(right, number, 0, column),
+              const_cast<T*>(target.data), target.row_stride});
+  };
+  ForEachRange(matrices * down * across, CeilDiv(kTaskProducts, height * width * depth),
+               [&](int64_t first, int64_t count) {
+                 for (int64_t tile = first; tile < first + count; ++tile) multiply_tile(tile);
+               });
+}
+
+// The right factor's last stride is 1.
+template <class T>
+void MultiplyByRows(const MatrixProduct<T>& product) {
+  for (int64_t row = 0; row < product.rows; ++row) {
+    T* const sums = product.result + row * product.result_stride;
+    std::fill_n(sums, product.columns, T());
+    for (int64_t k = 0; k < product.depth; ++k) {
+      const T scale =
+          product.left.data[row * product.left.row_stride + k * product.left.column_stride];
+      const T* const terms = product.right.data + k * product.right.row_stride;
+#pragma omp simd
+      for (int64_t column = 0; column < product.columns; ++column)
+        sums[column] += scale * terms[column];
+    }
+  }
+}
+
+// Eigen takes matrices whose rows or whose columns are contiguous.
+Tensor AsFactor(const Tensor& matrices) {
+  const int64_t row_stride = matrices.strides[matrices.rank() - 2];
+  const auto [less, more] = std::minmax(row_stride, matrices.strides.back());
+  return less == 1 && more > 0 ? matrices : Dense(matrices);
+}
+
+// Returns whether there is anything left to do.
+bool PrepareProduct(const Tensor& left, const Tensor& right, const Tensor& result) {
+  Index expected = left.dims;
+  expected.back() = right.dims.back();
+  Require(result.dims == expected, "the sizes of a product's factors do not fit");
+  expected[expected.size() - 2] = left.dims.back();
+  Require(right.dims == expected, "the sizes of a product's factors do not fit");
+  if (left.dims.back() == 0) CopyInto(ZerosLike(*result.type, result.dims), result);
+  return left.dims.back() > 0 && result.count() > 0;
+}
+
+}  // namespace
+
+const ElementType& SumType(const ElementType& left, const ElementType& right,
+                           const ElementType& result) {
+  const ElementType* widest = &result;
+  for (const ElementType* type : {&left, &right}) {
+    if (type->category == result.category && type->bits > widest->bits) widest = type;
+  }
+  return WideType(*widest);
+}
+
+void MultiplyPlainly(const Tensor& left, const Tensor& right, const Tensor& result) {
+  if (!PrepareProduct(left, right, result)) return;
+  WithLaneType(LaneOf(*result.type), [&]<class T>(T) {
+    // Unsigned, integers wrap around.
+    using Term = std::conditional_t<std::is_integral_v<T>, std::make_unsigned<T>,
+                                    std::type_identity<T>>::type;
+    MultiplyTiles<Term>(left, Dense(right), result, MultiplyByRows<Term>);
+  });
+}
+
+void MultiplyInto(const Tensor& left, const Tensor& right, const Tensor& result) {
+  if (!result.type->is_float()) return MultiplyPlainly(left, right, result);
+  if (!PrepareProduct(left, right, result)) return;
+  if (result.type == &Types().f32)
+    return MultiplyTiles(AsFactor(left), AsFactor(right), result, BestVectorCode().multiply_floats);
+  MultiplyTiles(AsFactor(left), AsFactor(right), result, BestVectorCode().multiply_doubles);
+}
+
+}  // namespace xlatool::eval

@@ -1,0 +1,205 @@
+#include "eval/kernels/movement.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include "eval/lanes/map.h"
+#include "eval/tensor/copy.h"
+#include "eval/tensor/literals.h"
+#include "eval/tensor/tasks.h"
+#include "eval/tensor/views.h"
+
+namespace xlatool::eval {
+namespace {
+
+// Floats of several precisions may meet. These hold the values of both.
+const ElementType& TypeForBoth(const ElementType& a, const ElementType& b) {
+  if (&a == &b) return a;
+  return WideType(a.bits > b.bits ? a : b);
+}
+
+// Where a slice of `sizes` starts. A start that would take it outside is moved back in.
+Index ClampedStarts(Operands starts, const Tensor& array, const Index& sizes) {
+  Index clamped;
+  for (const Tensor& start : starts) std::ranges::copy(IntegersOf(start), back_inserter(clamped));
+  Require(clamped.size() == sizes.size(), "there is no start for each dimension");
+  for (int dim = 0; dim < array.rank(); ++dim)
+    clamped[dim] = std::clamp<int64_t>(clamped[dim], 0, array.dims[dim] - sizes[dim]);
+  return clamped;
+}
+
+// A view would keep all of a large array alive, and stand in the way of updating it in place.
+Tensor Detached(const Tensor& slice, const Tensor& whole) {
+  if (slice.dims == whole.dims || slice.is_uniform()) return slice;
+  return Copied(slice);
+}
+
+// The dynamic sizes of a reshape's result follow from the operand's.
+Index SizesAfterReshape(const Shape& from, const Shape& to, const Index& actual) {
+  if (actual == from.dims) return to.dims;
+  const auto dynamic_dims = [](const Shape& shape) {
+    Index dims = Sequence(0, shape.rank());
+    std::erase_if(dims, [&](int64_t dim) { return !shape.dynamic[dim]; });
+    return dims;
+  };
+  const Index old_dims = dynamic_dims(from), new_dims = dynamic_dims(to);
+  Index sizes = to.dims;
+  if (new_dims.size() == 1) {
+    sizes[new_dims[0]] = 1;
+    sizes[new_dims[0]] = Product(actual) / Product(sizes);
+  } else if (Picked(from.dims, old_dims) == Picked(to.dims, new_dims)) {
+    for (size_t i = 0; i < new_dims.size(); ++i) sizes[new_dims[i]] = actual[old_dims[i]];
+  }
+  return sizes;
+}
+
+}  // namespace
+
+Tensor ZerosLike(const ElementType& type, Index dims) {
+  return Broadcast(Zeroed(type, {}), std::move(dims));
+}
+
+Tensor Concatenated(std::span<const Tensor> pieces, int64_t dim) {
+  const ElementType* type = pieces[0].type;
+  Index dims = pieces[0].dims;
+  int64_t length = 0;
+  for (const Tensor& piece : pieces) {
+    Require(piece.dims.size() == dims.size(), "the ranks of two arrays differ");
+    type = &TypeForBoth(*type, *piece.type);
+    length += Picked(piece.dims, {dim})[0];
+    std::ranges::transform(dims, piece.dims, dims.begin(), std::ranges::min);
+  }
+  dims[dim] = length;
+  Tensor joined = Uninitialized(*type, dims);
+  int64_t start = 0;
+  for (const Tensor& piece : pieces) {
+    const Tensor place = Narrowed(joined, dim, start, piece.dims[dim]);
+    CopyInto(Converted(Resized(piece, place.dims), *type), place);
+    start += piece.dims[dim];
+  }
+  return joined;
+}
+
+Tensor Padded(const Tensor& array, const Tensor& filler, const std::vector<PadDim>& padding) {
+  const ElementType& type = TypeForBoth(*array.type, *filler.type);
+  Index dims;
+  for (int dim = 0; dim < array.rank(); ++dim) {
+    const auto [low, high, interior] = padding[dim];
+    const int64_t gaps = std::max<int64_t>(array.dims[dim] - 1, 0);
+    dims.push_back(std::max<int64_t>(array.dims[dim] + gaps * interior + low + high, 0));
+  }
+  Tensor padded = Copied(Broadcast(Converted(filler, type), dims));
+  // Negative edges cut off elements, after the interior padding has spread them.
+  Tensor kept = Converted(array, type), place = padded;
+  for (int dim = 0; dim < array.rank(); ++dim) {
+    const int64_t low = padding[dim].low, step = padding[dim].interior + 1;
+    const int64_t first = low < 0 ? CeilDiv(-low, step) : 0;
+    const int64_t end = std::min(array.dims[dim], CeilDiv(dims[dim] - low, step));
+    if (end <= first) return padded;
+    kept = Narrowed(kept, dim, first, end - first);
+    place = Narrowed(place, dim, low + first * step, end - first, step);
+  }
+  CopyInto(kept, place);
+  return padded;
+}
+
+Kernel MakeBroadcast(const Setup& setup) {
+  return Giving(
+      [bounds = setup.result().dims, places = setup.attributes().dimensions()](Operands in) {
+        Index dims = bounds;
+        for (size_t i = 0; i < places.size(); ++i) dims[places[i]] = in[0].dims[i];
+        return Broadcast(in[0], std::move(dims), places);
+      });
+}
+
+Kernel MakeConcatenate(const Setup& setup) {
+  return Giving([dim = setup.only_dimension()](Operands in) { return Concatenated(in, dim); });
+}
+
+Kernel MakeDynamicReshape(const Setup& /*setup*/) {
+  return Giving([](Operands in) {
+    Index sizes;
+    for (const Tensor& size : in.subspan(1)) sizes.push_back(IntegersOf(Reshaped(size, {}))[0]);
+    return Reshaped(in[0], sizes);
+  });
+}
+
+Kernel MakeDynamicSlice(const Setup& setup) {
+  return Giving([bounds = setup.attributes().slice_sizes()](Operands in) {
+    Index sizes = bounds;
+    std::ranges::transform(sizes, in[0].dims, sizes.begin(), std::ranges::min);
+    return Detached(Box(in[0], ClampedStarts(in.subspan(1), in[0], sizes), sizes), in[0]);
+  });
+}
+
+Kernel MakeDynamicUpdateSlice(const Setup& /*setup*/) {
+  return Giving([](Operands in) {
+    Tensor array = Writable(std::move(in[0]));
+    Tensor update = Converted(std::move(in[1]), *array.type);
+    std::ranges::transform(update.dims, array.dims, update.dims.begin(), std::ranges::min);
+    CopyInto(update, Box(array, ClampedStarts(in.subspan(2), array, update.dims), update.dims));
+    return array;
+  });
+}
+
+Kernel MakeGetDimensionSize(const Setup& setup) {
+  return Giving([dim = setup.only_dimension()](Operands in) {
+    return Scalar(Types().s32, static_cast<double>(in[0].dims[dim]));
+  });
+}
+
+Kernel MakeIota(const Setup& setup) {
+  return Giving([&shape = setup.result(), dim = setup.only_dimension()](Operands) {
+    const Tensor numbers = Uninitialized(Types().s64, {shape.dims[dim]});
+    std::iota(numbers.As<int64_t>(), numbers.As<int64_t>() + numbers.count(), 0);
+    return Broadcast(Converted(numbers, *shape.type), shape.dims, {dim});
+  });
+}
+
+Kernel MakePad(const Setup& setup) {
+  return Giving([padding = setup.attributes().padding()](Operands in) {
+    return Padded(in[0], in[1], padding);
+  });
+}
+
+Kernel MakeReshape(const Setup& setup) {
+  return Giving([&from = setup.site.operand_shape(0), &to = setup.result()](Operands in) {
+    return Reshaped(in[0], SizesAfterReshape(from, to, in[0].dims));
+  });
+}
+
+Kernel MakeReverse(const Setup& setup) {
+  return Giving(
+      [dims = setup.attributes().dimensions()](Operands in) { return Reversed(in[0], dims); });
+}
+
+// What a larger size uncovers is not defined.
+Kernel MakeSetDimensionSize(const Setup& setup) {
+  const int64_t dim = setup.only_dimension();
+  return Giving([dim, bound = setup.result().dims[dim]](Operands in) {
+    Index sizes = in[0].dims;
+    sizes[dim] = IntegersOf(in[1])[0];
+    if (sizes[dim] < 0 || sizes[dim] > bound)
+      Fail(Error("the size ", sizes[dim], " is not within its bound, ", bound));
+    return Resized(in[0], sizes);
+  });
+}
+
+Kernel MakeSlice(const Setup& setup) {
+  return Giving([ranges = setup.attributes().slice()](Operands in) {
+    Tensor slice = Unmarked(in[0]);
+    for (int dim = 0; dim < slice.rank(); ++dim) {
+      const auto [start, limit, stride] = ranges[dim];
+      const int64_t length = std::max<int64_t>(std::min(limit, slice.dims[dim]) - start, 0);
+      slice = Narrowed(slice, dim, start, CeilDiv(length, stride), stride);
+    }
+    return Detached(slice, in[0]);
+  });
+}
+
+Kernel MakeTranspose(const Setup& setup) {
+  return Giving(
+      [order = setup.attributes().dimensions()](Operands in) { return Transposed(in[0], order); });
+}
+
+}  // namespace xlatool::eval

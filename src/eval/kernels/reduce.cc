@@ -1,0 +1,230 @@
+#include "eval/kernels/reduce.h"
+
+#include <algorithm>
+#include <cstring>
+
+#include "eval/lanes/arithmetic.h"
+#include "eval/lanes/map.h"
+#include "eval/lanes/runner.h"
+#include "eval/tensor/tasks.h"
+#include "eval/tensor/views.h"
+
+namespace xlatool::eval {
+namespace {
+
+// Joins blocks of lanes as the leaves of a tree. The error of a sum then grows with the logarithm
+// of its length, as with XLA's own reductions.
+class Accumulator {
+ public:
+  Accumulator(Op op, const ElementType& type)
+      : type_(type), kernel_(ArithmeticKernel(op, LaneOf(type))), bytes_(WideType(type).bytes()) {}
+
+  void Add(const Walker& from, int64_t first, int64_t count) {
+    if (depth_ == 0 || levels_[depth_ - 1].blocks >= kBlocksPerLeaf) {
+      Level& level = Push(count);
+      const void* lanes = ReadLanes(from, type_, first, count, level.lanes());
+      if (lanes != level.lanes()) std::memcpy(level.lanes(), lanes, count * bytes_);
+      return;
+    }
+    Level& top = levels_[depth_ - 1];
+    Join(top.lanes(), ReadLanes(from, type_, first, count, room_.lanes()), count);
+    ++top.blocks;
+    while (depth_ > 1 && levels_[depth_ - 2].blocks == levels_[depth_ - 1].blocks) Merge();
+  }
+
+  // These end one reduction. The first gives a lane for each lane of the blocks.
+  const void* TakeLanes() {
+    while (depth_ > 1) Merge();
+    depth_ = 0;
+    return levels_[0].lanes();
+  }
+
+  const void* TakeTotal() {
+    TakeLanes();
+    char* const lanes = levels_[0].lanes();
+    for (int64_t count = levels_[0].count; count > 1; count -= count / 2)
+      Join(lanes, lanes + (count - count / 2) * bytes_, count / 2);
+    return lanes;
+  }
+
+ private:
+  static constexpr int64_t kBlocksPerLeaf = 16;
+
+  struct Level {
+    std::unique_ptr<std::max_align_t[]> memory = std::make_unique_for_overwrite<std::max_align_t[]>(
+        kBlockLanes * sizeof(std::complex<double>) / sizeof(std::max_align_t));
+    int64_t count = 0, blocks = 0;
+
+    char* lanes() const { return reinterpret_cast<char*>(memory.get()); }
+  };
+
+  Level& Push(int64_t count) {
+    if (depth_ == levels_.size()) levels_.emplace_back();
+    Level& level = levels_[depth_++];
+    level.count = count;
+    level.blocks = 1;
+    return level;
+  }
+
+  // Only the last block can be short, so the lower level is at least as long.
+  void Merge() {
+    const Level& top = levels_[--depth_];
+    Join(levels_[depth_ - 1].lanes(), top.lanes(), top.count);
+    levels_[depth_ - 1].blocks += top.blocks;
+  }
+
+  void Join(void* into, const void* more, int64_t count) const {
+    kernel_({into, {into, more}, count, &options_});
+  }
+
+  const ElementType& type_;
+  LaneKernel kernel_;
+  LaneOptions options_;
+  int bytes_;
+  Level room_;
+  std::vector<Level> levels_;
+  size_t depth_ = 0;
+};
+
+// The dimensions in the order of memory.
+Index SlowestFirst(const Tensor& tensor, Index dims) {
+  std::ranges::stable_sort(dims, std::greater(),
+                           [&](int64_t dim) { return std::abs(tensor.strides[dim]); });
+  return dims;
+}
+
+// `rows` has `length` elements for each result, one row after the other.
+void ReduceRows(Op op, const Tensor& rows, int64_t length, const Tensor& totals) {
+  constexpr int64_t kWidth = 256;
+  const Walker reader(rows), writer(totals);
+  ForEachRange(totals.count(), ItemsPerTask(length), [&](int64_t first, int64_t count) {
+    Accumulator accumulator(op, *rows.type);
+    for (int64_t row = first; row < first + count; ++row) {
+      for (int64_t done = 0; done < length; done += kWidth)
+        accumulator.Add(reader, row * length + done, std::min(kWidth, length - done));
+      writer.Write(row, 1, accumulator.TakeTotal());
+    }
+  });
+}
+
+// `layers` has an element for each result, `length` times over.
+void ReduceLayers(Op op, const Tensor& layers, int64_t length, const Tensor& totals) {
+  const Walker reader(layers), writer(totals);
+  const int64_t width = totals.count();
+  const int64_t grain = std::max(ItemsPerTask(length), kBlockLanes / 2);
+  ForEachRange(width, grain, [&](int64_t begin, int64_t size) {
+    Accumulator accumulator(op, *layers.type);
+    for (int64_t first = begin; first < begin + size; first += kBlockLanes) {
+      const int64_t count = std::min(kBlockLanes, begin + size - first);
+      for (int64_t layer = 0; layer < length; ++layer)
+        accumulator.Add(reader, layer * width + first, count);
+      writer.Write(first, count, accumulator.TakeLanes());
+    }
+  });
+}
+
+}  // namespace
+
+Tensors ReduceInOrder(const LaneProgram& combine, Tensors inputs, Tensors initial,
+                      const Index& dims) {
+  const size_t arity = inputs.size();
+  TrimToCommonSizes(inputs);
+  ConvertToInputs(combine, 0, initial);
+  ConvertToInputs(combine, arity, inputs);
+  const Index kept = OtherDims(inputs[0].rank(), dims), reduced = OtherDims(inputs[0].rank(), kept);
+  const Index sizes = Picked(inputs[0].dims, kept);
+  const int64_t width = Product(sizes), length = Product(Picked(inputs[0].dims, reduced));
+  Tensors results;
+  std::vector<Walker> totals, layers;
+  for (size_t i = 0; i < arity; ++i) {
+    totals.emplace_back(results.emplace_back(Copied(Broadcast(initial[i], sizes))));
+    layers.emplace_back(Transposed(inputs[i], Chained({reduced, kept})));
+  }
+  if (length == 0) return results;
+  ForEachRange(width, kBlockLanes / 4, [&](int64_t first, int64_t count) {
+    LaneRunner runner(combine, count);
+    for (int64_t layer = 0; layer < length; ++layer) {
+      for (size_t i = 0; i < arity; ++i) {
+        layer == 0 ? runner.Load(i, totals[i], first, count) : runner.FeedBack(i, i, count);
+        runner.Load(arity + i, layers[i], layer * width + first, count);
+      }
+      runner.Run(count);
+    }
+    for (size_t i = 0; i < arity; ++i) runner.Store(i, totals[i], first, count);
+  });
+  return results;
+}
+
+Tensor ReduceFreely(Op op, const Tensor& input, const Tensor& initial, const Index& dims) {
+  constexpr int64_t kShortRow = 16;
+  const Index kept = OtherDims(input.rank(), dims);
+  const int64_t length = Product(Picked(input.dims, dims));
+  if (length == 0) return Broadcast(initial, Picked(input.dims, kept));
+  const Index reduced = SlowestFirst(input, dims);
+  Tensor totals = Uninitialized(WideType(*input.type), Picked(input.dims, kept));
+
+  Index long_dims = SlowestFirst(input, Sequence(0, input.rank()));
+  std::erase_if(long_dims, [&](int64_t dim) { return input.dims[dim] == 1; });
+  const bool has_rows = length >= kShortRow && std::ranges::count(dims, long_dims.back()) > 0;
+  if (has_rows) {
+    ReduceRows(op, Transposed(input, Chained({kept, reduced})), length, totals);
+  } else {
+    ReduceLayers(op, Transposed(input, Chained({reduced, kept})), length, totals);
+  }
+  const ElementType& wide = *totals.type;
+  return Converted(Apply(op, {Converted(initial, wide), std::move(totals)}), *input.type);
+}
+
+Kernel MakeMap(const Setup& setup) {
+  return [function = setup.function(0)](Call& call) {
+    ConvertToInputs(*function, 0, call.operands);
+    Map(*function, call.operands, call.results);
+  };
+}
+
+// The operands are the inputs, and then an initial value for each.
+Kernel MakeReduce(const Setup& setup) {
+  const Function combine = setup.function(0);
+  return [combine, op = combine->AsCommutativeOperation(),
+          dims = setup.attributes().dimensions()](Call& call) {
+    const Operands in = call.operands;
+    if (op) {
+      ConvertToInputs(*combine, 0, in);
+      call.results[0] = ReduceFreely(*op, in[0], in[1], dims);
+      return;
+    }
+    const auto middle = in.begin() + std::ssize(call.results);
+    std::ranges::move(ReduceInOrder(*combine, {in.begin(), middle}, {middle, in.end()}, dims),
+                      call.results.begin());
+  };
+}
+
+// The operands and the results both end in the carries.
+Kernel MakeScan(const Setup& setup) {
+  const Attributes attributes = setup.attributes();
+  const size_t carries = attributes.carry_count();
+  const size_t inputs = setup.site.instruction.operands.size() - carries;
+  const std::vector<const Shape*> shapes = LeavesOf(setup.shape());
+  const int64_t dim = setup.only_dimension();
+  const int64_t length = (inputs > 0 ? setup.site.operand_shape(0) : setup.result()).dims.at(dim);
+  return [=, step = setup.subroutine(0), backwards = attributes.scans_backwards()](Call& call) {
+    Require(call.operands.size() == inputs + carries, "a scan's operands are no arrays");
+    const size_t outputs = call.results.size() - carries;
+    for (size_t i = 0; i < outputs; ++i)
+      call.results[i] = Zeroed(*shapes[i]->type, shapes[i]->dims);
+    std::ranges::move(call.operands.last(carries), call.results.begin() + outputs);
+    for (int64_t done = 0; done < length; ++done) {
+      const int64_t position = backwards ? length - 1 - done : done;
+      Tensors values;
+      for (const Tensor& input : call.operands.first(inputs))
+        values.push_back(At(input, dim, position));
+      std::ranges::move(call.results.last(carries), back_inserter(values));
+      values = step(std::move(values));
+      for (size_t i = 0; i < outputs; ++i)
+        CopyInto(Converted(values[i], *shapes[i]->type), At(call.results[i], dim, position));
+      std::move(values.begin() + outputs, values.end(), call.results.begin() + outputs);
+    }
+  };
+}
+
+}  // namespace xlatool::eval
