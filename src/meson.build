@@ -188,6 +188,14 @@ folders = {
     'eval/kernels/sort.cc',
     'eval/kernels/windows.cc',
   ),
+  'src/eval/devices': files(
+    'eval/devices/collectives.cc',
+    'eval/devices/groups.cc',
+    'eval/devices/launch.cc',
+    'eval/devices/network.cc',
+    'eval/devices/regions.cc',
+    'eval/devices/tiling.cc',
+  ),
   'src/memory': files(
     'memory/advice.cc',
     'memory/assignment.cc',

@@ -1,0 +1,111 @@
+#include "eval/devices/network.h"
+
+#include <condition_variable>
+#include <mutex>
+#include <system_error>
+#include <thread>
+#include <vector>
+
+#include "eval/tensor/failure.h"
+#include "eval/tensor/tasks.h"
+
+namespace xlatool::eval {
+
+// Whose turn it is to run.
+class Network::Turns {
+ public:
+  explicit Turns(int64_t devices) : wakers_(devices), has_ended_(devices), running_(devices) {}
+
+  void WaitFor(int64_t device) {
+    std::unique_lock lock(mutex_);
+    wakers_[device].wait(lock, [&] { return turn_ == device; });
+    RequireOk(status_);
+  }
+
+  // The device waits for a message.
+  void Stall(int64_t device) {
+    if (++stalls_ > running_)
+      Fail(Error("device ", device, " waits for a message that no other device sends"));
+    Pass(device);
+    WaitFor(device);
+  }
+
+  void NoteProgress() { stalls_ = 0; }
+
+  void End(int64_t device, const absl::Status& status) {
+    status_.Update(status);
+    has_ended_[device] = true;
+    NoteProgress();
+    if (--running_ > 0) Pass(device);
+  }
+
+  // Lets the first of `started` devices run. Any others are to fail.
+  void Start(int64_t started) {
+    const int64_t devices = std::ssize(wakers_);
+    if (started < devices) status_ = PastLimit("cannot start a thread for each device");
+    std::fill(has_ended_.begin() + started, has_ended_.end(), true);
+    if ((running_ = started) > 0) Pass(devices - 1);
+  }
+
+  const absl::Status& status() const { return status_; }
+
+ private:
+  void Pass(int64_t device) {
+    const std::lock_guard lock(mutex_);
+    do {
+      device = (device + 1) % std::ssize(wakers_);
+    } while (has_ended_[device]);
+    turn_ = device;
+    wakers_[device].notify_one();
+  }
+
+  std::mutex mutex_;
+  std::vector<std::condition_variable> wakers_;
+  int64_t turn_ = -1;
+  // The rest belongs to the device whose turn it is.
+  std::vector<bool> has_ended_;
+  int64_t running_, stalls_ = 0;
+  absl::Status status_;
+};
+
+void Network::RunAll(int64_t devices, absl::FunctionRef<void(int64_t)> work) {
+  Turns turns(devices);
+  turns_ = &turns;
+  const auto run = [&, flushes = SubnormalMode::IsFlushing()](int64_t device) {
+    const SubnormalMode mode(flushes);
+    turns.End(device, Catch([&] {
+                turns.WaitFor(device);
+                work(device);
+              }));
+  };
+  std::vector<std::thread> threads;
+  threads.reserve(devices);
+  try {
+    while (std::ssize(threads) < devices) threads.emplace_back(run, std::ssize(threads));
+  } catch (const std::system_error&) {
+    // Start reports it.
+  }
+  turns.Start(std::ssize(threads));
+  for (std::thread& thread : threads) thread.join();
+  turns_ = nullptr;
+  RequireOk(turns.status());
+}
+
+void Network::Post(const Route& route, Tensors message) {
+  messages_[route].push_back(std::move(message));
+  if (turns_) turns_->NoteProgress();
+}
+
+Tensors Network::Await(const Route& route) {
+  std::deque<Tensors>& queue = messages_[route];
+  while (queue.empty()) {
+    Require(turns_, "it waits for a message that no device sends");
+    turns_->Stall(route.to);
+  }
+  Tensors message = std::move(queue.front());
+  queue.pop_front();
+  if (turns_) turns_->NoteProgress();
+  return message;
+}
+
+}  // namespace xlatool::eval
