@@ -83,6 +83,7 @@ tuned_folders = [
   'src/eval/tensor',
   'src/eval/lanes',
   'src/eval/kernels',
+  'src/eval/plan',
   'src/memory',
   'plugins/hlo_text',
   'plugins/numpy',

@@ -196,6 +196,16 @@ folders = {
     'eval/devices/regions.cc',
     'eval/devices/tiling.cc',
   ),
+  'src/eval/plan': files(
+    'eval/plan/boundary.cc',
+    'eval/plan/chain.cc',
+    'eval/plan/dispatch.cc',
+    'eval/plan/executor.cc',
+    'eval/plan/graph.cc',
+    'eval/plan/interpreter.cc',
+    'eval/plan/plan.cc',
+    'eval/plan/planner.cc',
+  ),
   'src/memory': files(
     'memory/advice.cc',
     'memory/assignment.cc',

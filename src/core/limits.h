@@ -22,6 +22,9 @@ inline constexpr uint64_t kMaxProtoBytes = 2 * kGiB - 1;
 
 inline constexpr uint64_t kMaxHloTextBytes = 8 * kGiB;
 
+// What `run` plans, counting a computation once for each call of it.
+inline constexpr int64_t kMaxPlannedInstructions = 20'000'000;
+
 // The largest name, shape, header or other piece that has to be in memory as a whole.
 inline constexpr uint64_t kMaxHeaderBytes = 256 * kMiB;
 

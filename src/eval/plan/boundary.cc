@@ -1,0 +1,176 @@
+#include "eval/plan/boundary.h"
+
+#include <algorithm>
+
+#include "eval/devices/tiling.h"
+#include "eval/kernels/movement.h"
+#include "eval/kernels/random.h"
+#include "eval/tensor/literals.h"
+#include "shape/text.h"
+
+namespace xlatool::eval {
+namespace {
+
+using Tilings = std::vector<std::optional<Tiling>>;
+
+bool Fits(const Literal& array, const Shape& shape) {
+  if (&array.type() != shape.type || std::ssize(array.sizes) != shape.rank()) return false;
+  for (int dim = 0; dim < shape.rank(); ++dim) {
+    const int64_t size = array.sizes[dim];
+    if (shape.dynamic[dim] ? size > shape.dims[dim] : size != shape.dims[dim]) return false;
+  }
+  return true;
+}
+
+// One array of a parameter.
+class ArgumentLoader {
+ public:
+  // `number` counts the arrays of all parameters.
+  ArgumentLoader(const Launch& launch, const Inputs& inputs, const Shape& shape,
+                 const std::optional<Tiling>& tiling, size_t number)
+      : launch_(launch), inputs_(inputs), shape_(shape), tiling_(tiling), number_(number) {}
+
+  Tensor Load() const {
+    if (launch_.is_global && inputs_.arrays.size() > 1 && tiling_ && !Fits(GivenTo(0), shape_))
+      return Assembled();
+    const bool is_one_for_all = launch_.is_global || inputs_.arrays.size() == 1;
+    Tensors by_device;
+    for (int64_t device = 0; device < (is_one_for_all ? 1 : launch_.count()); ++device) {
+      Tensor array = inputs_.seed ? RandomFor(device) : Read(device);
+      // Copies are let go at once, or they would take memory for each device.
+      if (device > 0 && !Unbundled(Bundled({by_device[0], array}))) array = by_device[0];
+      by_device.push_back(std::move(array));
+    }
+    return Bundled(std::move(by_device));
+  }
+
+ private:
+  const Literal& GivenTo(int64_t device) const {
+    Require(number_ < inputs_.arrays[device].size(), "it has no array");
+    return inputs_.arrays[device][number_];
+  }
+
+  Tensor Read(int64_t device) const {
+    const Literal& array = GivenTo(device);
+    if (!Fits(array, shape_))
+      Fail(Error("it is ", ShapeText(shape_), ", but its array is ", ShapeText(array.shape)));
+    return TensorOf(array);
+  }
+
+  Tensor Assembled() const {
+    Tensors shards;
+    const std::vector<Index> copies = tiling_->Copies();
+    for (const int64_t partition : copies[0]) {
+      Require(&GivenTo(partition).type() == shape_.type, "a shard has another type");
+      shards.push_back(TensorOf(GivenTo(partition)));
+    }
+    return tiling_->Assemble(shards, shape_.dims);
+  }
+
+  // Partitions that hold the same tile get the same values.
+  Tensor RandomFor(int64_t device) const {
+    const auto [replica, partition] = std::div(device, launch_.devices.partitions);
+    const int64_t tile = tiling_ ? tiling_->TileOf(partition) : partition;
+    return RandomTensor(shape_, *inputs_.seed,
+                        number_ * kMaxDevices + replica * launch_.devices.partitions + tile);
+  }
+
+  const Launch& launch_;
+  const Inputs& inputs_;
+  const Shape& shape_;
+  const std::optional<Tiling>& tiling_;
+  size_t number_;
+};
+
+// Calls `use(array, device)` for each device's array, or once if they have the same.
+template <class T, class Use>
+void ForEachDevice(T& tensor, Use use) {
+  Tensors* const by_device = Unbundled(tensor);
+  if (!by_device) return use(tensor, std::nullopt);
+  for (int64_t device = 0; device < std::ssize(*by_device); ++device)
+    use((*by_device)[device], device);
+}
+
+// A root tuple may leave the shardings to its operands.
+Tilings ResultTilings(const Module& module, int64_t partitions) {
+  const Computation& entry = module.entry_computation();
+  const Instruction& root = entry.instructions[entry.root];
+  if (root.op() != Op::kTuple || root.attributes.has_sharding())
+    return TilingsOf(module, root, partitions);
+  Tilings tilings;
+  for (const int32_t operand : root.operands)
+    std::ranges::move(TilingsOf(module, entry.instructions[operand], partitions),
+                      back_inserter(tilings));
+  return tilings;
+}
+
+}  // namespace
+
+Tensors LoadArguments(const Module& module, const Launch& launch, const Inputs& inputs,
+                      const Plan& plan, Observer* observer) {
+  const Computation& entry = module.entry_computation();
+  const bool has_shards = launch.is_global ? inputs.arrays.size() > 1 : inputs.seed.has_value();
+  Tensors arrays;
+  size_t number = 0;
+  for (const int32_t position : entry.parameters) {
+    const Instruction& parameter = entry.instructions[position];
+    const auto load = [&] {
+      const std::vector<const Shape*> leaves = LeavesOf(parameter.shape->shape);
+      const Tilings tilings = has_shards && launch.count() > 1
+                                  ? TilingsOf(module, parameter, launch.devices.partitions)
+                                  : Tilings(leaves.size());
+      for (size_t i = 0; i < leaves.size(); ++i) {
+        const size_t leaf = arrays.size();
+        Tensor& array = arrays.emplace_back(ZerosLike(Types().pred, {0}));
+        if (!leaves[i]->is_array()) continue;
+        const ArgumentLoader loader(launch, inputs, *leaves[i], tilings[i], number++);
+        if (plan.parameters[leaf] == kNoSlot) continue;
+        array = loader.Load();
+        ForEachDevice(array, [&](Tensor& own, std::optional<int64_t> device) {
+          if (observer) observer->Argument(own, leaf, device);
+        });
+      }
+    };
+    RequireOk(In(Cat("parameter ", parameter.parameter_number), Catch(load)));
+  }
+  return arrays;
+}
+
+std::vector<Literal> ResultsOf(const Module& module, const Launch& launch, const Inputs& inputs,
+                               const Tensors& arrays, Observer* observer) {
+  for (size_t leaf = 0; observer && leaf < arrays.size(); ++leaf) {
+    ForEachDevice(arrays[leaf], [&](const Tensor& own, std::optional<int64_t> device) {
+      observer->Result(own, leaf, device);
+    });
+  }
+  const bool was_given_shards = inputs.arrays.size() > 1;
+  const Tilings tilings = launch.is_global && was_given_shards
+                              ? ResultTilings(module, launch.count())
+                              : Tilings(arrays.size());
+  const bool is_for_each = launch.is_global
+                               ? std::ranges::any_of(tilings, &std::optional<Tiling>::has_value)
+                               : !inputs.is_of_one_device || std::ranges::any_of(arrays, Unbundled);
+  std::vector<Literal> results;
+  for (int64_t device = 0; device < (is_for_each ? launch.count() : 1); ++device) {
+    Tensors own;
+    for (size_t leaf = 0; leaf < arrays.size(); ++leaf) {
+      const Tensors* const by_device = Unbundled(arrays[leaf]);
+      const Tensor& array = by_device ? (*by_device)[device] : arrays[leaf];
+      own.push_back(tilings[leaf] && array.count() > 0 ? tilings[leaf]->ShardOf(array, device)
+                                                       : array);
+    }
+    results.push_back(LiteralOf(module.entry_computation().result_shape(), own));
+  }
+  return results;
+}
+
+Literal LiteralOf(const Shape& shape, std::span<const Tensor> leaves) {
+  const std::vector<const Shape*> shapes = LeavesOf(shape);
+  size_t leaf = 0;
+  return ValueOf(BuildLiteral(shape, [&](const Shape& array) {
+    while (shapes[leaf] != &array) ++leaf;
+    return LiteralOf(leaves[leaf]);
+  }));
+}
+
+}  // namespace xlatool::eval

@@ -1,0 +1,93 @@
+#include "eval/plan/interpreter.h"
+
+#include <algorithm>
+
+#include "core/log.h"
+#include "eval/plan/boundary.h"
+#include "eval/tensor/buffer.h"
+#include "eval/tensor/tasks.h"
+#include "hlo/analysis/source.h"
+#include "hlo/analysis/verify.h"
+
+namespace xlatool::eval {
+namespace {
+
+bool UsesRng(const Plan& plan, const Module& module) {
+  return std::ranges::any_of(plan.steps, [&](const Step& step) {
+    const auto uses_rng = [&](const Plan& inner) { return UsesRng(inner, module); };
+    return module.At(step.where.place).op() == Op::kRng ||
+           std::ranges::any_of(step.plans, uses_rng);
+  });
+}
+
+}  // namespace
+
+absl::StatusOr<std::unique_ptr<Interpreter>> Interpreter::Create(const Module& module,
+                                                                 Inputs inputs,
+                                                                 const RunOptions& options) {
+  std::unique_ptr<Interpreter> made(new Interpreter(module, std::move(inputs), options));
+  if (const Verdict verdict = Verify(module); !verdict.faults.empty()) {
+    const Fault& fault = verdict.faults[0];
+    return made->Blamed(
+        Error("it breaks a rule: ", fault.violation.rule, "\n`xlatool hlo verify` shows more"),
+        {fault.place});
+  }
+  const absl::Status status = Catch([&] { made->Prepare(); });
+  if (status.ok()) return made;
+  const bool has_culprit = made->planner_ && made->planner_->culprit();
+  return has_culprit ? made->Blamed(status, *made->planner_->culprit()) : status;
+}
+
+void Interpreter::Prepare() {
+  launch_ = LaunchOf(module_, std::ssize(inputs_.arrays));
+  const bool has_one_list = inputs_.arrays.size() == 1 && launch_.count() > 1 && !launch_.is_global;
+  planner_.emplace(module_,
+                   PlanOptions{launch_.devices, options_.watched, options_.max_iterations});
+  plan_ = planner_->PlanEntry();
+  if (has_one_list && plan_.needs != Needs::kOperands && !inputs_.arrays[0].empty()) {
+    if (inputs_.is_of_one_device)
+      Fail(Error("it runs on ", launch_.count(), " devices, but has the arguments of only one\n",
+                 "XLA writes those of all under --xla_dump_hlo_unoptimized_snapshots"));
+    notes_.push_back(Cat("each of the ", launch_.count(), " devices gets the same arguments"));
+  }
+  if (UsesRng(plan_, module_))
+    notes_.emplace_back("each backend draws other numbers for `rng`, and so does xlatool");
+  RequireMemory();
+}
+
+void Interpreter::RequireMemory() const {
+  const int64_t limit = options_.max_memory.value_or(AvailableMemory());
+  // What the devices have in common is held once, so this is the least that they can take.
+  const int64_t estimate = std::max(plan_.peak_bytes, plan_.largest_bytes);
+  if (estimate > limit)
+    Fail(PastLimit("it needs about ", HumanBytes(estimate), " of memory, and has ",
+                   HumanBytes(limit),
+                   "\n`xlatool memory` shows what takes it, and --max-memory sets the limit"));
+  SetMemoryLimit(limit);
+}
+
+absl::StatusOr<std::vector<Literal>> Interpreter::Run(Observer* observer) {
+  Executor executor(launch_.devices, observer);
+  std::vector<Literal> results;
+  const absl::Status status = Catch([&] {
+    Tensors arrays = LoadArguments(module_, launch_, inputs_, plan_, observer);
+    const SubnormalMode mode(options_.flushes_subnormals);
+    arrays = executor.Run(plan_, std::move(arrays));
+    if (!options_.watched.only) results = ResultsOf(module_, launch_, inputs_, arrays, observer);
+  });
+  ClearProgress();
+  if (status.ok()) return results;
+  return executor.culprit() ? Blamed(status, executor.culprit()->where) : status;
+}
+
+absl::Status Interpreter::Blamed(const absl::Status& error, const Where& where) const {
+  const Instruction& instruction = module_.At(where.place);
+  const Sources sources(module_);
+  const Blame blame = sources.Of(where.place, where.Callers());
+  const bool has_line = blame.is_chosen && !blame.is_inferred;
+  return In(Cat(instruction.name, " (", instruction.opcode->name,
+                has_line ? Cat(", at ", sources.ShortText(blame.line)) : "", ")"),
+            error);
+}
+
+}  // namespace xlatool::eval

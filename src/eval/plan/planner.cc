@@ -1,0 +1,289 @@
+#include "eval/plan/planner.h"
+
+#include <algorithm>
+
+#include "eval/lanes/map.h"
+#include "eval/plan/chain.h"
+#include "eval/plan/dispatch.h"
+#include "eval/plan/executor.h"
+#include "eval/tensor/views.h"
+
+namespace xlatool::eval {
+
+// Turns the live nodes of one graph into steps. It keeps their order, apart from holding back what
+// gains by waiting.
+class Planner::Lowering {
+ public:
+  Lowering(Planner& planner, const Graph& graph)
+      : planner_(planner), graph_(graph), uses_left_(graph.shapes.size()) {}
+
+  Plan Lower(Slots parameters, const Slots& results) && {
+    for (const Slot result : results) ++uses_left_[result];
+    for (const Node& node : graph_.nodes) {
+      for (const Slot operand : LiveOperands(node)) ++uses_left_[operand];
+    }
+    for (const Node& node : graph_.nodes) {
+      if (node.is_live) Blaming(node, [&] { Add(node); });
+    }
+    while (!updates_.empty()) Release(updates_.begin()->first);
+    CloseChains();
+    plan_.parameters = std::move(parameters);
+    for (const Slot result : results) plan_.results.push_back({result});
+    Schedule(plan_, planner_.module_, graph_.shapes);
+    return std::move(plan_);
+  }
+
+ private:
+  // The slots at the places for which `keeps` is true.
+  template <class Keeps>
+  static Slots Kept(const Slots& slots, Keeps keeps) {
+    Slots kept;
+    for (size_t i = 0; i < slots.size(); ++i) {
+      if (keeps(i)) kept.push_back(slots[i]);
+    }
+    return kept;
+  }
+
+  static Slots Carried(const Node& loop, const Slots& slots) {
+    return Kept(slots, [&](size_t i) { return loop.is_carried[i]; });
+  }
+
+  // For each operand of a branch, the parameter that it is for in one graph.
+  static Slots BranchParameters(const Node& branch, const Graph* only) {
+    Slots parameters = {kNoSlot};
+    for (const Graph& taken : branch.graphs) {
+      for (const Slot parameter : taken.parameters) {
+        if (taken.is_live[parameter]) parameters.push_back(only == &taken ? parameter : kNoSlot);
+      }
+    }
+    return parameters;
+  }
+
+  static Slots LiveOperands(const Node& node) {
+    if (!node.is_live) return {};
+    if (node.kind == Node::Kind::kLoop) return Carried(node, node.operands);
+    if (node.kind != Node::Kind::kBranch) return node.operands;
+    std::vector<bool> is_live = {true};
+    for (const Graph& taken : node.graphs) {
+      for (const Slot parameter : taken.parameters) is_live.push_back(taken.is_live[parameter]);
+    }
+    return Kept(node.operands, [&](size_t i) -> bool { return is_live[i]; });
+  }
+
+  template <class Work>
+  void Blaming(const Node& node, Work work) {
+    const absl::Status status = Catch(work);
+    if (!status.ok() && !planner_.culprit_) planner_.culprit_ = node.where;
+    RequireOk(status);
+  }
+
+  void Add(const Node& node) {
+    if (node.kind != Node::Kind::kInstruction) return Emit(node);
+    const Site site = SiteOf(planner_.module_, node.where.place);
+    if (const std::optional<Elementwise> what = ElementwiseOf(site)) return AddToChain(node, *what);
+    // An update is in place only once all others have read the array.
+    const Op op = site.instruction.op();
+    const bool can_wait =
+        (op == Op::kDynamicUpdateSlice || op == Op::kScatter) && node.results.size() == 1;
+    if (can_wait && uses_left_[node.operands[0]] > 1) {
+      for (const Slot operand : node.operands) Release(operand);
+      updates_[node.results[0]] = &node;
+    } else {
+      Emit(node);
+    }
+  }
+
+  void AddToChain(const Node& node, const Elementwise& what) {
+    const auto is_dynamic = [&](Slot slot) { return graph_.shapes[slot]->is_dynamic(); };
+    const bool stands_alone = std::ranges::any_of(node.operands, is_dynamic);
+    if (stands_alone) CloseChains();
+    const Index& dims = graph_.shapes[node.results[0]]->dims;
+    for (const Slot operand : node.operands) {
+      const auto open = chains_.find(dims);
+      if (open == chains_.end() || !open->second.Gives(operand)) Release(operand);
+    }
+    Chain& chain = chains_.try_emplace(dims, graph_).first->second;
+    chain.Add(node, what);
+    for (const Slot operand : node.operands) --uses_left_[operand];
+    if (stands_alone || chain.is_full()) Close(dims);
+  }
+
+  // Emits what has been held back, if it gives the slot.
+  void Release(Slot slot) {
+    if (const auto update = updates_.extract(slot)) {
+      Blaming(*update.mapped(), [&] { Emit(*update.mapped()); });
+      return;
+    }
+    const auto open = chains_.find(graph_.shapes[slot]->dims);
+    if (open != chains_.end() && open->second.Gives(slot)) Close(open->first);
+  }
+
+  void Close(const Index& dims) {
+    plan_.steps.push_back(std::move(chains_.extract(dims).mapped()).Finish(uses_left_));
+  }
+
+  void CloseChains() {
+    while (!chains_.empty()) Close(chains_.begin()->first);
+  }
+
+  void Emit(const Node& node) {
+    const Instruction& instruction = planner_.module_.At(node.where.place);
+    Step step{.where = node.where, .results = node.results, .leaf = node.leaf};
+    for (const Slot operand : LiveOperands(node)) {
+      Release(operand);
+      --uses_left_[operand];
+      step.operands.push_back({operand});
+    }
+    // An open chain keeps its inputs alive, so it waits only for what is quick.
+    const bool is_quick = node.kind == Node::Kind::kZeros ||
+                          (node.kind == Node::Kind::kInstruction && MakesView(instruction.op()));
+    if (!is_quick) CloseChains();
+    switch (node.kind) {
+      case Node::Kind::kInstruction:
+        step.kind = Step::Kind::kInstruction;
+        step.kernel = planner_.KernelAt(node.where);
+        step.needs = NeedsOf(instruction);
+        break;
+      case Node::Kind::kZeros:
+        step.kind = Step::Kind::kZeros;
+        step.kernel = [](Call&) {};
+        break;
+      case Node::Kind::kWatch:
+        step.kind = Step::Kind::kWatch;
+        step.kernel = [](Call& call) { call.results[0] = std::move(call.operands[0]); };
+        break;
+      case Node::Kind::kLoop: PlanLoop(node, step); break;
+      case Node::Kind::kBranch: PlanBranch(node, step); break;
+    }
+    plan_.steps.push_back(std::move(step));
+  }
+
+  void PlanLoop(const Node& loop, Step& step) {
+    const Graph &body = loop.graphs[kBody], &condition = loop.graphs[kCondition];
+    step.kind = Step::Kind::kLoop;
+    step.results = Carried(loop, loop.results);
+    step.max_iterations = planner_.options_.max_iterations;
+    step.plans.resize(loop.graphs.size());
+    step.plans[kBody] =
+        Lowering(planner_, body).Lower(Carried(loop, body.parameters), Carried(loop, body.results));
+    step.plans[kCondition] =
+        Lowering(planner_, condition).Lower(Carried(loop, condition.parameters), condition.results);
+  }
+
+  void PlanBranch(const Node& branch, Step& step) {
+    const auto is_wanted = [&](size_t i) -> bool { return graph_.is_live[branch.results[i]]; };
+    step.kind = Step::Kind::kBranch;
+    step.results = Kept(branch.results, is_wanted);
+    for (const Graph& taken : branch.graphs) {
+      step.plans.push_back(
+          Lowering(planner_, taken)
+              .Lower(BranchParameters(branch, &taken), Kept(taken.results, is_wanted)));
+    }
+  }
+
+  Planner& planner_;
+  const Graph& graph_;
+  Plan plan_;
+  std::vector<int32_t> uses_left_;       // By slot.
+  std::map<Index, Chain> chains_;        // Those that are open, by their sizes.
+  std::map<Slot, const Node*> updates_;  // Those that are held back, by their results.
+};
+
+Plan Planner::PlanEntry() {
+  Graph graph = graphs_.Build(module_.entry, nullptr, options_.watched);
+  if (options_.watched.only) graph.results.clear();
+  for (const Slot result : graph.results) graph.Need(result);
+  graph.MarkLive();
+  return Lowering(*this, graph).Lower(graph.parameters, graph.results);
+}
+
+Setup Planner::SetupOf(const Where& where) {
+  const Site site = SiteOf(module_, where.place);
+  const Positions& callees = site.instruction.callees;
+  return {
+      site, options_.devices,
+      [this, where, &callees](size_t i) { return FunctionOf(callees.at(i), where); },
+      [this, where, &callees](size_t i) { return SubroutineOf(WholeGraph(callees.at(i), where)); }};
+}
+
+Graph Planner::WholeGraph(int32_t computation, const Where& caller) {
+  Graph graph = graphs_.Build(computation, &callers_.emplace_back(caller), {});
+  for (const Slot result : graph.results) graph.Need(result);
+  graph.MarkLive();
+  return graph;
+}
+
+Kernel Planner::KernelAt(const Where& where) {
+  Kernel& kernel = kernels_[where.place];
+  if (!kernel) kernel = KernelOf(SetupOf(where));
+  return [&kernel](Call& call) { kernel(call); };
+}
+
+// False if the graph has anything but elementwise operations on single elements.
+bool Planner::AddToProgram(const Graph& graph, LaneProgram& program) {
+  std::vector<LaneProgram::Value> values(graph.shapes.size());
+  for (const Slot slot : graph.parameters)
+    values[slot] = program.AddInput(*graph.shapes[slot]->type);
+  for (const Node& node : graph.nodes) {
+    if (!node.is_live) continue;
+    if (node.kind != Node::Kind::kInstruction || node.results.size() != 1) return false;
+    const Shape& shape = *graph.shapes[node.results[0]];
+    const Site site = SiteOf(module_, node.where.place);
+    const Op op = site.instruction.op();
+    LaneProgram::Value& result = values[node.results[0]];
+    LaneProgram::Values operands;
+    for (const Slot operand : node.operands) operands.push_back(values[operand]);
+    if (Product(shape.dims) != 1) return false;
+    if (const std::optional<Elementwise> what = ElementwiseOf(site)) {
+      result = program.Add(*what, operands, *shape.type);
+    } else if (op == Op::kConstant) {
+      Tensor constant;
+      Device device;
+      Call call{{}, {&constant, 1}, device};
+      KernelAt(node.where)(call);
+      result = program.AddConstant(Reshaped(constant, {}));
+    } else if (MakesView(op) && operands.size() == 1 && &program.type(operands[0]) == shape.type) {
+      result = operands[0];
+    } else {
+      return false;
+    }
+  }
+  std::vector<LaneProgram::Value> outputs;
+  for (const Slot result : graph.results) outputs.push_back(values[result]);
+  program.SetOutputs(outputs);
+  return true;
+}
+
+Function Planner::FunctionOf(int32_t computation, const Where& caller) {
+  Function& function = functions_[computation];
+  if (function) return function;
+  const Graph graph = WholeGraph(computation, caller);
+  for (const Slots* slots : {&graph.parameters, &graph.results}) {
+    for (const Slot slot : *slots)
+      Require(graph.shapes[slot]->rank() == 0, "its computation is not of scalars");
+  }
+  LaneProgram program;
+  if (!AddToProgram(graph, program)) {
+    program = {};
+    std::vector<const ElementType*> results;
+    for (const Slot slot : graph.parameters) program.AddInput(*graph.shapes[slot]->type);
+    for (const Slot slot : graph.results) results.push_back(graph.shapes[slot]->type);
+    program.SetFallback(SubroutineOf(graph), results);
+  }
+  return function = std::make_shared<LaneProgram>(std::move(program));
+}
+
+LaneProgram::Fallback Planner::SubroutineOf(const Graph& graph) {
+  auto plan = std::make_shared<Plan>(Lowering(*this, graph).Lower(graph.parameters, graph.results));
+  if (plan->needs != Needs::kOperands) Fail(Unsupported("its computation depends on the device"));
+  std::vector<const ElementType*> types;
+  for (const Slot slot : graph.parameters) types.push_back(graph.shapes[slot]->type);
+  return [plan, types](Tensors arguments) {
+    Require(arguments.size() == types.size(), "its computation takes other parameters");
+    for (size_t i = 0; i < types.size(); ++i)
+      arguments[i] = Converted(std::move(arguments[i]), *types[i]);
+    return Executor({}, nullptr).Run(*plan, std::move(arguments));
+  };
+}
+
+}  // namespace xlatool::eval
