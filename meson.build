@@ -84,6 +84,7 @@ tuned_folders = [
   'src/eval/lanes',
   'src/eval/kernels',
   'src/eval/plan',
+  'src/eval/trace',
   'src/memory',
   'plugins/hlo_text',
   'plugins/numpy',

@@ -206,6 +206,15 @@ folders = {
     'eval/plan/plan.cc',
     'eval/plan/planner.cc',
   ),
+  'src/eval/trace': files(
+    'eval/trace/birth.cc',
+    'eval/trace/causes.cc',
+    'eval/trace/chain_flow.cc',
+    'eval/trace/flow.cc',
+    'eval/trace/labels.cc',
+    'eval/trace/nan.cc',
+    'eval/trace/values.cc',
+  ),
   'src/memory': files(
     'memory/advice.cc',
     'memory/assignment.cc',

@@ -1,0 +1,134 @@
+#include "eval/trace/birth.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/number_text.h"
+#include "eval/lanes/map.h"
+#include "eval/lanes/runner.h"
+#include "eval/tensor/literals.h"
+#include "eval/tensor/views.h"
+#include "eval/trace/causes.h"
+#include "eval/trace/chain_flow.h"
+#include "literal/element_text.h"
+#include "literal/stats.h"
+
+namespace xlatool::eval {
+namespace {
+
+// The real part, or NaN if either part is.
+double NumberOf(const Tensor& scalar) {
+  const std::complex<double> value = *Converted(scalar, Types().c128).As<std::complex<double>>();
+  return std::isnan(value.imag()) ? NAN : value.real();
+}
+
+// "128 values from -3.5 to 7, 2 inf"
+std::string Summary(const Tensor& values) {
+  if (values.count() == 1) return ElementText(*values.type, values.data.get());
+  const Stats stats = ValueOf(ComputeStats(LiteralOf(values)));
+  std::string text = Count(stats.count, "value");
+  const auto digits = [](long double value) { return DigitsText(static_cast<double>(value), 4); };
+  if (stats.finite)
+    Append(text, " from ", digits(stats.finite->min), " to ", digits(stats.finite->max));
+  if (stats.zeros > 0) Append(text, ", ", Count(stats.zeros, "zero"));
+  if (stats.infinities.count > 0) Append(text, ", ", Grouped(stats.infinities.count), " inf");
+  if (stats.nans.count > 0) Append(text, ", ", Grouped(stats.nans.count), " NaN");
+  return text;
+}
+
+std::string OperandName(const Site& site, size_t i, size_t count) {
+  return count == site.instruction.operands.size() ? std::string(site.operand(i).name)
+                                                   : Cat("operand ", i);
+}
+
+Label FirstInfinity(const Tensor& labels) {
+  return LeastLabel(labels, MakeLabel(LabelKind::kInfinity, 0));
+}
+
+// Runs the chain again for the one element, as far as the operation.
+Birth ExplainChain(const Module& module, const Step& step, std::span<const Traced> operands,
+                   const Index& dims, int64_t offset, int64_t position) {
+  const LaneProgram& program = *step.chain;
+  const int64_t element = offset % Product(dims);
+  const LaneProgram::Operation& operation = program.operations()[offset / Product(dims)];
+  BlockFollower follower(program, operands, dims, position);
+  follower.Run(element, 1, &operation);
+  const auto scalar_of = [&](LaneProgram::Value value) {
+    Tensor scalar = Uninitialized(program.type(value), {});
+    WriteLanes(follower.LanesOf(value), *scalar.type, Walker(scalar), 0, 1);
+    return scalar;
+  };
+  Birth birth = BirthAt(scalar_of(operation.result), 0);
+  birth.index = Unravel(element, dims);
+  birth.where = step.members[operation.tag];
+  const Site site = SiteOf(module, birth.where.place);
+  std::vector<double> numbers;
+  for (const LaneProgram::Value operand : operation.operands) {
+    const Tensor scalar = scalar_of(operand);
+    birth.operands.push_back(
+        {OperandName(site, numbers.size(), operation.operands.size()), Summary(scalar)});
+    numbers.push_back(NumberOf(scalar));
+    if (operation.op != Op::kSelect)
+      birth.infinity =
+          std::min(birth.infinity, FirstInfinity(UniformLabels(*follower.LabelsOf(operand), {})));
+  }
+  birth.cause =
+      ElementwiseCause(operation.op, numbers, program.type(operation.result), birth.is_nan);
+  return birth;
+}
+
+// The part of an operand that the result's element at `index` is computed from.
+Tensor Contribution(const Site& site, size_t operand, Tensor view, const Index& index) {
+  const Attributes attributes = site.instruction.attributes;
+  const auto fix = [&](const Index& dims, int64_t first_place) {
+    for (const int64_t dim : dims) view = Narrowed(view, dim, index[first_place++], 1);
+  };
+  if (site.instruction.op() == Op::kReduce && view.rank() > 0)
+    fix(OtherDims(view.rank(), attributes.dimensions()), 0);
+  if (site.instruction.op() != Op::kDot) return view;
+  const DotDims dot = attributes.dot();
+  const Index& batch = operand == 0 ? dot.lhs_batch : dot.rhs_batch;
+  const Index& contracting = operand == 0 ? dot.lhs_contracting : dot.rhs_contracting;
+  const Index free = OtherDims(view.rank(), Chained({batch, contracting}));
+  fix(batch, 0);
+  fix(free, operand == 0 ? std::ssize(batch) : std::ssize(index) - std::ssize(free));
+  return Flat(Transposed(view, Chained({batch, free, contracting})));
+}
+
+}  // namespace
+
+Birth BirthAt(const Tensor& array, int64_t offset) {
+  const Index index = Unravel(offset, array.dims);
+  const Tensor element = At(array, index);
+  return {.is_nan = std::isnan(NumberOf(element)), .value = Summary(element), .index = index};
+}
+
+Birth ExplainStep(const Module& module, const Step& step, std::span<const Traced> operands,
+                  const Call& call, int64_t position, int64_t offset) {
+  Birth birth;
+  if (step.chain) {
+    birth = ExplainChain(module, step, operands, call.results[0].dims, offset, position);
+  } else {
+    const Tensor* result = call.results.data();
+    for (; offset >= result->count(); ++result) offset -= result->count();
+    birth = BirthAt(*result, offset);
+    birth.where = step.where;
+    const Site site = SiteOf(module, step.where.place);
+    Tensors parts;
+    for (size_t i = 0; i < operands.size(); ++i) {
+      if (!operands[i].values.data || !IsInexact(*operands[i].values.type)) continue;
+      parts.push_back(Contribution(site, i, operands[i].values, birth.index));
+      birth.operands.push_back({OperandName(site, i, operands.size()), Summary(parts.back())});
+      birth.infinity =
+          std::min(birth.infinity,
+                   FirstInfinity(Contribution(site, i, operands[i].labels.tensor, birth.index)));
+    }
+    birth.cause = ArrayCause(site, parts, *result->type, birth.is_nan);
+  }
+  if (!birth.is_nan) birth.infinity = kNoLabel;
+  if (!call.device.stands_for_all) birth.device = call.device.id;
+  birth.iterations = call.device.iterations;
+  return birth;
+}
+
+}  // namespace xlatool::eval

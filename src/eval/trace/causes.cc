@@ -1,0 +1,120 @@
+#include "eval/trace/causes.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "eval/lanes/map.h"
+#include "eval/tensor/failure.h"
+#include "eval/tensor/literals.h"
+#include "eval/tensor/views.h"
+#include "literal/stats.h"
+
+namespace xlatool::eval {
+namespace {
+
+// Null if the operands are in the operation's domain.
+const char* InvalidOperation(Op op, double a, double b) {
+  const bool are_infinite = std::isinf(a) && std::isinf(b);
+  const auto when = [](bool holds, const char* cause) { return holds ? cause : nullptr; };
+  switch (op) {
+    case Op::kAdd:
+    case Op::kSubtract: return when(are_infinite, "inf - inf");
+    case Op::kMultiply: return when(std::isinf(a) || std::isinf(b), "0 * inf");
+    case Op::kDivide: return are_infinite ? "inf/inf" : when(a == 0 && b == 0, "0/0");
+    case Op::kRemainder: return b == 0 ? "remainder of a division by 0" : "remainder of inf";
+    case Op::kLog: return when(a < 0, "log of a negative number");
+    case Op::kLogPlusOne: return when(a < -1, "log1p of a number below -1");
+    case Op::kSqrt:
+    case Op::kRsqrt: return when(a < 0, "square root of a negative number");
+    case Op::kPower:
+      return when(a < 0 && b != std::floor(b), "a negative number to a fractional power");
+    case Op::kSine:
+    case Op::kCosine:
+    case Op::kTan: return when(std::isinf(a), "an infinite angle");
+    case Op::kAsin:
+    case Op::kAcos:
+    case Op::kAtanh: return when(std::fabs(a) > 1, "an argument outside [-1, 1]");
+    case Op::kAcosh: return when(a < 1, "acosh of a number below 1");
+    default: return nullptr;
+  }
+}
+
+// Null unless the exact result is infinite.
+const char* Pole(Op op, double a, double b) {
+  if (op == Op::kDivide && b == 0) return "division by 0";
+  if ((op == Op::kLog && a == 0) || (op == Op::kLogPlusOne && a == -1)) return "log of 0";
+  if (op == Op::kRsqrt && a == 0) return "1/sqrt(0)";
+  if (op == Op::kPower && a == 0) return "0 to a negative power";
+  if (op == Op::kAtanh && std::fabs(a) == 1) return "atanh of 1 or -1";
+  return nullptr;
+}
+
+std::string Overflow(const ElementType& type) {
+  const bool has_infinity = type.format.specials == Specials::kIeee;
+  return Cat("overflow of ", type.name, has_infinity ? "" : ", which has no infinity");
+}
+
+Stats StatsOf(const Tensor& values) {
+  return ValueOf(ComputeStats(LiteralOf(WithoutRepeats(values))));
+}
+
+bool HasNanProduct(const Tensors& factors) {
+  if (factors.size() != 2) return false;
+  const ElementType& type = factors[0].type->is_complex() ? Types().c128 : Types().f64;
+  return StatsOf(Apply(Op::kMultiply, {Converted(factors[0], type), Converted(factors[1], type)}))
+             .nans.count > 0;
+}
+
+constexpr char kFromBits[] = "these are the bits of another type";
+constexpr char kFromConstant[] = "it computes with a NaN constant";
+
+}  // namespace
+
+std::string ElementwiseCause(Op op, std::span<const double> operands, const ElementType& type,
+                             bool is_nan) {
+  if (op == Op::kBitcastConvert) return kFromBits;
+  const auto is_nan_constant = [](double value) { return std::isnan(value); };
+  if (is_nan && std::ranges::any_of(operands, is_nan_constant)) {
+    return op == Op::kSelect ? "it picks a NaN constant, which is how JAX marks an index out of "
+                               "bounds, an argument outside a domain or a failed factorization"
+                             : kFromConstant;
+  }
+  if (type.is_complex())
+    return is_nan ? "a complex number with a part that is infinite, or 0/0"
+                  : "a complex overflow, or a division by 0";
+  const double a = operands.front(), b = operands.back();
+  if (const char* cause = is_nan ? InvalidOperation(op, a, b) : nullptr) return cause;
+  if (const char* cause = Pole(op, a, b)) return cause;
+  if (op == Op::kReducePrecision) return "overflow of the reduced precision";
+  const bool lacks_value = type.format.mantissa_bits == 0 && op == Op::kConvert && a <= 0;
+  return lacks_value ? Cat(type.name, " has only positive numbers") : Overflow(type);
+}
+
+std::string ArrayCause(const Site& site, const Tensors& parts, const ElementType& type,
+                       bool is_nan) {
+  const Op op = site.instruction.op();
+  const std::string_view target = site.instruction.attributes.call_target();
+  if (op == Op::kConstant) return "it is a constant of the program";
+  if (op == Op::kBitcast || op == Op::kBitcastConvert) return kFromBits;
+  bool has_nan = false, has_infinity = false;
+  for (const Tensor& part : parts) {
+    const Stats stats = StatsOf(part);
+    has_nan |= stats.nans.count > 0;
+    has_infinity |= stats.infinities.count > 0;
+  }
+  const bool is_exact = op == Op::kDot || op == Op::kReduce;
+  if (is_nan && has_nan && is_exact) return kFromConstant;
+  if (is_nan && has_infinity) {
+    if (op == Op::kDot)
+      return HasNanProduct(parts) ? "0 * inf in a sum of products"
+                                  : "inf - inf in a sum of products";
+    return "inf - inf or 0 * inf among the values that it combines";
+  }
+  if (op == Op::kCholesky) return "the matrix is not positive definite";
+  if (op == Op::kTriangularSolve || Contains(target, "trsm"))
+    return "the matrix is singular, or nearly so";
+  const bool only_sums = is_exact || op == Op::kConvolution || op == Op::kReduceWindow;
+  return only_sums || !is_nan ? Overflow(type) : "it arises within this instruction";
+}
+
+}  // namespace xlatool::eval

@@ -1,0 +1,21 @@
+// Why an operation gave a NaN or an infinity, in a few words.
+
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "eval/tensor/tensor.h"
+#include "hlo/ir/module.h"
+
+namespace xlatool::eval {
+
+// `type` is the result's.
+std::string ElementwiseCause(Op op, std::span<const double> operands, const ElementType& type,
+                             bool is_nan);
+
+// `parts` are what the element is computed from.
+std::string ArrayCause(const Site& site, const Tensors& parts, const ElementType& type,
+                       bool is_nan);
+
+}  // namespace xlatool::eval

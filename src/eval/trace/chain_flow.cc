@@ -1,0 +1,168 @@
+#include "eval/trace/chain_flow.h"
+
+#include <algorithm>
+#include <mutex>
+
+#include "eval/lanes/arithmetic.h"
+#include "eval/lanes/runner.h"
+#include "eval/tensor/tasks.h"
+#include "eval/tensor/views.h"
+
+namespace xlatool::eval {
+namespace {
+
+using Value = LaneProgram::Value;
+
+constexpr int64_t kFlowLanes = 512;
+
+bool IsFlooded(const Traced& operand, Label flood) {
+  const Tensor& labels = operand.labels.tensor;
+  return labels.is_uniform() && labels.count() > 0 && *labels.As<Label>() == flood;
+}
+
+// Which values are NaN wherever the flooded operands are.
+std::vector<bool> FloodedValues(const LaneProgram& program, std::span<const Traced> operands) {
+  std::vector<bool> is_flooded(program.value_count());
+  const Label flood = FloodLabel(operands);
+  if (flood == kNoLabel) return is_flooded;
+  for (size_t i = 0; i < operands.size(); ++i)
+    is_flooded[program.inputs()[i]] = IsFlooded(operands[i], flood);
+  for (const LaneProgram::Operation& operation : program.operations()) {
+    const auto floods = [&](Value value) -> bool { return is_flooded[value]; };
+    const ElementType& type = program.type(operation.result);
+    // NaN to the power 0 is 1, and a part of a complex NaN can be finite.
+    const bool passes_nan = type.is_float() && type.format.specials != Specials::kNone &&
+                            !program.type(operation.operands[0]).is_complex() &&
+                            operation.op != Op::kPower && operation.op != Op::kImag &&
+                            operation.op != Op::kBitcastConvert;
+    is_flooded[operation.result] =
+        passes_nan && (operation.op == Op::kSelect
+                           ? floods(operation.operands[1]) && floods(operation.operands[2])
+                           : std::ranges::any_of(operation.operands, floods));
+  }
+  return is_flooded;
+}
+
+Tensor SpreadOver(const Tensor& operand, const Index& dims) {
+  return operand.rank() == 0 ? Broadcast(operand, dims) : Box(operand, Index(dims.size()), dims);
+}
+
+// An output whose labels have to be worked out.
+struct Followed {
+  size_t output;
+  Tensor labels;
+  LabelSummary summary;
+};
+
+bool BlockHasNonFinite(const Tensor& array, int64_t first, int64_t count) {
+  std::max_align_t room[kFlowLanes];
+  return HasNonFinite(LaneOf(*array.type),
+                      ReadLanes(Walker(array), *array.type, first, count, room), count);
+}
+
+}  // namespace
+
+Label FloodLabel(std::span<const Traced> operands) {
+  Label least = kNoLabel;
+  for (const Traced& operand : operands) least = std::min(least, operand.labels.least);
+  const auto is_flooded = [&](const Traced& operand) { return IsFlooded(operand, least); };
+  return KindOf(least) == LabelKind::kNan && std::ranges::any_of(operands, is_flooded) ? least
+                                                                                       : kNoLabel;
+}
+
+BlockFollower::BlockFollower(const LaneProgram& program, std::span<const Traced> operands,
+                             const Index& dims, int64_t position)
+    : program_(program),
+      total_(Product(dims)),
+      position_(position),
+      runner_(program, std::min(total_, kFlowLanes)),
+      none_(runner_.capacity(), kNoLabel),
+      registers_(program.register_count() * runner_.capacity()),
+      labels_(program.value_count(), none_.data()) {
+  for (const Traced& operand : operands) {
+    values_.emplace_back(SpreadOver(operand.values, dims));
+    inherited_.emplace_back();
+    if (operand.is_marked()) inherited_.back().emplace(SpreadOver(operand.labels.tensor, dims));
+  }
+}
+
+void BlockFollower::Run(int64_t first, int64_t count, const LaneProgram::Operation* last) {
+  for (size_t i = 0; i < values_.size(); ++i) {
+    const Value input = program_.inputs()[i];
+    runner_.Load(i, values_[i], first, count);
+    if (inherited_[i])
+      labels_[input] = static_cast<const Label*>(
+          ReadLanes(*inherited_[i], Types().s64, first, count, RegisterOf(input)));
+  }
+  int64_t position = position_ + first;
+  for (const LaneProgram::Operation& operation : program_.operations()) {
+    runner_.Run(operation, count);
+    Follow(operation, position, count);
+    if (&operation == last) return;
+    position += total_;
+  }
+}
+
+void BlockFollower::Follow(const LaneProgram::Operation& operation, int64_t position,
+                           int64_t count) {
+  const Lane lane = LaneOf(program_.type(operation.result));
+  const void* const lanes = runner_.LanesOf(operation.result);
+  labels_[operation.result] = none_.data();
+  if (!HasNonFinite(lane, lanes, count)) return;
+  Label* const out = RegisterOf(operation.result);
+  const LaneProgram::Values& in = operation.operands;
+  if (operation.op == Op::kSelect) {
+    SelectKernel(Lane::kS64)(
+        {out, {runner_.LanesOf(in[0]), labels_[in[1]], labels_[in[2]]}, count, &operation.options});
+    Settle(lane, lanes, out, out, position, count, out);
+  } else {
+    Settle(lane, lanes, labels_[in.front()], labels_[in.back()], position, count, out);
+  }
+  labels_[operation.result] = out;
+}
+
+LabelSummary FollowChain(const LaneProgram& program, std::span<const Traced> operands,
+                         std::span<Tensor> results, int64_t position) {
+  const Index& dims = results[0].dims;
+  const std::vector<bool> is_flooded = FloodedValues(program, operands);
+  std::vector<Followed> followed;
+  for (size_t i = 0; i < results.size(); ++i) {
+    if (is_flooded[program.outputs()[i]]) {
+      const Label flood = FloodLabel(operands);
+      Attach(results[i], {}, {flood, flood});
+    } else if (HasNonFinite(results[i])) {
+      followed.push_back({i, Uninitialized(Types().s64, dims)});
+    }
+  }
+  std::mutex mutex;
+  ForEachRange(
+      followed.empty() ? 0 : Product(dims), kTaskElements, [&](int64_t begin, int64_t size) {
+        std::optional<BlockFollower> follower;
+        std::vector<LabelSummary> summaries(followed.size());
+        for (int64_t first = begin; first < begin + size; first += kFlowLanes) {
+          const int64_t count = std::min(kFlowLanes, begin + size - first);
+          const bool is_bad = std::ranges::any_of(followed, [&](const Followed& one) {
+            return BlockHasNonFinite(results[one.output], first, count);
+          });
+          if (is_bad && !follower) follower.emplace(program, operands, dims, position);
+          if (is_bad) follower->Run(first, count);
+          for (size_t i = 0; i < followed.size(); ++i) {
+            Label* const out = followed[i].labels.As<Label>() + first;
+            is_bad
+                ? std::copy_n(follower->LabelsOf(program.outputs()[followed[i].output]), count, out)
+                : std::fill_n(out, count, kNoLabel);
+            summaries[i].Add(out, is_bad ? count : 1, position);
+          }
+        }
+        const std::lock_guard lock(mutex);
+        for (size_t i = 0; i < followed.size(); ++i) followed[i].summary.Add(summaries[i]);
+      });
+  LabelSummary all;
+  for (Followed& one : followed) {
+    Attach(results[one.output], std::move(one.labels), one.summary);
+    all.Add(one.summary);
+  }
+  return all;
+}
+
+}  // namespace xlatool::eval

@@ -1,0 +1,180 @@
+#include "eval/trace/labels.h"
+
+#include <algorithm>
+#include <atomic>
+#include <cmath>
+#include <limits>
+#include <mutex>
+
+#include "core/simd.h"
+#include "eval/lanes/runner.h"
+#include "eval/tensor/copy.h"
+#include "eval/tensor/tasks.h"
+#include "eval/tensor/views.h"
+
+namespace xlatool::eval {
+namespace {
+
+template <class T>
+XLATOOL_INLINE inline bool IsNanValue(T value) {
+  return value != value;
+}
+
+template <class T>
+XLATOOL_INLINE inline bool IsFiniteValue(T value) {
+  if constexpr (kIsComplex<T>) {
+    return IsFiniteValue(value.real()) && IsFiniteValue(value.imag());
+  } else {
+    return std::fabs(value) <= std::numeric_limits<T>::max();
+  }
+}
+
+template <class Use>
+void WithInexactLanes(Lane lane, const void* lanes, Use use) {
+  WithLaneType(lane, [&]<class T>(T) {
+    if constexpr (!std::is_integral_v<T>) use(static_cast<const T*>(lanes));
+  });
+}
+
+using LaneRoom = std::complex<double>[kBlockLanes];
+
+// Calls `use(first, count, lanes)` for each block of [begin, begin + size).
+template <class Use>
+void ForEachBlock(const Tensor& array, int64_t begin, int64_t size, Use use) {
+  const Walker reader(array);
+  alignas(LaneRoom) char room[sizeof(LaneRoom)];
+  for (int64_t first = begin; first < begin + size; first += kBlockLanes) {
+    const int64_t count = std::min(kBlockLanes, begin + size - first);
+    use(first, count, ReadLanes(reader, *array.type, first, count, room));
+  }
+}
+
+}  // namespace
+
+Tensor UniformLabels(Label label, const Index& dims) {
+  const Tensor scalar = Uninitialized(Types().s64, {});
+  *scalar.As<Label>() = label;
+  return Broadcast(scalar, dims);
+}
+
+Label LeastLabel(const Tensor& labels, Label low, Label high) {
+  const Tensor distinct = WithoutRepeats(labels);
+  Label least = kNoLabel;
+  ForEachBlock(distinct, 0, distinct.count(), [&](int64_t, int64_t count, const void* lanes) {
+    for (const Label label : std::span(static_cast<const Label*>(lanes), count))
+      least = std::min(least, label >= low && label < high ? label : kNoLabel);
+  });
+  return least;
+}
+
+bool HasNonFinite(Lane lane, const void* lanes, int64_t count) {
+  int found = 0;
+  WithInexactLanes(lane, lanes, [&](const auto* values) {
+    found = Vectorized([=]() XLATOOL_INLINE {
+      int any = 0;
+#pragma omp simd reduction(| : any)
+      for (int64_t i = 0; i < count; ++i) any |= !IsFiniteValue(values[i]);
+      return any;
+    });
+  });
+  return found != 0;
+}
+
+bool HasNonFinite(const Tensor& array) {
+  if (!IsInexact(*array.type)) return false;
+  const Lane lane = LaneOf(*array.type);
+  if (array.rank() == 0 && !IsNarrow(*array.type)) return HasNonFinite(lane, array.data.get(), 1);
+  Index order = Sequence(0, array.rank());
+  std::ranges::sort(order, std::greater(), [&](int64_t dim) { return array.strides[dim]; });
+  const Tensor in_memory = WithoutRepeats(Transposed(array, order));
+  std::atomic<bool> found = false;
+  ForEachRange(in_memory.count(), 4 * kTaskElements, [&](int64_t begin, int64_t size) {
+    if (found) return;
+    ForEachBlock(in_memory, begin, size, [&](int64_t, int64_t count, const void* lanes) {
+      if (!found && HasNonFinite(lane, lanes, count)) found = true;
+    });
+  });
+  return found;
+}
+
+void Settle(Lane lane, const void* lanes, const Label* first, const Label* second, int64_t position,
+            int64_t count, Label* out) {
+  constexpr Label kPastNans = MakeLabel(LabelKind::kConstantNan, 0);
+  constexpr Label kInfinities = MakeLabel(LabelKind::kInfinity, 0);
+  WithInexactLanes(lane, lanes, [&](const auto* values) {
+    Vectorized([=]() XLATOOL_INLINE {
+#pragma omp simd
+      for (int64_t i = 0; i < count; ++i) {
+        const Label inherited = first[i] < second[i] ? first[i] : second[i];
+        const Label born = MakeLabel(LabelKind::kNan, position + i);
+        const Label of_nan = inherited < kPastNans ? inherited : born;
+        const bool has_infinity = (inherited >= kInfinities) & (inherited != kNoLabel);
+        const Label of_infinity = has_infinity ? inherited : born | kInfinities;
+        const Label label = IsNanValue(values[i]) ? of_nan : of_infinity;
+        out[i] = IsFiniteValue(values[i]) ? kNoLabel : label;
+      }
+    });
+  });
+}
+
+void LabelSummary::Add(const Label* labels, int64_t count, int64_t step_position) {
+  const Label new_nans = MakeLabel(LabelKind::kNan, step_position);
+  const Label new_infinities = MakeLabel(LabelKind::kInfinity, step_position);
+  // Blocks of one label are the usual case.
+  if (std::equal(labels + 1, labels + count, labels)) count = 1;
+  for (const Label label : std::span(labels, count)) {
+    has_finite |= label == kNoLabel;
+    if (label == kNoLabel) continue;
+    least = std::min(least, label);
+    greatest = std::max(greatest, label);
+    if (KindOf(label) == LabelKind::kNan && label >= new_nans)
+      first_nan = std::min(first_nan, label);
+    if (KindOf(label) == LabelKind::kInfinity && label >= new_infinities)
+      first_infinity = std::min(first_infinity, label);
+  }
+}
+
+void LabelSummary::Add(const LabelSummary& other) {
+  least = std::min(least, other.least);
+  greatest = std::max(greatest, other.greatest);
+  first_nan = std::min(first_nan, other.first_nan);
+  first_infinity = std::min(first_infinity, other.first_infinity);
+  has_finite |= other.has_finite;
+}
+
+void Attach(Tensor& array, Tensor labels, const LabelSummary& summary) {
+  const auto mark = std::make_shared<Labels>();
+  const bool is_uniform = !summary.has_finite && summary.least == summary.greatest;
+  mark->tensor = is_uniform ? UniformLabels(summary.least, array.dims) : std::move(labels);
+  mark->least = summary.least;
+  mark->greatest = summary.greatest;
+  array.mark = mark;
+}
+
+LabelSummary SettleArray(Tensor& array, const Tensor& inherited, int64_t position) {
+  Tensor labels = Uninitialized(Types().s64, array.dims);
+  const Tensor fitted = Resized(inherited, array.dims);
+  const Walker reader(fitted);
+  const Lane lane = LaneOf(*array.type);
+  LabelSummary summary;
+  std::mutex mutex;
+  ForEachRange(array.count(), kTaskElements, [&](int64_t begin, int64_t size) {
+    LabelSummary own;
+    ForEachBlock(array, begin, size, [&](int64_t first, int64_t count, const void* lanes) {
+      Label* const out = labels.As<Label>() + first;
+      if (HasNonFinite(lane, lanes, count)) {
+        reader.Read(first, count, out);
+        Settle(lane, lanes, out, out, position + first, count, out);
+      } else {
+        std::fill_n(out, count, kNoLabel);
+      }
+      own.Add(out, count, position);
+    });
+    const std::lock_guard lock(mutex);
+    summary.Add(own);
+  });
+  Attach(array, std::move(labels), summary);
+  return summary;
+}
+
+}  // namespace xlatool::eval

@@ -1,0 +1,39 @@
+// Observers of the values of instructions. They see what RunOptions::watched names.
+
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "eval/plan/interpreter.h"
+#include "literal/stats.h"
+
+namespace xlatool::eval {
+
+// One array of an instruction's value, over all the times that it ran.
+struct ValueStats {
+  Where where;  // As it was first reached.
+  int32_t leaf = 0;
+  int64_t runs = 0;
+  Index sizes;
+  Stats stats;
+  // Of the loops, when it first held a NaN or an infinity.
+  std::optional<Index> first_bad_iterations;
+};
+
+// In the order in which the instructions first ran. All have to be watched.
+absl::StatusOr<std::vector<ValueStats>> TraceValues(Interpreter& interpreter);
+
+struct CapturedValue {
+  // One for each device, or one for all. None if the instruction did not run.
+  std::vector<std::pair<std::optional<int64_t>, Literal>> by_device;
+  int64_t runs = 0;
+  Index iterations;
+};
+
+// The last value of the one instruction that is watched, or its last in those iterations.
+absl::StatusOr<CapturedValue> CaptureValue(Interpreter& interpreter, Place place,
+                                           const std::optional<Index>& iterations);
+
+}  // namespace xlatool::eval
