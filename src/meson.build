@@ -264,6 +264,7 @@ folders = {
   ),
   'src/cli': files(
     'cli/command.cc',
+    'cli/comparing.cc',
     'cli/completions.cc',
     'cli/files.cc',
     'cli/help.cc',

@@ -1,4 +1,5 @@
 // `xlatool diff`.
+#include "cli/comparing.h"
 #include "cli/files.h"
 #include "cli/programs.h"
 #include "document/comparer.h"
@@ -9,17 +10,8 @@ namespace xlatool {
 namespace {
 
 absl::StatusOr<CompareOptions> OptionsFrom(const Arguments& args, const Report& report) {
-  constexpr size_t kMostLines = 30;
-  CompareOptions options{.frame = FrameChoiceFrom(args)};
-  if (!report.style().full) {
-    options.most_lines = kMostLines;
-    options.width = report.style().width;
-  }
-  ASSIGN_OR_RETURN(options.tolerance.atol, args.Real("atol", 0));
-  ASSIGN_OR_RETURN(options.tolerance.rtol, args.Real("rtol", 0));
-  ASSIGN_OR_RETURN(options.tolerance.ulps, args.Integer("ulps", 0));
-  if (args.IsOn("exact") && (args.Has("atol") || args.Has("rtol") || args.Has("ulps")))
-    return Error("diff: --exact takes no tolerance");
+  ASSIGN_OR_RETURN(const CompareOptions options, CompareOptionsFrom(args, report));
+  if (args.IsOn("exact") && HasTolerance(args)) return Error("diff: --exact takes no tolerance");
   return options;
 }
 
@@ -44,15 +36,7 @@ absl::StatusOr<Comparison> CompareInputs(const Arguments& args, const CompareOpt
 absl::Status RunDiff(const Arguments& args, Report& report) {
   ASSIGN_OR_RETURN(const CompareOptions options, OptionsFrom(args, report));
   ASSIGN_OR_RETURN(Comparison result, CompareInputs(args, options, report));
-  const auto count = static_cast<int64_t>(result.changes.size());
-  Json row = Json().Add("equal", count == 0).Add("changes", std::move(result.changes));
-  for (auto& [key, value] : result.extra) row.Add(key, std::move(value));
-  report.Row(row.Add("notes", result.notes));
-  for (const Comparison::Line& line : result.lines) report.Paragraph(line.text, line.color);
-  for (const std::string& note : result.notes)
-    report.Paragraph(Cat("note: ", note), Color::kYellow);
-  report.Line(count == 0 ? "no differences" : Count(count, "difference"), Color::kBold);
-  if (count > 0) report.FoundDifference();
+  ReportComparison(std::move(result), {}, report);
   return absl::OkStatus();
 }
 
@@ -65,12 +49,8 @@ const Registration<Command> kDiff({
     .parameters = {Positional("A", "FILE, FILE:NAME or a dump folder"),
                    OptionalPositional(
                        "B", "The reference; without it, the passes in the folder A are compared"),
-                   Flag("exact", "Compare every field, whatever the encoding"),
-                   Option("atol", "X",
-                          "Values match if |a - b| <= atol + rtol * |b|; by default 0"),
-                   Option("rtol", "X", "See --atol; by default 0"),
-                   Option("ulps", "N", "Values also match within N steps of the coarser type"),
-                   ModuleOption(), StageOption(), FrameOption()},
+                   Flag("exact", "Compare every field, whatever the encoding"), AtolOption(),
+                   RtolOption(), UlpsOption(), ModuleOption(), StageOption(), FrameOption()},
     .reads_files = true,
     .details = "Without --exact, names, ids and source locations do not count, and NaN equals NaN. "
                "The exit status is 1 if they differ.",
