@@ -260,6 +260,8 @@ folders = {
     'document/program_memory.cc',
     'document/recompiles.cc',
     'document/result_names.cc',
+    'document/runs.cc',
+    'document/stats_report.cc',
     'document/to_message.cc',
   ),
   'src/cli': files(

@@ -38,6 +38,11 @@ std::vector<std::string> ResultNames(const std::string& path) {
   return NamesInSignature(std::string_view(head).substr(start, LineEnd(head, start) - start));
 }
 
+void LabelResult(Part& result, const std::vector<std::string>& names) {
+  if (result.value.shape.is_array() && names.size() == 1) result.label = names[0];
+  if (names.size() == result.value.children.size()) result.element_labels = names;
+}
+
 void LabelResults(Document& document) {
   if (!document.type || document.type->name != "xla.HloSnapshot") return;
   using Parts = std::vector<Part>;
@@ -46,10 +51,7 @@ void LabelResults(Document& document) {
         ASSIGN_OR_RETURN(const Parts* read, unlabelled.Get());
         Parts parts = *read;
         if (parts.empty() || parts.back().name != "result") return parts;
-        Part& result = parts.back();
-        std::vector<std::string> names = ResultNames(path);
-        if (result.value.shape.is_array() && names.size() == 1) result.label = names[0];
-        if (names.size() == result.value.children.size()) result.element_labels = std::move(names);
+        LabelResult(parts.back(), ResultNames(path));
         return parts;
       });
 }

@@ -13,7 +13,8 @@ namespace xlatool {
 // Such as "result['loss']", in order, for any file of a dump. Empty if the dump has none.
 std::vector<std::string> ResultNames(const std::string& path);
 
-// Makes those the labels of a snapshot's results.
+// Makes those the labels of a result, or of a snapshot's.
+void LabelResult(Part& result, const std::vector<std::string>& names);
 void LabelResults(Document& document);
 
 }  // namespace xlatool

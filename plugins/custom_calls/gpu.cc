@@ -1,0 +1,80 @@
+#include "gpu.h"
+
+#include <numbers>
+
+#include "eval/lanes/map.h"
+#include "eval/tensor/literals.h"
+
+namespace xlatool::eval {
+namespace {
+
+Tensor With(Op op, const Tensor& array, double number) {
+  return Apply(op, {array, Scalar(*array.type, number)});
+}
+
+Tensor Relu(const Tensor& x) { return With(Op::kMaximum, x, 0); }
+
+// x for positive x, else `negative`.
+Tensor UnlessPositive(const Tensor& x, const Tensor& negative) {
+  const Tensor is_positive =
+      Apply({Op::kCompare, Direction::kGt}, {x, Scalar(*x.type, 0)}, &Types().pred);
+  return Apply(Op::kSelect, {is_positive, x, negative});
+}
+
+// The approximation through tanh.
+Tensor Gelu(const Tensor& x) {
+  constexpr double kCubic = 0.044715, kScale = std::numbers::sqrt2 * std::numbers::inv_sqrtpi;
+  const Tensor cube = Apply(Op::kMultiply, {x, Apply(Op::kMultiply, {x, x})});
+  const Tensor gate = Apply(Op::kTanh, {ScaledBy(kScale, WithAddend(x, cube, kCubic))});
+  return Apply(Op::kMultiply, {x, ScaledBy(0.5, With(Op::kAdd, gate, 1))});
+}
+
+}  // namespace
+
+GpuConfig::GpuConfig(const Setup& setup, std::string_view key) {
+  const std::string_view text = setup.attributes().backend_config();
+  if (text.empty()) return;
+  const Json all = ValueOf(ParseJson(MemoryBytes(std::string(text), "backend_config")));
+  options_ = all[key].is_null() ? all : all[key];
+}
+
+double GpuConfig::Number(std::string_view key, double otherwise) const {
+  const Json& value = options_[key];
+  if (const auto* integer = value.As<int64_t>()) return static_cast<double>(*integer);
+  if (const auto* real = value.As<double>()) return *real;
+  if (!value.is_null()) Fail(Error("its ", key, " is no number"));
+  return otherwise;
+}
+
+std::string GpuConfig::Text(std::string_view key, std::string_view otherwise) const {
+  const Json& value = options_[key];
+  if (value.is_null()) return std::string(otherwise);
+  return value.As<std::string>() ? *value.As<std::string>() : value.ToString();
+}
+
+Tensor ScaledBy(double scale, const Tensor& array) {
+  return scale == 1 ? array : With(Op::kMultiply, array, scale);
+}
+
+Tensor WithAddend(const Tensor& array, const Tensor& addend, double scale) {
+  Require(addend.dims.empty() || addend.dims == array.dims,
+          "an addend has other sizes than the result");
+  return Apply(Op::kAdd, {ScaledBy(scale, Converted(addend, *array.type)), array});
+}
+
+Activation ActivationNamed(std::string_view name, double slope) {
+  constexpr double kRelu6Top = 6;
+  using X = const Tensor&;
+  if (name.empty() || name == "DEFAULT" || name == "kNone") return [](X x) { return x; };
+  if (name == "RELU" || name == "kRelu") return Relu;
+  if (name == "GELU") return Gelu;
+  if (name == "SILU")
+    return [](X x) { return Apply(Op::kMultiply, {x, Apply(Op::kLogistic, {x})}); };
+  if (name == "kRelu6") return [](X x) { return With(Op::kMinimum, Relu(x), kRelu6Top); };
+  if (name == "kElu")
+    return [](X x) { return UnlessPositive(x, Apply(Op::kExponentialMinusOne, {x})); };
+  if (name == "kLeakyRelu") return [slope](X x) { return UnlessPositive(x, ScaledBy(slope, x)); };
+  Fail(Unsupported("the activation ", Quote(name), " is not supported"));
+}
+
+}  // namespace xlatool::eval

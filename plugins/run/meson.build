@@ -1,0 +1,7 @@
+plugin_sources += files(
+  'nan_trace.cc',
+  'origin.cc',
+  'replay.cc',
+  'run.cc',
+  'values.cc',
+)

@@ -1,0 +1,166 @@
+#include "origin.h"
+
+#include <algorithm>
+
+#include "shape/text.h"
+
+namespace xlatool {
+namespace {
+
+std::string ElementPlace(const Index& index) {
+  return index.empty() ? "" : Cat(" at ", IndexText(index));
+}
+
+}  // namespace
+
+Blame OriginWriter::BlameOf(const eval::Birth& birth) const {
+  return sources_.Of(birth.where.place, birth.where.Callers());
+}
+
+// JAX names what its differentiation adds `transpose(jvp(...))`, and TensorFlow puts it in a scope.
+bool OriginWriter::IsBackward(const eval::Birth& birth) const {
+  for (const eval::Where* where = &birth.where; where; where = where->caller) {
+    const Instruction& instruction = module_.At(where->place);
+    // A fusion has the name of just one of its instructions.
+    if (instruction.op() == Op::kFusion) continue;
+    const std::string_view name = OpNameOf(instruction);
+    if (Contains(name, "transpose(") || Contains(name, "gradient_tape/") ||
+        Contains(name, "gradients/"))
+      return true;
+  }
+  return false;
+}
+
+Part OriginWriter::ArgumentOf(const eval::Birth& birth) const {
+  Part argument = ArgumentAt(module_, *birth.argument);
+  argument.name = NameOnDevice(argument.name, birth.device);
+  return argument;
+}
+
+Json OriginWriter::BirthJson(const eval::Birth& birth) const {
+  Json json;
+  json.Add("kind", birth.is_nan ? "nan" : "inf");
+  if (birth.argument) {
+    const Part argument = ArgumentOf(birth);
+    json.Add("argument", argument.name).Add("label", NullIfEmpty(argument.label));
+    for (const char* key : {"instruction", "opcode", "computation", "source", "op_name"})
+      json.Add(key, Json());
+  } else {
+    const Site site = SiteOf(module_, birth.where.place);
+    const Blame blame = BlameOf(birth);
+    json.Add("argument", Json())
+        .Add("label", Json())
+        .Add("instruction", site.instruction.name)
+        .Add("opcode", site.instruction.opcode->name)
+        .Add("computation", site.computation.name)
+        .Add("source", NullIfEmpty(blame.line.ToString()))
+        .Add("op_name", NullIfEmpty(blame.op_name));
+  }
+  Json::Array operands;
+  for (const auto& [name, value] : birth.operands)
+    operands.push_back(Json().Add("name", name).Add("value", value));
+  return json.Add("source_inferred", !birth.argument && BlameOf(birth).is_inferred)
+      .Add("iterations", birth.iterations)
+      .Add("index", birth.index)
+      .Add("device", birth.device)
+      .Add("cause", birth.cause)
+      .Add("operands", std::move(operands))
+      .Add("backward", !birth.argument && IsBackward(birth));
+}
+
+Json OriginWriter::ToJson(const eval::Finding& finding) const {
+  return BirthJson(finding.birth)
+      .Add("infinity", finding.infinity ? BirthJson(*finding.infinity) : Json())
+      .Add("result", ResultAt(module_, finding.result, replay_.path()).name)
+      .Add("approximate", finding.is_approximate);
+}
+
+std::string OriginWriter::PlaceText(const eval::Birth& birth) const {
+  if (birth.argument) return Cat("in ", ArgumentOf(birth).Title());
+  const Blame blame = BlameOf(birth);
+  const std::string_view pass = IsBackward(birth) ? " (backward pass)" : "";
+  if (blame.line.file.empty()) return Cat("in ", module_.At(birth.where.place).name, pass);
+  return Cat(blame.is_inferred ? "near " : "at ", sources_.ShortText(blame.line),
+             blame.line.function.empty() ? "" : ", in ", blame.line.function, pass);
+}
+
+std::string OriginWriter::ResultText(const eval::Finding& finding) const {
+  return Cat(ResultAt(module_, finding.result, replay_.path()).Title(),
+             ElementPlace(finding.result_index));
+}
+
+void OriginWriter::WriteField(std::string_view name, std::string_view text) const {
+  constexpr size_t kNameWidth = 13;
+  if (!text.empty())
+    report_.Line(Cat("  ", name, std::string(kNameWidth - name.size(), ' '), text));
+}
+
+void OriginWriter::WriteInstruction(const eval::Birth& birth) const {
+  constexpr size_t kMostFrames = 12;
+  const Site site = SiteOf(module_, birth.where.place);
+  const Instruction& instruction = site.instruction;
+  const std::string_view target = instruction.attributes.call_target();
+  WriteField("cause", birth.cause);
+  WriteField("instruction", Cat(instruction.name, " = ", ShapeText(instruction.shape->shape), " ",
+                                target.empty() ? instruction.opcode->name : target, ", in ",
+                                site.computation.name));
+  WriteField("op", BlameOf(birth).op_name);
+  WriteField("device", birth.device ? Cat(*birth.device) : "");
+  WriteField("iteration", Join(birth.iterations, ", then "));
+  WriteField("element",
+             birth.index.empty() ? birth.value : Cat(IndexText(birth.index), " = ", birth.value));
+  std::string_view title = "operands";
+  for (const auto& [name, value] : birth.operands)
+    WriteField(std::exchange(title, ""), Cat(name, " = ", value));
+  std::vector<SourceLine> stack = sources_.Stack(birth.where.place, birth.where.Callers());
+  const auto is_installed = [](const SourceLine& line) { return IsInstalled(line.file); };
+  if (!report_.style().full && !std::ranges::all_of(stack, is_installed))
+    std::erase_if(stack, is_installed);
+  const size_t shown = report_.RowsToShow(stack.size(), kMostFrames);
+  title = "stack";
+  for (const SourceLine& line : std::span(stack).first(shown))
+    WriteField(std::exchange(title, ""),
+               Cat(sources_.ShortText(line), line.function.empty() ? "" : " in ", line.function));
+  if (shown < stack.size())
+    WriteField("", Cat("and ", stack.size() - shown, " more; --full shows all"));
+}
+
+void OriginWriter::Write(const eval::Finding& finding) const {
+  const eval::Birth& birth = finding.birth;
+  const std::string_view what = birth.is_nan ? "A NaN" : "An infinity";
+  if (birth.argument) {
+    report_.Paragraph(
+        Cat(what, " comes in through ", ArgumentOf(birth).Title(), ElementPlace(birth.index), "."),
+        Color::kBold);
+  } else {
+    report_.Paragraph(Cat(what, " is born ", PlaceText(birth), "."), Color::kBold);
+    WriteInstruction(birth);
+  }
+  WriteField("reaches", ResultText(finding));
+  if (const std::optional<eval::Birth>& infinity = finding.infinity) {
+    const bool is_constant =
+        !infinity->argument && module_.At(infinity->where.place).op() == Op::kConstant;
+    if (is_constant) {
+      report_.Paragraph(Cat("Its ", infinity->value, " is a constant, as in a mask."));
+    } else if (infinity->argument) {
+      report_.Paragraph(Cat("Its ", infinity->value, " comes in through ",
+                            ArgumentOf(*infinity).Title(), ElementPlace(infinity->index), "."));
+    } else {
+      report_.Paragraph(Cat("Its ", infinity->value, " is born ", PlaceText(*infinity), "."),
+                        Color::kBold);
+      WriteInstruction(*infinity);
+    }
+  }
+  if (finding.is_approximate)
+    report_.Paragraph(
+        "On its way it enters an instruction whose elements are not followed one by one, with "
+        "others that are not finite. It is the earliest of those.",
+        Color::kYellow);
+}
+
+void OriginWriter::WriteConstant(const eval::Finding& finding) const {
+  report_.Paragraph(Cat("The infinity in ", ResultText(finding), " comes from the constant ",
+                        module_.At(finding.birth.where.place).name, ", as in a mask."));
+}
+
+}  // namespace xlatool

@@ -1,0 +1,91 @@
+#include "replay.h"
+
+#include "cli/files.h"
+#include "core/log.h"
+#include "document/binding.h"
+
+namespace xlatool {
+namespace {
+
+absl::StatusOr<eval::RunOptions> RunOptionsFrom(const Arguments& args) {
+  eval::RunOptions options{.flushes_subnormals = args.IsOn("flush-subnormals")};
+  ASSIGN_OR_RETURN(options.max_iterations, args.Integer("max-iterations", options.max_iterations));
+  if (args.Has("max-memory")) {
+    ASSIGN_OR_RETURN(options.max_memory, args.Size("max-memory"));
+  }
+  return options;
+}
+
+}  // namespace
+
+absl::StatusOr<Replay> Replay::Open(const Arguments& args, const RecordedRun& run) {
+  Replay replay;
+  ASSIGN_OR_RETURN(replay.options_, RunOptionsFrom(args));
+  Stage file = run.program->is_lone_file() ? run.program->FirstStage() : Stage();
+  file.path = run.path;
+  ASSIGN_OR_RETURN(replay.document_, OpenStage(file));
+  RETURN_IF_ERROR(replay.FindModule(args, *run.program));
+  RETURN_IF_ERROR(replay.FindInputs(args));
+  return replay;
+}
+
+absl::Status Replay::FindModule(const Arguments& args, const Program& given) {
+  stage_ = document_;
+  if (args.Has("stage")) {
+    const std::optional<Program> program = given.is_lone_file() ? ProgramOfFile(path()) : given;
+    if (!program) return Error(path(), ": lies in no dump, so --stage has nothing to pick from");
+    const std::optional<Stage> stage = program->FindStage(args.Get("stage"));
+    if (!stage) return NoSuchStage(program->folder, {*program}, args.Get("stage"));
+    ASSIGN_OR_RETURN(stage_, OpenStage(*stage));
+  }
+  ASSIGN_OR_RETURN(module_, OnlyModule(stage_));
+  return absl::OkStatus();
+}
+
+absl::Status Replay::FindInputs(const Arguments& args) {
+  const std::vector<std::string> files(args.All("INPUT").begin() + 1, args.All("INPUT").end());
+  if (args.Has("random")) {
+    ASSIGN_OR_RETURN(inputs_.seed, args.Integer("random", 0));
+    return absl::OkStatus();
+  }
+  if (!files.empty()) {
+    ASSIGN_OR_RETURN(GivenInputs given, InputsFromFiles(module(), path(), files, {}));
+    for (const std::string& note : given.notes) Note(note);
+    inputs_ = std::move(given.inputs);
+    return absl::OkStatus();
+  }
+  ASSIGN_OR_RETURN(std::optional<eval::Inputs> recorded, RecordedInputs(document_));
+  ASSIGN_OR_RETURN(recorded_, RecordedResult(document_));
+  const int64_t wanted = std::ssize(ArgumentSlots(module()));
+  if (!recorded && wanted > 0)
+    return Error(path(), ": holds no arguments, and the module takes ", Count(wanted, "array"),
+                 "\nname files with them, or give --random SEED");
+  inputs_ = std::move(recorded).value_or(eval::Inputs{.arrays = {{}}});
+  for (const std::vector<Literal>& arrays : inputs_.arrays) {
+    if (std::ssize(arrays) != wanted)
+      return Error(path(), ": has ", Count(std::ssize(arrays), "argument"),
+                   ", but the module takes ", wanted);
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<std::unique_ptr<eval::Interpreter>> Replay::Prepare(const eval::Watched& watched,
+                                                                   bool flushes_subnormals) const {
+  eval::RunOptions options = options_;
+  options.watched = watched;
+  options.flushes_subnormals |= flushes_subnormals;
+  ASSIGN_OR_RETURN(auto interpreter,
+                   In(stage_.path, eval::Interpreter::Create(module(), inputs_, options)));
+  for (const std::string& note : interpreter->notes()) Note(path(), ": ", note);
+  return interpreter;
+}
+
+absl::Status WriteResults(const Arguments& args, const std::string& path, std::vector<Part> results,
+                          Report& report) {
+  ASSIGN_OR_RETURN(const Format* format, OutputFormat(args, "npz"));
+  Document document = DocumentOf(std::move(results));
+  document.path = path;
+  return WriteDocument(document, *format, {}, args.Get("output"), report);
+}
+
+}  // namespace xlatool

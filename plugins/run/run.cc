@@ -1,0 +1,139 @@
+// `xlatool run`.
+#include "cli/comparing.h"
+#include "cli/files.h"
+#include "cli/programs.h"
+#include "core/log.h"
+#include "document/stats_report.h"
+#include "nan_trace.h"
+#include "replay.h"
+#include "values.h"
+
+namespace xlatool {
+namespace {
+
+bool HasOwnInputs(const Arguments& args) {
+  return args.Has("random") || args.All("INPUT").size() > 1;
+}
+
+absl::Status CheckRunOptions(const Arguments& args) {
+  const bool checks = args.IsOn("check");
+  if (args.Has("random") && args.All("INPUT").size() > 1)
+    return Error("run: give arrays or --random, not both");
+  if (checks + args.Has("value") + args.Has("trace") > 1)
+    return Error("run: give only one of --check, --value and --trace");
+  if (checks && HasOwnInputs(args)) return Error("run: --check needs the recorded arguments");
+  if (HasTolerance(args) && !checks) return Error("run: a tolerance is for --check");
+  if (args.Has("iteration") && !args.Has("value")) return Error("run: --iteration is for --value");
+  if (args.Has("to") && !args.Has("output")) return Error("run: --to is for -o");
+  if (args.Has("output") && args.Get("trace") == "values")
+    return Error("run: --trace values writes no file");
+  return args.Has("output") ? OutputFormat(args, "npz").status() : absl::OkStatus();
+}
+
+// With arguments of the user's own, a dump's program runs as the compiler got it.
+absl::StatusOr<std::vector<RecordedRun>> RunsOf(const Arguments& args,
+                                                const std::vector<Program>& programs) {
+  const std::string& input = args.All("INPUT")[0];
+  if (programs[0].is_lone_file()) return {{{&programs[0], input}}};
+  if (HasOwnInputs(args)) {
+    RETURN_IF_ERROR(RequireOneProgram(input, programs));
+    return {{{&programs[0], programs[0].FirstStage().path}}};
+  }
+  std::vector<RecordedRun> runs = RunsInOrder(programs);
+  if (runs.empty())
+    return Error(input,
+                 ": has no snapshots\nXLA writes them under --xla_dump_hlo_snapshots; or name "
+                 "files of arrays, or give --random SEED");
+  const bool needs_one = args.Has("value") || (args.Has("output") && !args.Has("trace"));
+  if (needs_one && runs.size() > 1)
+    return Error(input, ": holds ", runs.size(), " runs\nname the snapshot of one, such as ",
+                 runs[0].path);
+  return runs;
+}
+
+absl::Status ShowResults(const std::string& path, const std::vector<Part>& results,
+                         Report& report) {
+  ASSIGN_OR_RETURN(const std::vector<Measured> arrays, Measure(Arrays(results)));
+  Table table = StatsTable();
+  for (const Measured& array : arrays) {
+    report.Row(StatsRow(path, array));
+    AddStatsLine(array, table);
+  }
+  report.Write(table);
+  return absl::OkStatus();
+}
+
+absl::Status CheckResults(const Arguments& args, const Replay& replay,
+                          const std::vector<Part>& results, Report& report) {
+  ASSIGN_OR_RETURN(const CompareOptions options, CompareOptionsFrom(args, report));
+  Document ours = DocumentOf(results), recorded = DocumentOf(std::vector{*replay.recorded()});
+  ours.path = "the replay";
+  recorded.path = replay.path();
+  ASSIGN_OR_RETURN(Comparison comparison, Compare(ours, recorded, options));
+  ReportComparison(std::move(comparison), Json().Add("path", replay.path()), report);
+  return absl::OkStatus();
+}
+
+absl::StatusOr<std::vector<Part>> ComputeResults(const Replay& replay) {
+  ASSIGN_OR_RETURN(const auto interpreter, replay.Prepare());
+  ASSIGN_OR_RETURN(std::vector<Literal> results, In(replay.path(), interpreter->Run()));
+  return ResultParts(std::move(results), replay.path());
+}
+
+absl::Status RunOnce(const Arguments& args, const RecordedRun& run, Report& report) {
+  ASSIGN_OR_RETURN(const Replay replay, Replay::Open(args, run));
+  if (args.Get("trace") == "values") return ReportValues(args, replay, report);
+  if (args.IsOn("check") && !replay.recorded())
+    return Error(replay.path(), ": no result was recorded");
+  ASSIGN_OR_RETURN(const std::vector<Part> results,
+                   args.Has("value") ? ValueOfInstruction(args, replay) : ComputeResults(replay));
+  if (args.Has("output")) RETURN_IF_ERROR(WriteResults(args, replay.path(), results, report));
+  if (args.IsOn("check")) return CheckResults(args, replay, results, report);
+  return args.Has("output") ? absl::OkStatus() : ShowResults(replay.path(), results, report);
+}
+
+absl::Status RunRun(const Arguments& args, Report& report) {
+  RETURN_IF_ERROR(CheckRunOptions(args));
+  ASSIGN_OR_RETURN(const std::vector<Program> programs, ProgramsOf(args, args.All("INPUT")[0]));
+  ASSIGN_OR_RETURN(const std::vector<RecordedRun> runs, RunsOf(args, programs));
+  if (args.Get("trace") == "nan") return ReportFirstNan(args, runs, report);
+  for (const RecordedRun& run : runs) {
+    if (!run.program->is_lone_file()) report.Line(Cat(run.path, ":"), Color::kBold);
+    report.Continue(RunOnce(args, run, report));
+  }
+  return absl::OkStatus();
+}
+
+const Registration<Command> kRun({
+    .name = "run",
+    .summary = "Run a program without XLA, and find the line that makes a NaN",
+    .examples = {"xlatool run /tmp/dump --trace nan", "xlatool run snapshot.pb --check --rtol 1e-5",
+                 "xlatool run module.hlo x.npy w.npy -o results.npz",
+                 "xlatool run module.hlo --random 1 --value dot.3"},
+    .parameters =
+        {Positionals("INPUT",
+                     "A snapshot, a module or a dump folder, and then any files of arguments"),
+         Option("output", "PATH", "Write the results there, and do not show them", 'o'),
+         Option("to", "FORMAT", "The format of PATH; by default from its extension, else npz"),
+         Option("random", "SEED", "Make up the arguments"),
+         Option("trace", "nan|values",
+                "Find where a NaN or an infinity in the results is born, or show the statistics of "
+                "every instruction"),
+         Option("value", "INSTRUCTION", "Take that instruction's last value as the result"),
+         Option("iteration", "I,J",
+                "With --value, its value in these iterations of the loops around it, from 0"),
+         Flag("check", "Compare with the recorded result"), AtolOption(), RtolOption(),
+         UlpsOption(), Flag("flush-subnormals", "Take subnormal floats for 0, as XLA's CPU does"),
+         Option("max-iterations", "N", "Stop a loop that runs longer; by default 10000000"),
+         Option("max-memory", "SIZE",
+                "Refuse a program that needs more; by default all that there is"),
+         ModuleOption(), StageOption(), FrameOption()},
+    .reads_files = true,
+    .details = "Arrays go to parameters by name or label, else in order. A dump's snapshots run in "
+               "the order in which they were recorded. "
+               "The exit status is 1 if --check finds a difference or --trace nan an origin.",
+    .run = RunRun,
+});
+
+}  // namespace
+}  // namespace xlatool

@@ -1,0 +1,15 @@
+// `run --value` and `run --trace values`.
+
+#pragma once
+
+#include <vector>
+
+#include "replay.h"
+
+namespace xlatool {
+
+absl::StatusOr<std::vector<Part>> ValueOfInstruction(const Arguments& args, const Replay& replay);
+
+absl::Status ReportValues(const Arguments& args, const Replay& replay, Report& report);
+
+}  // namespace xlatool

@@ -1,0 +1,48 @@
+// The runs that files record, and what it takes to run a program again.
+
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "document/dump.h"
+#include "eval/plan/interpreter.h"
+
+namespace xlatool {
+
+struct RecordedRun {
+  const Program* program;
+  std::string path;
+};
+
+// The snapshots of all programs. Those of one are numbered; between programs, only the times of the
+// files tell the order.
+std::vector<RecordedRun> RunsInOrder(const std::vector<Program>& programs);
+
+// Nothing if the document holds no arguments.
+absl::StatusOr<std::optional<eval::Inputs>> RecordedInputs(const Document& document);
+absl::StatusOr<std::optional<Part>> RecordedResult(const Document& document);
+
+struct GivenInputs {
+  eval::Inputs inputs;
+  std::vector<std::string> notes;
+};
+
+// From files of arrays, which BindArrays assigns.
+absl::StatusOr<GivenInputs> InputsFromFiles(const Module& module, const std::string& module_path,
+                                            const std::vector<std::string>& files,
+                                            const ReadOptions& options);
+
+// "result", or "partition.2.result".
+std::string NameOnDevice(std::string_view name, std::optional<int64_t> device);
+
+// Named as a snapshot's. They have the framework's labels if the file lies in a dump with those.
+std::vector<Part> ResultParts(std::vector<Literal> by_device, const std::string& path);
+
+// The name and the label of an array of the entry, by its number among the leaves.
+Part ArgumentAt(const Module& module, size_t leaf);
+Part ResultAt(const Module& module, size_t leaf, const std::string& path);
+
+}  // namespace xlatool
