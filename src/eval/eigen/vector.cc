@@ -19,7 +19,7 @@ using Chunk = Eigen::Array<float, kChunkSize, 1>;
 struct Exp {
   static Chunk Fast(const Chunk& x) { return x.exp(); }
   static bool IsOrdinary(float x) { return (x > -87) & (x < 88); }
-  static float Exact(float x) { return x < -104 ? 0 : expf(x); }
+  static float Exact(float x) { return x < -104 ? 0 : static_cast<float>(exp(double{x})); }
 };
 
 struct Log {

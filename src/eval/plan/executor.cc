@@ -46,10 +46,12 @@ Tensors* Unbundled(const Tensor& tensor) {
   return tensor.type ? nullptr : &static_cast<Bundle&>(*tensor.mark).by_device;
 }
 
-// The arrays of one run of a plan. Between runs it holds none.
+// The arrays of one run of a plan. Between runs it holds only constants.
 class Executor::Frame {
  public:
-  explicit Frame(const Plan& plan) : plan(plan), slots_(plan.slot_count) {}
+  explicit Frame(const Plan& plan) : plan(plan), slots_(plan.slot_count) {
+    for (const auto& [slot, value] : plan.constants) slots_[slot] = value;
+  }
 
   // Takes the arrays, or lets go of those that are not used.
   void Put(std::span<Tensor> arrays, const Slots& slots) {

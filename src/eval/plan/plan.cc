@@ -43,6 +43,7 @@ void FindLastUses(Plan& plan) {
       if (slot != kNoSlot && !is_used[slot]) slot = kNoSlot;
     }
   };
+  for (const auto& [slot, value] : plan.constants) is_used[slot] = true;
   note_uses(plan.results);
   for (auto step = plan.steps.rbegin(); step != plan.steps.rend(); ++step) {
     drop_unused(step->results);

@@ -54,6 +54,7 @@ struct Step {
 struct Plan {
   size_t slot_count = 0;
   Slots parameters;
+  std::vector<std::pair<Slot, Tensor>> constants;  // They are there from the start, and stay.
   std::vector<Step> steps;
   std::vector<Use> results;
   Needs needs = Needs::kOperands;

@@ -1,6 +1,7 @@
 #include "eval/plan/planner.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "eval/lanes/map.h"
 #include "eval/plan/chain.h"
@@ -81,8 +82,9 @@ class Planner::Lowering {
     if (node.kind != Node::Kind::kInstruction) return Emit(node);
     const Site site = SiteOf(planner_.module_, node.where.place);
     if (const std::optional<Elementwise> what = ElementwiseOf(site)) return AddToChain(node, *what);
-    // An update is in place only once all others have read the array.
     const Op op = site.instruction.op();
+    if (op == Op::kConstant && Preload(node)) return;
+    // An update is in place only once all others have read the array.
     const bool can_wait =
         (op == Op::kDynamicUpdateSlice || op == Op::kScatter) && node.results.size() == 1;
     if (can_wait && uses_left_[node.operands[0]] > 1) {
@@ -91,6 +93,17 @@ class Planner::Lowering {
     } else {
       Emit(node);
     }
+  }
+
+  // A step for each would take half of a small loop's time. A NaN or an infinity stays one, for
+  // the tracer to see.
+  bool Preload(const Node& constant) {
+    const Shape& shape = planner_.module_.At(constant.where.place).shape->shape;
+    if (!shape.is_array() || shape.rank() > 0 || shape.type->is_complex()) return false;
+    Tensor value = planner_.ConstantAt(constant.where);
+    if (!std::isfinite(*Converted(value, Types().f64).As<double>())) return false;
+    plan_.constants.emplace_back(constant.results[0], std::move(value));
+    return true;
   }
 
   void AddToChain(const Node& node, const Elementwise& what) {
@@ -219,6 +232,14 @@ Kernel Planner::KernelAt(const Where& where) {
   return [&kernel](Call& call) { kernel(call); };
 }
 
+Tensor Planner::ConstantAt(const Where& where) {
+  Tensor constant;
+  Device device;
+  Call call{{}, {&constant, 1}, device};
+  KernelAt(where)(call);
+  return constant;
+}
+
 // False if the graph has anything but elementwise operations on single elements.
 bool Planner::AddToProgram(const Graph& graph, LaneProgram& program) {
   std::vector<LaneProgram::Value> values(graph.shapes.size());
@@ -237,11 +258,7 @@ bool Planner::AddToProgram(const Graph& graph, LaneProgram& program) {
     if (const std::optional<Elementwise> what = ElementwiseOf(site)) {
       result = program.Add(*what, operands, *shape.type);
     } else if (op == Op::kConstant) {
-      Tensor constant;
-      Device device;
-      Call call{{}, {&constant, 1}, device};
-      KernelAt(node.where)(call);
-      result = program.AddConstant(Reshaped(constant, {}));
+      result = program.AddConstant(Reshaped(ConstantAt(node.where), {}));
     } else if (MakesView(op) && operands.size() == 1 && &program.type(operands[0]) == shape.type) {
       result = operands[0];
     } else {

@@ -37,6 +37,7 @@ class Planner {
 
   Graph WholeGraph(int32_t computation, const Where& caller);
   Kernel KernelAt(const Where& where);
+  Tensor ConstantAt(const Where& where);  // It is one array.
   Function FunctionOf(int32_t computation, const Where& caller);
   bool AddToProgram(const Graph& graph, LaneProgram& program);
   LaneProgram::Fallback SubroutineOf(const Graph& graph);

@@ -48,6 +48,7 @@ Index IntegersOf(const Tensor& tensor) {
   const ElementType& type = *tensor.type;
   Require(type.is_integer(), "an index or a size is no integer");
   const Tensor dense = Dense(tensor);
+  if (&type == &Types().s32) return {dense.As<int32_t>(), dense.As<int32_t>() + dense.count()};
   Index values(dense.count());
   for (size_t i = 0; i < values.size(); ++i) {
     values[i] = IntegerValue(type, LoadBits(type, dense.data.get() + i * type.bytes()));
