@@ -5,7 +5,6 @@
 #include <cmath>
 
 #include "core/number_text.h"
-#include "core/registry.h"
 #include "eval/kernels/custom_call.h"
 #include "eval/kernels/dot.h"
 #include "eval/kernels/reduce.h"
@@ -107,11 +106,11 @@ class Gemm {
 Kernel MakeGemm(const Setup& setup) { return Gemm(setup, false); }
 Kernel MakeScaledGemm(const Setup& setup) { return Gemm(setup, true); }
 
-const Registration<CustomCall> kGemm({"__cublas$gemm", "A product of matrices", MakeGemm});
-const Registration<CustomCall> kMatmul({"__cublas$lt$matmul",
-                                        "A product with a bias and an activation", MakeGemm});
-const Registration<CustomCall> kMatmulF8({"__cublas$lt$matmul$f8",
-                                          "The same for 8-bit floats with scales", MakeScaledGemm});
+const CustomCalls kCublasCalls = {
+    {"__cublas$gemm", "A product of matrices", MakeGemm},
+    {"__cublas$lt$matmul", "A product with a bias and an activation", MakeGemm},
+    {"__cublas$lt$matmul$f8", "The same for 8-bit floats with scales", MakeScaledGemm},
+};
 
 }  // namespace
 }  // namespace xlatool::eval

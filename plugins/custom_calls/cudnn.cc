@@ -1,6 +1,5 @@
 // cuDNN's convolutions. The window and the labels always describe the forward convolution, and each
 // gradient is another convolution that follows from those.
-#include "core/registry.h"
 #include "eval/kernels/convolution.h"
 #include "eval/kernels/custom_call.h"
 #include "eval/kernels/movement.h"
@@ -127,17 +126,14 @@ Kernel MakeConvBackwardFilter(const Setup& setup) {
   };
 }
 
-const Registration<CustomCall> kConvForward({"__cudnn$convForward", "A convolution",
-                                             MakeConvForward});
-const Registration<CustomCall> kConvActivation({"__cudnn$convBiasActivationForward",
-                                                "A convolution with a bias and an activation",
-                                                MakeConvForward});
-const Registration<CustomCall> kConvBackwardInput({"__cudnn$convBackwardInput",
-                                                   "The gradient of a convolution's input",
-                                                   MakeConvBackwardInput});
-const Registration<CustomCall> kConvBackwardFilter({"__cudnn$convBackwardFilter",
-                                                    "The gradient of a convolution's kernel",
-                                                    MakeConvBackwardFilter});
+const CustomCalls kCudnnCalls = {
+    {"__cudnn$convForward", "A convolution", MakeConvForward},
+    {"__cudnn$convBiasActivationForward", "A convolution with a bias and an activation",
+     MakeConvForward},
+    {"__cudnn$convBackwardInput", "The gradient of a convolution's input", MakeConvBackwardInput},
+    {"__cudnn$convBackwardFilter", "The gradient of a convolution's kernel",
+     MakeConvBackwardFilter},
+};
 
 }  // namespace
 }  // namespace xlatool::eval

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "eval/kernels/solvers.h"
 #include "eval/tensor/copy.h"
@@ -42,18 +43,65 @@ void Reflect(const T* v, T scale, T* column, int64_t count) {
   SubtractMultiple(column + 1, scale * overlap, v + 1, count - 1);
 }
 
+template <class T>
+long double SquaredLength(const T* column, int64_t count) {
+  long double sum = 0;
+  for (int64_t i = 0; i < count; ++i) sum += std::norm(std::complex<long double>(column[i]));
+  return sum;
+}
+
+// Of the columns from `step` on, which are the rows of `a`, by what is left of them.
+template <class T>
+void BringLongestForward(MatrixAt<T> a, int64_t step, int32_t* order) {
+  const auto length = [&](int64_t column) {
+    return SquaredLength(a[column] + step, a.columns - step);
+  };
+  const int64_t longest = std::ranges::max(Sequence(step, a.rows), {}, length);
+  if (longest == step) return;
+  std::swap_ranges(a[step], a[step] + a.columns, a[longest]);
+  std::swap(order[step], order[longest]);
+}
+
 // Turns the column into its length and the vector that reflects it there. Returns the scale.
 template <class T>
 T MakeReflection(T* column, int64_t count) {
-  long double tail = 0;
-  for (int64_t i = 1; i < count; ++i) tail += std::norm(std::complex<long double>(column[i]));
+  const long double tail = SquaredLength(column + 1, count - 1);
   const T head = column[0];
   if (tail == 0 && std::imag(head) == 0) return T();
-  const long double length = std::sqrt(tail + std::norm(std::complex<long double>(head)));
+  const long double length = std::sqrt(tail + SquaredLength(column, 1));
   using Real = decltype(std::real(head));
   column[0] = -std::copysign(static_cast<Real>(length), std::real(head));
   for (int64_t i = 1; i < count; ++i) column[i] /= head - column[0];
   return (column[0] - head) / column[0];
+}
+
+// Elimination with row swaps. A swap fills a second diagonal above, which takes the place of the
+// one below.
+template <class T>
+int32_t EliminateBands(T* below, T* diagonal, T* above, MatrixAt<T> x) {
+  for (int64_t row = 0; row < x.rows; ++row) {
+    const int64_t next = row + 1;
+    T second = T();
+    if (next < x.rows && std::abs(below[next]) > std::abs(diagonal[row])) {
+      std::swap(diagonal[row], below[next]);
+      std::swap(above[row], diagonal[next]);
+      std::swap(second, above[next]);
+      std::swap_ranges(x[row], x[next], x[next]);
+    }
+    if (diagonal[row] == T()) return static_cast<int32_t>(next);
+    if (next == x.rows) break;
+    const T factor = below[next] / diagonal[row];
+    diagonal[next] -= factor * above[row];
+    above[next] -= factor * second;
+    below[next] = second;
+    SubtractMultiple(x[next], factor, x[row], x.columns);
+  }
+  for (int64_t row = x.rows - 1; row >= 0; --row) {
+    if (row + 1 < x.rows) SubtractMultiple(x[row], above[row], x[row + 1], x.columns);
+    if (row + 2 < x.rows) SubtractMultiple(x[row], below[row + 1], x[row + 2], x.columns);
+    for (int64_t column = 0; column < x.columns; ++column) x[row][column] /= diagonal[row];
+  }
+  return 0;
 }
 
 Index WithSteps(const Tensor& matrices) {
@@ -77,19 +125,27 @@ Tensors FactorLu(const Tensor& matrices) {
 
 // Both work on the transposes, whose rows are the columns.
 
-Tensors FactorQr(const Tensor& matrices) {
+Tensors FactorQr(const Tensor& matrices, Pivoting pivoting) {
   const Tensor scales = Uninitialized(*matrices.type, WithSteps(matrices));
   const Tensor transposes = Copied(MatricesTransposed(matrices));
+  const Tensor orders =
+      Uninitialized(Types().s32, Chained({BatchOf(matrices), {matrices.dims.back()}}));
   WithInexactType(*matrices.type, [&]<class T>(T) {
-    for (int64_t i = 0; i < scales.count(); ++i) {
-      const auto [number, step] = std::div(i, scales.dims.back());
+    for (int64_t number = 0; number < Product(BatchOf(matrices)); ++number) {
       const MatrixAt<T> a(transposes, number);
-      const T scale = scales.As<T>()[i] = MakeReflection(a[step] + step, a.columns - step);
-      for (int64_t later = step + 1; later < a.rows; ++later)
-        Reflect(a[step] + step, Conjugate(scale), a[later] + step, a.columns - step);
+      int32_t* const order = orders.As<int32_t>() + number * a.rows;
+      std::iota(order, order + a.rows, 1);
+      for (int64_t step = 0; step < scales.dims.back(); ++step) {
+        if (pivoting == Pivoting::kColumns) BringLongestForward(a, step, order);
+        const T scale = MakeReflection(a[step] + step, a.columns - step);
+        scales.As<T>()[number * scales.dims.back() + step] = scale;
+        for (int64_t later = step + 1; later < a.rows; ++later)
+          Reflect(a[step] + step, Conjugate(scale), a[later] + step, a.columns - step);
+      }
     }
   });
-  return {MatricesTransposed(transposes), scales};
+  if (pivoting == Pivoting::kNone) return {MatricesTransposed(transposes), scales};
+  return {MatricesTransposed(transposes), orders, scales};
 }
 
 Tensor MultiplyReflections(const Tensor& vectors, const Tensor& scales) {
@@ -112,6 +168,25 @@ Tensor MultiplyReflections(const Tensor& vectors, const Tensor& scales) {
     }
   });
   return MatricesTransposed(product);
+}
+
+Tensors SolveTridiagonal(std::span<const Tensor> diagonals, const Tensor& sides) {
+  const Tensor solutions = Copied(sides), zeros = Uninitialized(Types().s32, BatchOf(sides));
+  Tensors bands;
+  for (const Tensor& diagonal : diagonals) {
+    Require(diagonal.type == sides.type &&
+                diagonal.dims == Index(sides.dims.begin(), sides.dims.end() - 1),
+            "the diagonals and the right sides do not fit");
+    bands.push_back(Copied(diagonal));
+  }
+  WithInexactType(*sides.type, [&]<class T>(T) {
+    for (int64_t number = 0; number < zeros.count(); ++number) {
+      const MatrixAt<T> x(solutions, number);
+      const auto band = [&](size_t i) { return bands[i].As<T>() + number * x.rows; };
+      zeros.As<int32_t>()[number] = EliminateBands(band(0), band(1), band(2), x);
+    }
+  });
+  return {bands[0], bands[1], bands[2], solutions, zeros};
 }
 
 }  // namespace xlatool::eval

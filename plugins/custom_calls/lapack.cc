@@ -2,13 +2,13 @@
 // failure in a last result.
 #include <algorithm>
 
-#include "core/registry.h"
 #include "core/scanner.h"
 #include "eval/eigen/spectral.h"
 #include "eval/kernels/custom_call.h"
 #include "eval/kernels/solvers.h"
 #include "eval/lanes/map.h"
 #include "eval/tensor/copy.h"
+#include "eval/tensor/literals.h"
 #include "eval/tensor/views.h"
 #include "factors.h"
 
@@ -29,14 +29,17 @@ char LetterOption(const Setup& setup, std::string_view name, std::string_view al
 
 bool IsLower(const Setup& setup) { return LetterOption(setup, "uplo", "LU") == 'L'; }
 
+void Give(Tensors results, Call& call) {
+  Require(results.size() == call.results.size(), "it has other results than LAPACK gives");
+  std::ranges::move(results, call.results.begin());
+}
+
 // For a routine that takes one batch of matrices.
 template <class Routine>
 Kernel OnMatrices(Routine routine) {
   return [routine](Call& call) {
     call.RequireCounts(1, 0);
-    Tensors results = routine(call.operands[0]);
-    Require(results.size() == call.results.size(), "it has other results than LAPACK gives");
-    std::ranges::move(results, call.results.begin());
+    Give(routine(call.operands[0]), call);
   };
 }
 
@@ -49,7 +52,27 @@ Kernel MakePotrf(const Setup& setup) {
 
 Kernel MakeGetrf(const Setup& /*setup*/) { return OnMatrices(FactorLu); }
 
-Kernel MakeGeqrf(const Setup& /*setup*/) { return OnMatrices(FactorQr); }
+Kernel MakeGeqrf(const Setup& /*setup*/) {
+  return OnMatrices([](const Tensor& matrices) { return FactorQr(matrices, Pivoting::kNone); });
+}
+
+// The second operand can pin columns to the front, which JAX does not do.
+Kernel MakeGeqp3(const Setup& /*setup*/) {
+  return [](Call& call) {
+    call.RequireCounts(2, 0);
+    const Index pins = IntegersOf(call.operands[1]);
+    if (pins != Index(pins.size())) Fail(Unsupported("pinned columns are not supported"));
+    Give(FactorQr(call.operands[0], Pivoting::kColumns), call);
+  };
+}
+
+Kernel MakeGtsv(const Setup& /*setup*/) {
+  constexpr size_t kDiagonals = 3;
+  return [](Call& call) {
+    call.RequireCounts(kDiagonals + 1, 0);
+    Give(SolveTridiagonal(call.operands.first(kDiagonals), call.operands[kDiagonals]), call);
+  };
+}
 
 Kernel MakeOrgqr(const Setup& /*setup*/) {
   return [](Call& call) {
@@ -99,6 +122,27 @@ Kernel MakeSyevd(const Setup& setup) {
   });
 }
 
+// A real matrix's values come as their real and imaginary parts. The left vectors are not computed.
+Kernel MakeGeev(const Setup& setup) {
+  LetterOption(setup, "compute_left", "N");
+  return OnMatrices([](const Tensor& given) -> Tensors {
+    const Index batch = BatchOf(given);
+    const int64_t size = given.dims.back();
+    Require(given.dims[batch.size()] == size, "it takes square matrices");
+    const Tensor matrices = Dense(Converted(given, Types().c128));
+    const Tensor vectors = Zeroed(Types().c128, given.dims);
+    const Tensor values = Zeroed(Types().c128, Chained({batch, {size}}));
+    const Tensor failures = Zeroed(Types().s32, batch);
+    for (int64_t number = 0; size > 0 && number < failures.count(); ++number) {
+      failures.As<int32_t>()[number] =
+          !GeneralEigen(size, MatrixData(matrices, number), values.As<Complex>() + number * size,
+                        MatrixData(vectors, number));
+    }
+    if (given.type->is_complex()) return {values, {}, vectors, failures};
+    return {values, Apply({Op::kImag}, {values}, &Types().f64), {}, vectors, failures};
+  });
+}
+
 // The first result is the operand's memory, which LAPACK leaves undefined.
 Kernel MakeGesdd(const Setup& setup) {
   return OnMatrices([mode = LetterOption(setup, "mode", "ASN")](const Tensor& given) -> Tensors {
@@ -121,19 +165,19 @@ Kernel MakeGesdd(const Setup& setup) {
   });
 }
 
-const Registration<CustomCall> kLapackCalls[] = {
-    Registration<CustomCall>({"lapack_?geqrf_ffi", "QR factorization", MakeGeqrf}),
-    Registration<CustomCall>({"lapack_?ges[dv]d_ffi", "Singular value decomposition", MakeGesdd}),
-    Registration<CustomCall>({"lapack_?getrf_ffi", "LU factorization", MakeGetrf}),
-    Registration<CustomCall>(
-        {"lapack_?heevd_ffi", "Eigenvectors of a Hermitian matrix", MakeSyevd}),
-    Registration<CustomCall>({"lapack_?orgqr_ffi", "The Q of a real QR factorization", MakeOrgqr}),
-    Registration<CustomCall>({"lapack_?potrf_ffi", "Cholesky factorization", MakePotrf}),
-    Registration<CustomCall>(
-        {"lapack_?syevd_ffi", "Eigenvectors of a symmetric matrix", MakeSyevd}),
-    Registration<CustomCall>({"lapack_?trsm_ffi", "Triangular systems", MakeTrsm}),
-    Registration<CustomCall>(
-        {"lapack_?ungqr_ffi", "The Q of a complex QR factorization", MakeOrgqr}),
+const CustomCalls kLapackCalls = {
+    {"lapack_?geev_ffi", "Eigenvalues and right eigenvectors", MakeGeev},
+    {"lapack_?geqp3_ffi", "QR factorization with pivoting", MakeGeqp3},
+    {"lapack_?geqrf_ffi", "QR factorization", MakeGeqrf},
+    {"lapack_?ges[dv]d_ffi", "Singular value decomposition", MakeGesdd},
+    {"lapack_?getrf_ffi", "LU factorization", MakeGetrf},
+    {"lapack_?gtsv_ffi", "Tridiagonal systems", MakeGtsv},
+    {"lapack_?heevd_ffi", "Eigenvectors of a Hermitian matrix", MakeSyevd},
+    {"lapack_?orgqr_ffi", "The Q of a real QR factorization", MakeOrgqr},
+    {"lapack_?potrf_ffi", "Cholesky factorization", MakePotrf},
+    {"lapack_?syevd_ffi", "Eigenvectors of a symmetric matrix", MakeSyevd},
+    {"lapack_?trsm_ffi", "Triangular systems", MakeTrsm},
+    {"lapack_?ungqr_ffi", "The Q of a complex QR factorization", MakeOrgqr},
 };
 
 }  // namespace

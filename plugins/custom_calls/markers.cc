@@ -1,5 +1,4 @@
 // Custom calls that tell the compiler something, and small ones that it makes itself.
-#include "core/registry.h"
 #include "eval/kernels/custom_call.h"
 #include "eval/kernels/sort.h"
 #include "eval/tensor/copy.h"
@@ -9,20 +8,19 @@
 namespace xlatool::eval {
 namespace {
 
-struct Marker : Registration<CustomCall> {
-  Marker(std::string_view name, std::string_view summary)
-      : Registration({name, summary, nullptr, CustomCall::Role::kMarks}) {}
-};
+constexpr CustomCall Marker(std::string_view name, std::string_view summary) {
+  return {name, summary, nullptr, CustomCall::Role::kMarks};
+}
 
-const Marker kMarkers[] = {
-    {"Sharding", "A sharding constraint"},
-    {"xla.sdy.FuncResultSharding", "The sharding of a result"},
-    {"xla.sdy.PropagationBarrier", "Keeps shardings from spreading"},
-    {"xla.sdy.ShardingGroup", "Gives values one sharding"},
-    {"annotate_device_placement", "Chooses a memory kind"},
-    {"LayoutConstraint", "Chooses a layout"},
-    {"MoveToDevice", "Moves an array from the host's memory"},
-    {"MoveToHost", "Moves an array to the host's memory"},
+const CustomCalls kMarkers = {
+    Marker("Sharding", "A sharding constraint"),
+    Marker("xla.sdy.FuncResultSharding", "The sharding of a result"),
+    Marker("xla.sdy.PropagationBarrier", "Keeps shardings from spreading"),
+    Marker("xla.sdy.ShardingGroup", "Gives values one sharding"),
+    Marker("annotate_device_placement", "Chooses a memory kind"),
+    Marker("LayoutConstraint", "Chooses a layout"),
+    Marker("MoveToDevice", "Moves an array from the host's memory"),
+    Marker("MoveToHost", "Moves an array to the host's memory"),
 };
 
 Kernel MakeAllocateBuffer(const Setup& /*setup*/) {
@@ -58,17 +56,15 @@ Kernel MakeSliceToDynamic(const Setup& setup) {
   };
 }
 
-const Registration<CustomCall> kAllocateBuffer({"AllocateBuffer",
-                                                "Memory without values, which is zeros here",
-                                                MakeAllocateBuffer});
-const Registration<CustomCall> kTopK({"TopK", "The largest values and their indices",
-                                      MakeTopKCall});
-const Registration<CustomCall> kGpuTopK({"__gpu$TopK", "The same on a GPU", MakeTopKCall});
-const Registration<CustomCall> kPadToStatic({"PadToStatic",
-                                             "Fills a dynamic array up to its bounds",
-                                             MakePadToStatic, CustomCall::Role::kMoves});
-const Registration<CustomCall> kSliceToDynamic({"SliceToDynamic", "Cuts an array to dynamic sizes",
-                                                MakeSliceToDynamic, CustomCall::Role::kMoves});
+const CustomCalls kSmallCalls = {
+    {"AllocateBuffer", "Memory without values, which is zeros here", MakeAllocateBuffer},
+    {"TopK", "The largest values and their indices", MakeTopKCall},
+    {"__gpu$TopK", "The same on a GPU", MakeTopKCall},
+    {"PadToStatic", "Fills a dynamic array up to its bounds", MakePadToStatic,
+     CustomCall::Role::kMoves},
+    {"SliceToDynamic", "Cuts an array to dynamic sizes", MakeSliceToDynamic,
+     CustomCall::Role::kMoves},
+};
 
 }  // namespace
 }  // namespace xlatool::eval

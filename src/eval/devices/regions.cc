@@ -1,5 +1,4 @@
 // The custom calls around a region that each device runs on its own shards, as `shard_map` makes.
-#include "core/registry.h"
 #include "eval/devices/groups.h"
 #include "eval/devices/tiling.h"
 #include "eval/kernels/custom_call.h"
@@ -91,18 +90,14 @@ Kernel MakeShardToFull(const Setup& setup) {
 
 using Role = CustomCall::Role;
 
-const Registration<CustomCall> kGlobalToLocal({"xla.sdy.GlobalToLocalShape",
-                                               "Enters a manual region of Shardy",
-                                               MakeGlobalToLocal, Role::kSplits});
-const Registration<CustomCall> kLocalToGlobal({"xla.sdy.LocalToGlobalShape",
-                                               "Leaves a manual region of Shardy",
-                                               MakeLocalToGlobal, Role::kJoins});
-const Registration<CustomCall> kFullToShard({"SPMDFullToShardShape",
-                                             "Enters a manual region of GSPMD", MakeFullToShard,
-                                             Role::kSplits});
-const Registration<CustomCall> kShardToFull({"SPMDShardToFullShape",
-                                             "Leaves a manual region of GSPMD", MakeShardToFull,
-                                             Role::kJoins});
+const CustomCalls kRegionCalls = {
+    {"xla.sdy.GlobalToLocalShape", "Enters a manual region of Shardy", MakeGlobalToLocal,
+     Role::kSplits},
+    {"xla.sdy.LocalToGlobalShape", "Leaves a manual region of Shardy", MakeLocalToGlobal,
+     Role::kJoins},
+    {"SPMDFullToShardShape", "Enters a manual region of GSPMD", MakeFullToShard, Role::kSplits},
+    {"SPMDShardToFullShape", "Leaves a manual region of GSPMD", MakeShardToFull, Role::kJoins},
+};
 
 }  // namespace
 }  // namespace xlatool::eval

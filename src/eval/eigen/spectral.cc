@@ -2,6 +2,7 @@
 
 #include <Eigen/Eigenvalues>
 #include <Eigen/SVD>
+#include <algorithm>
 #include <unsupported/Eigen/FFT>
 #include <vector>
 
@@ -20,6 +21,22 @@ bool HermitianEigen(int64_t size, const Complex* matrix, double* values, Complex
   if (solver.info() != Eigen::Success) return false;
   Eigen::VectorXd::Map(values, size) = solver.eigenvalues();
   RowMajorMatrix::Map(vectors, size, size) = solver.eigenvectors();
+  return true;
+}
+
+bool GeneralEigen(int64_t size, const Complex* matrix, Complex* values, Complex* vectors) {
+  const Eigen::MatrixXcd given = RowMajorMatrix::Map(matrix, size, size);
+  if (!given.allFinite()) return false;
+  const Eigen::ComplexEigenSolver<Eigen::MatrixXcd> solver(given);
+  if (solver.info() != Eigen::Success) return false;
+  for (int64_t column = 0; column < size; ++column) {
+    const Complex* const vector = &solver.eigenvectors()(0, column);
+    const auto is_smaller = [](Complex a, Complex b) { return std::abs(a) < std::abs(b); };
+    const Complex largest = *std::max_element(vector, vector + size, is_smaller);
+    for (int64_t row = 0; row < size; ++row)
+      vectors[row * size + column] = vector[row] * std::conj(largest) / std::abs(largest);
+    values[column] = solver.eigenvalues()[column];
+  }
   return true;
 }
 

@@ -15,6 +15,9 @@ using Complex = std::complex<double>;
 // Reads the lower triangle. The values ascend, and the vectors are columns.
 bool HermitianEigen(int64_t size, const Complex* matrix, double* values, Complex* vectors);
 
+// In no particular order. Each vector has length 1, and its largest element is real.
+bool GeneralEigen(int64_t size, const Complex* matrix, Complex* values, Complex* vectors);
+
 // matrix = u * diag(values) * vh, where u has `u_columns` and vh has `vh_rows`: none, as many as
 // there are values, or all.
 bool SingularValues(int64_t rows, int64_t columns, const Complex* matrix, double* values,

@@ -4,6 +4,10 @@
 
 namespace xlatool::eval {
 
+CustomCalls::CustomCalls(std::initializer_list<CustomCall> calls) {
+  for (const CustomCall& call : calls) Registry<CustomCall>::Add(call);
+}
+
 const CustomCall* FindCustomCall(const Instruction& instruction) {
   if (instruction.op() != Op::kCustomCall) return nullptr;
   const std::string target(instruction.attributes.call_target());

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <initializer_list>
 #include <string_view>
 
 #include "eval/kernels/kernel.h"
@@ -24,6 +25,11 @@ struct CustomCall {
   std::string_view summary;
   Kernel (*make)(const Setup& setup) = nullptr;
   Role role = Role::kComputes;
+};
+
+// Registers each of them.
+struct CustomCalls {
+  CustomCalls(std::initializer_list<CustomCall> calls);
 };
 
 // Null if the instruction is no custom call, or none that is registered.
