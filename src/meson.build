@@ -205,6 +205,7 @@ folders = {
     'eval/plan/interpreter.cc',
     'eval/plan/plan.cc',
     'eval/plan/planner.cc',
+    'eval/plan/scalar_loop.cc',
   ),
   'src/eval/trace': files(
     'eval/trace/birth.cc',

@@ -130,26 +130,37 @@ void Executor::RunStep(const Step& step, Call& call) {
 }
 
 void Executor::RunLoop(const Step& step, Call& call) {
-  constexpr int64_t kIterationsPerGlance = 256;
-  Frame body(step.plans[kBody]), condition(step.plans[kCondition]);
   const std::span<Tensor> state = call.results;
-  std::ranges::move(call.operands, state.begin());
   Index& iterations = call.device.iterations;
-  for (iterations.push_back(0);; ++iterations.back()) {
+  iterations.push_back(0);
+  if (step.scalar_loop) {
+    step.scalar_loop->Run(call.operands, state,
+                          [&](int64_t number) { BeginIteration(step, number, call.device); });
+    if (!observer_ || !observer_->WantsSteps(state)) return iterations.pop_back();
+  }
+  Frame body(step.plans[kBody]), condition(step.plans[kCondition]);
+  std::ranges::move(call.operands, state.begin());
+  for (iterations.back() = 0;; ++iterations.back()) {
     Tensor goes_on;
     condition.ShareParameters(state);
     RunSteps(condition, call.device);
     condition.Take(condition.plan.results, {&goes_on, 1});
     if (*Common(goes_on).data == 0) break;
-    if (iterations.back() == step.max_iterations)
-      Fail(PastLimit("it has not ended after ", Count(step.max_iterations, "iteration"),
-                     "\n--max-iterations raises the limit"));
-    if (iterations.back() % kIterationsPerGlance == 0) ShowWork(call.device);
+    BeginIteration(step, iterations.back(), call.device);
     body.Put(state, body.plan.parameters);
     RunSteps(body, call.device);
     body.Take(body.plan.results, state);
   }
   iterations.pop_back();
+}
+
+void Executor::BeginIteration(const Step& loop, int64_t number, Device& device) const {
+  constexpr int64_t kIterationsPerGlance = 256;
+  if (number == loop.max_iterations)
+    Fail(PastLimit("it has not ended after ", Count(number, "iteration"),
+                   "\n--max-iterations raises the limit"));
+  device.iterations.back() = number;
+  if ((number + 1) % kIterationsPerGlance == 0) ShowWork(device);
 }
 
 // A pred takes the first branch if it is true. An index that is out of range takes the last.

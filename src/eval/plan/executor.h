@@ -26,6 +26,9 @@ class Observer {
 
   // Stands in for `step.Compute(call)`, for all steps but loops and branches.
   virtual void Compute(const Step& step, Call& call) = 0;
+
+  // Whether a loop of scalars that gave these has to run again, step by step.
+  virtual bool WantsSteps(std::span<const Tensor> /*results*/) { return true; }
 };
 
 // One tensor for those of all devices. If they are equal, it is an ordinary one.
@@ -48,6 +51,7 @@ class Executor {
   void RunSteps(Frame& frame, Device& device);
   void RunStep(const Step& step, Call& call);
   void RunLoop(const Step& step, Call& call);
+  void BeginIteration(const Step& loop, int64_t number, Device& device) const;
   void RunBranch(const Step& step, Call& call);
   bool RunsOnEach(const Step& step, const Call& call) const;
   void RunOnEach(const Step& step, Call& call);

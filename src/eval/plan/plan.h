@@ -7,6 +7,7 @@
 
 #include "eval/kernels/kernel.h"
 #include "eval/plan/graph.h"
+#include "eval/plan/scalar_loop.h"
 
 namespace xlatool::eval {
 
@@ -46,6 +47,7 @@ struct Step {
   // As the graphs of a Node. The parameters of each are all operands of the step.
   std::vector<Plan> plans;
   int64_t max_iterations = 0;
+  std::shared_ptr<const ScalarLoop> scalar_loop;  // Another way to run a loop, if it has one.
 
   // Calls the kernel, and gives the results their declared types.
   void Compute(Call& call) const;

@@ -177,10 +177,16 @@ class Planner::Lowering {
     step.results = Carried(loop, loop.results);
     step.max_iterations = planner_.options_.max_iterations;
     step.plans.resize(loop.graphs.size());
-    step.plans[kBody] =
-        Lowering(planner_, body).Lower(Carried(loop, body.parameters), Carried(loop, body.results));
+    const Slots body_state = Carried(loop, body.parameters),
+                next_state = Carried(loop, body.results);
+    const Slots condition_state = Carried(loop, condition.parameters);
+    step.plans[kBody] = Lowering(planner_, body).Lower(body_state, next_state);
     step.plans[kCondition] =
-        Lowering(planner_, condition).Lower(Carried(loop, condition.parameters), condition.results);
+        Lowering(planner_, condition).Lower(condition_state, condition.results);
+    ScalarLoop scalar;
+    if (planner_.AddToProgram(body, body_state, next_state, scalar.body) &&
+        planner_.AddToProgram(condition, condition_state, condition.results, scalar.condition))
+      step.scalar_loop = std::make_shared<ScalarLoop>(std::move(scalar));
   }
 
   void PlanBranch(const Node& branch, Step& step) {
@@ -241,10 +247,15 @@ Tensor Planner::ConstantAt(const Where& where) {
 }
 
 // False if the graph has anything but elementwise operations on single elements.
-bool Planner::AddToProgram(const Graph& graph, LaneProgram& program) {
+bool Planner::AddToProgram(const Graph& graph, const Slots& parameters, const Slots& results,
+                           LaneProgram& program) {
+  const auto is_single = [&](Slot slot) {
+    const Shape& shape = *graph.shapes[slot];
+    return shape.is_array() && !shape.is_dynamic() && Product(shape.dims) == 1;
+  };
+  if (!std::ranges::all_of(parameters, is_single)) return false;
   std::vector<LaneProgram::Value> values(graph.shapes.size());
-  for (const Slot slot : graph.parameters)
-    values[slot] = program.AddInput(*graph.shapes[slot]->type);
+  for (const Slot slot : parameters) values[slot] = program.AddInput(*graph.shapes[slot]->type);
   for (const Node& node : graph.nodes) {
     if (!node.is_live) continue;
     if (node.kind != Node::Kind::kInstruction || node.results.size() != 1) return false;
@@ -254,7 +265,7 @@ bool Planner::AddToProgram(const Graph& graph, LaneProgram& program) {
     LaneProgram::Value& result = values[node.results[0]];
     LaneProgram::Values operands;
     for (const Slot operand : node.operands) operands.push_back(values[operand]);
-    if (Product(shape.dims) != 1) return false;
+    if (!is_single(node.results[0])) return false;
     if (const std::optional<Elementwise> what = ElementwiseOf(site)) {
       result = program.Add(*what, operands, *shape.type);
     } else if (op == Op::kConstant) {
@@ -266,7 +277,7 @@ bool Planner::AddToProgram(const Graph& graph, LaneProgram& program) {
     }
   }
   std::vector<LaneProgram::Value> outputs;
-  for (const Slot result : graph.results) outputs.push_back(values[result]);
+  for (const Slot result : results) outputs.push_back(values[result]);
   program.SetOutputs(outputs);
   return true;
 }
@@ -280,7 +291,7 @@ Function Planner::FunctionOf(int32_t computation, const Where& caller) {
       Require(graph.shapes[slot]->rank() == 0, "its computation is not of scalars");
   }
   LaneProgram program;
-  if (!AddToProgram(graph, program)) {
+  if (!AddToProgram(graph, graph.parameters, graph.results, program)) {
     program = {};
     std::vector<const ElementType*> results;
     for (const Slot slot : graph.parameters) program.AddInput(*graph.shapes[slot]->type);

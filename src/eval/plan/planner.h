@@ -39,7 +39,8 @@ class Planner {
   Kernel KernelAt(const Where& where);
   Tensor ConstantAt(const Where& where);  // It is one array.
   Function FunctionOf(int32_t computation, const Where& caller);
-  bool AddToProgram(const Graph& graph, LaneProgram& program);
+  bool AddToProgram(const Graph& graph, const Slots& parameters, const Slots& results,
+                    LaneProgram& program);
   LaneProgram::Fallback SubroutineOf(const Graph& graph);
 
   const Module& module_;

@@ -90,6 +90,10 @@ class NanTracer : public Observer {
     });
   }
 
+  bool WantsSteps(std::span<const Tensor> results) override {
+    return std::ranges::any_of(results, [](const Tensor& result) { return HasNonFinite(result); });
+  }
+
   void Result(const Tensor& array, size_t leaf, std::optional<int64_t> /*device*/) override {
     if (!array.mark) return;
     const Labels& labels = static_cast<Labels&>(*array.mark);
