@@ -213,6 +213,7 @@ folders = {
     'eval/trace/chain_flow.cc',
     'eval/trace/flow.cc',
     'eval/trace/labels.cc',
+    'eval/trace/mixing.cc',
     'eval/trace/nan.cc',
     'eval/trace/values.cc',
   ),

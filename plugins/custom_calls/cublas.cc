@@ -27,14 +27,22 @@ Index DimsIn(const Json& list) {
   return dims;
 }
 
+constexpr char kGemmKey[] = "gemm_backend_config";
+
+DotDims DotDimsOf(const Setup& setup) {
+  const Json dims = GpuConfig(setup, kGemmKey)["dot_dimension_numbers"];
+  Require(!dims.is_null(), "its backend_config lacks dot_dimension_numbers");
+  return {DimsIn(dims["lhs_batch_dimensions"]), DimsIn(dims["lhs_contracting_dimensions"]),
+          DimsIn(dims["rhs_batch_dimensions"]), DimsIn(dims["rhs_contracting_dimensions"])};
+}
+
 class Gemm {
  public:
   Gemm(const Setup& setup, bool has_scales)
-      : config_(setup, "gemm_backend_config"), result_(setup.result()), has_scales_(has_scales) {
-    const Json& dims = config_["dot_dimension_numbers"];
-    Require(!dims.is_null(), "its backend_config lacks dot_dimension_numbers");
-    dims_ = {DimsIn(dims["lhs_batch_dimensions"]), DimsIn(dims["lhs_contracting_dimensions"]),
-             DimsIn(dims["rhs_batch_dimensions"]), DimsIn(dims["rhs_contracting_dimensions"])};
+      : config_(setup, kGemmKey),
+        result_(setup.result()),
+        dims_(DotDimsOf(setup)),
+        has_scales_(has_scales) {
     const std::string epilogue = config_.Text("epilogue", "");
     std::string_view name = epilogue;
     has_bias_ = ConsumePrefix(name, "BIAS_") || ConsumePrefix(name, "BIAS");
@@ -106,10 +114,15 @@ class Gemm {
 Kernel MakeGemm(const Setup& setup) { return Gemm(setup, false); }
 Kernel MakeScaledGemm(const Setup& setup) { return Gemm(setup, true); }
 
+constexpr CustomCall GemmCall(std::string_view name, std::string_view summary,
+                              Kernel (*make)(const Setup&)) {
+  return {.name = name, .summary = summary, .make = make, .dot = DotDimsOf};
+}
+
 const CustomCalls kCublasCalls = {
-    {"__cublas$gemm", "A product of matrices", MakeGemm},
-    {"__cublas$lt$matmul", "A product with a bias and an activation", MakeGemm},
-    {"__cublas$lt$matmul$f8", "The same for 8-bit floats with scales", MakeScaledGemm},
+    GemmCall("__cublas$gemm", "A product of matrices", MakeGemm),
+    GemmCall("__cublas$lt$matmul", "A product with a bias and an activation", MakeGemm),
+    GemmCall("__cublas$lt$matmul$f8", "The same for 8-bit floats with scales", MakeScaledGemm),
 };
 
 }  // namespace

@@ -58,8 +58,8 @@ Kernel MakeSliceToDynamic(const Setup& setup) {
 
 const CustomCalls kSmallCalls = {
     {"AllocateBuffer", "Memory without values, which is zeros here", MakeAllocateBuffer},
-    {"TopK", "The largest values and their indices", MakeTopKCall},
-    {"__gpu$TopK", "The same on a GPU", MakeTopKCall},
+    {"TopK", "The largest values and their indices", MakeTopKCall, CustomCall::Role::kComputes, 1},
+    {"__gpu$TopK", "The same on a GPU", MakeTopKCall, CustomCall::Role::kComputes, 1},
     {"PadToStatic", "Fills a dynamic array up to its bounds", MakePadToStatic,
      CustomCall::Role::kMoves},
     {"SliceToDynamic", "Cuts an array to dynamic sizes", MakeSliceToDynamic,

@@ -25,6 +25,12 @@ struct CustomCall {
   std::string_view summary;
   Kernel (*make)(const Setup& setup) = nullptr;
   Role role = Role::kComputes;
+
+  // These let a NaN be followed through it. Without them, any element may come from any other.
+  // Only that many last dimensions of the first operand are mixed, and the others are a batch.
+  size_t mixed_rank = SIZE_MAX;
+  // It starts with this product of its first two operands.
+  DotDims (*dot)(const Setup& setup) = nullptr;
 };
 
 // Registers each of them.

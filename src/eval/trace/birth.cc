@@ -10,6 +10,7 @@
 #include "eval/tensor/views.h"
 #include "eval/trace/causes.h"
 #include "eval/trace/chain_flow.h"
+#include "hlo/analysis/source.h"
 #include "literal/element_text.h"
 #include "literal/stats.h"
 
@@ -72,8 +73,8 @@ Birth ExplainChain(const Module& module, const Step& step, std::span<const Trace
       birth.infinity =
           std::min(birth.infinity, FirstInfinity(UniformLabels(*follower.LabelsOf(operand), {})));
   }
-  birth.cause =
-      ElementwiseCause(operation.op, numbers, program.type(operation.result), birth.is_nan);
+  birth.cause = ElementwiseCause(operation.op, OpNameOf(site.instruction), numbers,
+                                 program.type(operation.result), birth.is_nan);
   return birth;
 }
 

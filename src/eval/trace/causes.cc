@@ -65,20 +65,27 @@ bool HasNanProduct(const Tensors& factors) {
              .nans.count > 0;
 }
 
+constexpr char kNotDefinite[] = "the matrix is not positive definite";
+
+// JAX reports several failures by selecting a NaN. The name of the operation tells which.
+const char* CauseOfPickedNan(std::string_view op_name) {
+  const std::string_view primitive = op_name.substr(op_name.rfind('/') + 1);
+  if (primitive == "cholesky") return kNotDefinite;
+  if (primitive == "gather") return "an index is out of bounds, and JAX fills in NaN";
+  return "it picks a NaN constant";
+}
+
 constexpr char kFromBits[] = "these are the bits of another type";
 constexpr char kFromConstant[] = "it computes with a NaN constant";
 
 }  // namespace
 
-std::string ElementwiseCause(Op op, std::span<const double> operands, const ElementType& type,
-                             bool is_nan) {
+std::string ElementwiseCause(Op op, std::string_view op_name, std::span<const double> operands,
+                             const ElementType& type, bool is_nan) {
   if (op == Op::kBitcastConvert) return kFromBits;
   const auto is_nan_constant = [](double value) { return std::isnan(value); };
-  if (is_nan && std::ranges::any_of(operands, is_nan_constant)) {
-    return op == Op::kSelect ? "it picks a NaN constant, which is how JAX marks an index out of "
-                               "bounds, an argument outside a domain or a failed factorization"
-                             : kFromConstant;
-  }
+  if (is_nan && std::ranges::any_of(operands, is_nan_constant))
+    return op == Op::kSelect ? CauseOfPickedNan(op_name) : kFromConstant;
   if (type.is_complex())
     return is_nan ? "a complex number with a part that is infinite, or 0/0"
                   : "a complex overflow, or a division by 0";
@@ -110,7 +117,7 @@ std::string ArrayCause(const Site& site, const Tensors& parts, const ElementType
                                   : "inf - inf in a sum of products";
     return "inf - inf or 0 * inf among the values that it combines";
   }
-  if (op == Op::kCholesky) return "the matrix is not positive definite";
+  if (op == Op::kCholesky) return kNotDefinite;
   if (op == Op::kTriangularSolve || Contains(target, "trsm"))
     return "the matrix is singular, or nearly so";
   const bool only_sums = is_exact || op == Op::kConvolution || op == Op::kReduceWindow;

@@ -11,8 +11,8 @@
 namespace xlatool::eval {
 
 // `type` is the result's.
-std::string ElementwiseCause(Op op, std::span<const double> operands, const ElementType& type,
-                             bool is_nan);
+std::string ElementwiseCause(Op op, std::string_view op_name, std::span<const double> operands,
+                             const ElementType& type, bool is_nan);
 
 // `parts` are what the element is computed from.
 std::string ArrayCause(const Site& site, const Tensors& parts, const ElementType& type,

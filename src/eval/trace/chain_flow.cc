@@ -115,10 +115,28 @@ void BlockFollower::Follow(const LaneProgram::Operation& operation, int64_t posi
     SelectKernel(Lane::kS64)(
         {out, {runner_.LanesOf(in[0]), labels_[in[1]], labels_[in[2]]}, count, &operation.options});
     Settle(lane, lanes, out, out, position, count, out);
+  } else if (operation.op == Op::kMaximum || operation.op == Op::kMinimum) {
+    Label second[kFlowLanes];
+    KeepUnlessBeaten(operation, 0, count, out);
+    KeepUnlessBeaten(operation, 1, count, second);
+    Settle(lane, lanes, out, second, position, count, out);
   } else {
     Settle(lane, lanes, labels_[in.front()], labels_[in.back()], position, count, out);
   }
   labels_[operation.result] = out;
+}
+
+// The labels of one operand of `maximum` or `minimum`, where the other is not taken instead.
+void BlockFollower::KeepUnlessBeaten(const LaneProgram::Operation& operation, size_t operand,
+                                     int64_t count, Label* out) const {
+  const Value own = operation.operands[operand], other = operation.operands[1 - operand];
+  const auto [less, more] =
+      operation.op == Op::kMaximum ? std::pair(own, other) : std::pair(other, own);
+  uint32_t is_beaten[kFlowLanes];
+  CompareKernel(Direction::kLt, false, LaneOf(program_.type(own)))(
+      {is_beaten, {LanesOf(less), LanesOf(more)}, count, &operation.options});
+  SelectKernel(Lane::kS64)(
+      {out, {is_beaten, none_.data(), labels_[own]}, count, &operation.options});
 }
 
 LabelSummary FollowChain(const LaneProgram& program, std::span<const Traced> operands,

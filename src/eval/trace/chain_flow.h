@@ -36,6 +36,8 @@ class BlockFollower {
     return &registers_[program_.register_of(value) * runner_.capacity()];
   }
   void Follow(const LaneProgram::Operation& operation, int64_t position, int64_t count);
+  void KeepUnlessBeaten(const LaneProgram::Operation& operation, size_t operand, int64_t count,
+                        Label* out) const;
 
   const LaneProgram& program_;
   int64_t total_, position_;

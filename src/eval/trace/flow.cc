@@ -2,25 +2,23 @@
 
 #include <algorithm>
 
-#include "eval/kernels/convolution.h"
 #include "eval/kernels/custom_call.h"
-#include "eval/kernels/reduce.h"
 #include "eval/lanes/map.h"
 #include "eval/plan/dispatch.h"
-#include "eval/tensor/copy.h"
-#include "eval/tensor/views.h"
+#include "eval/tensor/literals.h"
+#include "eval/trace/mixing.h"
 
 namespace xlatool::eval {
 namespace {
 
-enum class Rule : uint8_t { kMove, kCombine, kSort, kDot, kConvolution, kWhole };
+enum class Rule : uint8_t { kMove, kCombine, kSort, kDot, kConvolution, kBatches };
 
 Rule RuleOf(const Site& site) {
   const Instruction& instruction = site.instruction;
   switch (instruction.op()) {
     case Op::kBitcast:
       return site.operand_shape(0).type == instruction.shape->shape.type ? Rule::kMove
-                                                                         : Rule::kWhole;
+                                                                         : Rule::kBatches;
     case Op::kBroadcast:
     case Op::kConcatenate:
     case Op::kDynamicReshape:
@@ -42,16 +40,13 @@ Rule RuleOf(const Site& site) {
     case Op::kSelectAndScatter: return Rule::kCombine;
     case Op::kSort: return Rule::kSort;
     case Op::kDot: return Rule::kDot;
-    case Op::kConvolution: {
-      const ConvolutionDims dims = instruction.attributes.convolution();
-      return dims.feature_groups * dims.batch_groups > 1 ? Rule::kWhole : Rule::kConvolution;
-    }
-    case Op::kRecv: return Rule::kWhole;
+    case Op::kConvolution: return Rule::kConvolution;
+    case Op::kRecv: return Rule::kBatches;
     default:
       const CustomCall* call = FindCustomCall(instruction);
       const bool moves = call ? call->role != CustomCall::Role::kComputes
                               : instruction.opcode->Is(Opcode::kCollective);
-      return moves ? Rule::kMove : Rule::kWhole;
+      return moves ? Rule::kMove : Rule::kBatches;
   }
 }
 
@@ -78,54 +73,61 @@ bool Steers(Op op, Rule rule, std::span<const Traced> operands, size_t i) {
          (op == Op::kSelectAndScatter && i == 0);
 }
 
-Tensor LeastAlong(const Tensor& labels, const Index& dims) {
-  if (labels.is_uniform() && labels.count() > 0)
-    return UniformLabels(*labels.As<Label>(), Picked(labels.dims, OtherDims(labels.rank(), dims)));
-  return ReduceFreely(Op::kMinimum, labels, UniformLabels(kNoLabel, {}), dims);
-}
-
-// An element comes from a row of one factor and a column of the other.
-Tensor DotLabels(const DotDims& dot, const Tensor& lhs, const Tensor& rhs, const Index& dims) {
-  const auto batch = std::ssize(dot.lhs_batch);
-  const auto spread = [&](const Tensor& labels, const Index& batch_dims, const Index& contracting,
-                          int64_t first_free) {
-    const Index free = OtherDims(labels.rank(), Chained({batch_dims, contracting}));
-    const Index places =
-        Chained({Sequence(0, batch), Sequence(first_free, first_free + std::ssize(free))});
-    const Tensor least = LeastAlong(Transposed(labels, Chained({batch_dims, free, contracting})),
-                                    Sequence(std::ssize(places), labels.rank()));
-    return Broadcast(Resized(least, Picked(dims, places)), dims, places);
-  };
-  const int64_t first_column = lhs.rank() - std::ssize(dot.lhs_contracting);
-  return Apply(Op::kMinimum, {spread(lhs, dot.lhs_batch, dot.lhs_contracting, batch),
-                              spread(rhs, dot.rhs_batch, dot.rhs_contracting, first_column)});
-}
-
-// An element comes from all features under one place of the window, and from one filter.
-Tensor ConvolutionLabels(Attributes attributes, const Tensor& input, const Tensor& kernel) {
-  const ConvolutionDims dims = attributes.convolution();
-  const int64_t last = input.rank() - 1;
-  Window window = attributes.window();
-  window.insert(window.begin(), {.size = 1, .stride = 1, .base_dilation = 1, .window_dilation = 1});
-  const Tensor pixels = LeastAlong(Transposed(input, FeaturesLast(dims.input)), {last});
-  const Tensor places = ReduceWindow(BinaryProgram(Op::kMinimum, Types().s64), {pixels},
-                                     {UniformLabels(kNoLabel, {})}, window)[0];
-  const Tensor filters = LeastAlong(kernel, OtherDims(kernel.rank(), {dims.kernel.output_feature}));
-  const Index sizes = Chained({places.dims, filters.dims});
-  return Placed(Apply(Op::kMinimum, {Broadcast(places, sizes, Sequence(0, last)),
-                                     Broadcast(filters, sizes, {last})}),
-                FeaturesLast(dims.output));
-}
-
-// Any element may come from any other.
-Label WholeLabel(std::span<const Traced> operands) {
-  Label least = kNoLabel, greatest = 0;
-  for (const Traced& operand : operands) {
-    if (!operand.is_marked()) continue;
-    least = std::min(least, LeastLabel(operand.labels.tensor));
-    greatest = std::max(greatest, operand.labels.greatest);
+// It takes the labels of an operand that is updated in place, so that they can be too.
+Tensors LabelOperands(Op op, Rule rule, std::span<Traced> operands) {
+  Tensors labels;
+  for (size_t i = 0; i < operands.size(); ++i) {
+    Tensor& own = operands[i].labels.tensor;
+    labels.push_back(Steers(op, rule, operands, i) ? operands[i].values : own);
+    if (!operands[i].values.data) own = {};
   }
-  return least < greatest ? least | kApproximateBit : least;
+  return labels;
+}
+
+// Under `maximum`, -inf matters only where there is nothing else, and under `minimum` so does +inf.
+// This bit puts such labels after all others.
+constexpr Label kLosingBit = Label{1} << 62;
+
+Tensor WithLosersLast(Op op, const Tensor& values, const Tensor& labels) {
+  const Direction losing = op == Op::kMaximum ? Direction::kLt : Direction::kGt;
+  const Tensor loses =
+      Apply({Op::kCompare, losing}, {values, Scalar(*values.type, 0)}, &Types().pred);
+  return Apply(Op::kSelect,
+               {loses, Apply(Op::kOr, {labels, UniformLabels(kLosingBit, {})}), labels});
+}
+
+Tensor WithoutLosingBit(const Tensor& labels) {
+  const Tensor is_none =
+      Apply({Op::kCompare}, {labels, UniformLabels(kNoLabel, {})}, &Types().pred);
+  return Apply(Op::kSelect,
+               {is_none, labels, Apply(Op::kAnd, {labels, UniformLabels(~kLosingBit, {})})});
+}
+
+// How many of the first operand's last dimensions are mixed. The others are a batch.
+size_t MixedRank(const Instruction& instruction) {
+  switch (instruction.op()) {
+    case Op::kMap: return 0;
+    case Op::kTopk: return 1;
+    case Op::kCholesky:
+    case Op::kTriangularSolve: return 2;
+    case Op::kFft: return instruction.attributes.fft().lengths.size();
+    default:
+      const CustomCall* call = FindCustomCall(instruction);
+      return call ? call->mixed_rank : SIZE_MAX;
+  }
+}
+
+Tensor LabelsOfBatches(const Setup& setup, std::span<const Traced> operands, const Index& dims) {
+  const Instruction& instruction = setup.site.instruction;
+  const CustomCall* call = FindCustomCall(instruction);
+  if (call && call->dot && dims == setup.result().dims) {
+    const Tensor product =
+        DotLabels(call->dot(setup), operands[0].labels.tensor, operands[1].labels.tensor, dims);
+    return Apply(Op::kMinimum, {product, BatchLabels(operands.subspan(2), dims, false, dims)});
+  }
+  Index batch = operands[0].values.dims;
+  batch.resize(batch.size() - std::min(batch.size(), MixedRank(instruction)));
+  return BatchLabels(operands, batch, instruction.op() == Op::kFft, dims);
 }
 
 Tensors ResultsOfKernel(const Kernel& kernel, Tensors operands, size_t count, Device& device) {
@@ -161,6 +163,24 @@ const Kernel& Flow::LabelKernel(const Step& step) {
   return kernel = KernelOf(setup);
 }
 
+Tensors Flow::Combined(const Step& step, std::span<Traced> operands, const Call& call) {
+  const Setup setup = planner_.SetupOf(step.where);
+  const Positions& callees = setup.site.instruction.callees;
+  const Op combiner =
+      setup.function(callees.size() - 1)->AsCommutativeOperation().value_or(Op::kUnknown);
+  const bool has_losers = combiner == Op::kMaximum || combiner == Op::kMinimum;
+  const Op op = setup.site.instruction.op();
+  Tensors labels = LabelOperands(op, Rule::kCombine, operands);
+  for (size_t i = 0; has_losers && i < operands.size(); ++i) {
+    const bool has_infinity = KindOf(operands[i].labels.greatest) >= LabelKind::kInfinity;
+    if (has_infinity && operands[i].values.data && !Steers(op, Rule::kCombine, operands, i))
+      labels[i] = WithLosersLast(combiner, operands[i].values, labels[i]);
+  }
+  labels = ResultsOfKernel(LabelKernel(step), std::move(labels), call.results.size(), call.device);
+  if (has_losers) std::ranges::transform(labels, labels.begin(), WithoutLosingBit);
+  return labels;
+}
+
 Tensors Flow::Inherited(const Step& step, std::span<Traced> operands, const Call& call) {
   const Site site = SiteOf(module_, step.where.place);
   const Op op = site.instruction.op();
@@ -169,14 +189,8 @@ Tensors Flow::Inherited(const Step& step, std::span<Traced> operands, const Call
   Tensors labels;
   switch (rule) {
     case Rule::kMove:
-    case Rule::kCombine:
-      for (size_t i = 0; i < operands.size(); ++i) {
-        Tensor& own = operands[i].labels.tensor;
-        labels.push_back(Steers(op, rule, operands, i) ? operands[i].values : own);
-        if (!operands[i].values.data) own = {};
-      }
-      return ResultsOfKernel(rule == Rule::kMove ? step.kernel : LabelKernel(step),
-                             std::move(labels), count, call.device);
+      return ResultsOfKernel(step.kernel, LabelOperands(op, rule, operands), count, call.device);
+    case Rule::kCombine: return Combined(step, operands, call);
     case Rule::kSort:
       for (const Traced& operand : operands) labels.push_back(operand.values);
       for (const Traced& operand : operands) labels.push_back(operand.labels.tensor);
@@ -188,10 +202,12 @@ Tensors Flow::Inherited(const Step& step, std::span<Traced> operands, const Call
     case Rule::kConvolution:
       return {ConvolutionLabels(site.instruction.attributes, operands[0].labels.tensor,
                                 operands[1].labels.tensor)};
-    case Rule::kWhole: break;
+    case Rule::kBatches: break;
   }
-  const Label label = WholeLabel(operands);
-  for (const Tensor& result : call.results) labels.push_back(UniformLabels(label, result.dims));
+  for (const Tensor& result : call.results)
+    labels.push_back(operands.empty()
+                         ? Tensor()
+                         : LabelsOfBatches(planner_.SetupOf(step.where), operands, result.dims));
   return labels;
 }
 

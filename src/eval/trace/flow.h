@@ -26,6 +26,7 @@ class Flow {
   Tensors Inherited(const Step& step, std::span<Traced> operands, const Call& call);
 
  private:
+  Tensors Combined(const Step& step, std::span<Traced> operands, const Call& call);
   const Kernel& LabelKernel(const Step& step);
 
   const Module& module_;
