@@ -193,8 +193,26 @@ const Sources::Lender& Sources::LenderOf(Place place) const {
   return lenders[place.instruction];
 }
 
+// Before 0.10, JAX gave a library's function the frames of the call that first traced it.
+bool Sources::HasCallersFrames(Place place, std::span<const Place> callers) const {
+  if (callers.empty() || module_->At(callers[0]).op() != Op::kCall) return false;
+  const auto [known, is_new] = calling_lines_.try_emplace(place.computation);
+  for (const Place call : is_new ? callers_[place.computation] : std::vector<Place>()) {
+    if (const Blame blame = OwnBlame(module_->At(call)); blame.is_chosen)
+      known->second.insert({blame.line.file, blame.line.line});
+  }
+  const Blame own = OwnBlame(module_->At(place));
+  return own.is_chosen && known->second.contains({own.line.file, own.line.line}) &&
+         OwnBlame(module_->At(callers[0])).is_chosen;
+}
+
 Blame Sources::Of(Place place, std::span<const Place> callers) const {
   Blame best = OwnBlame(module_->At(place));
+  if (HasCallersFrames(place, callers)) {
+    Blame outer = Of(callers[0], callers.subspan(1));
+    outer.op_name = best.op_name;
+    return outer;
+  }
   if (best.is_chosen || (module_->At(place).op() == Op::kParameter && callers.empty())) return best;
   bool is_inferred = false;
   // Past this depth of calls, a walk for each instruction would take quadratic time.
@@ -207,7 +225,10 @@ Blame Sources::Of(Place place, std::span<const Place> callers) const {
       if (found.is_chosen) return found;
       if (best.line.file.empty()) best = found;
     }
-    is_inferred |= !lender.place || lender.distance > 0;
+    // A library's function has no frames at all, and the line that calls it is the true one.
+    const bool is_called =
+        depth < std::ssize(callers) && module_->At(callers[depth]).op() == Op::kCall;
+    is_inferred |= lender.place ? lender.distance > 0 : !is_called;
     if (depth < std::ssize(callers)) {
       place = callers[depth];
     } else if (const std::vector<Place>& all = callers_[place.computation]; !all.empty()) {
@@ -221,6 +242,7 @@ Blame Sources::Of(Place place, std::span<const Place> callers) const {
 }
 
 std::vector<SourceLine> Sources::Stack(Place place, std::span<const Place> callers) const {
+  if (HasCallersFrames(place, callers)) return Stack(callers[0], callers.subspan(1));
   std::vector<SourceLine> stack;
   if (module_->At(place).op() == Op::kParameter) return OwnStack(module_->At(place));
   const auto is_users = [](const SourceLine& line) { return !IsInstalled(line.file); };
@@ -275,6 +297,18 @@ std::string Sources::ShortText(const SourceLine& line) const {
 std::string Sources::Label(const Blame& blame) const {
   return blame.is_chosen || blame.op_name.empty() ? ShortText(blame.line)
                                                   : std::string(blame.op_name);
+}
+
+std::string FullOpName(const Module& module, Place place, std::span<const Place> callers) {
+  const auto first_scope = [](std::string_view name) { return name.substr(0, name.find('/')); };
+  std::string name(OpNameOf(module.At(place)));
+  for (const Place caller : callers) {
+    const std::string_view outer = OpNameOf(module.At(caller));
+    if (module.At(caller).op() == Op::kCall && !name.empty() && !outer.empty() &&
+        first_scope(name) != first_scope(outer))
+      name = Cat(outer, "/", name);
+  }
+  return name;
 }
 
 }  // namespace xlatool

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <set>
 #include <span>
 #include <string>
 #include <string_view>
@@ -67,6 +68,7 @@ class Sources {
   int64_t ParentOf(int64_t frame_id) const;
   void FindChosenFrames(FrameChoice choice);
   Blame OwnBlame(const Instruction& instruction) const;
+  bool HasCallersFrames(Place place, std::span<const Place> callers) const;
   std::vector<SourceLine> OwnStack(const Instruction& instruction) const;
   std::optional<Place> OwnOrContents(Place place) const;
   std::vector<Lender> FindLenders(int32_t computation) const;
@@ -78,10 +80,13 @@ class Sources {
   std::vector<int64_t> chosen_frames_;       // By frame id; 0 where the stack has none.
   std::vector<std::vector<Place>> callers_;  // By computation.
   mutable std::vector<std::vector<Lender>> lenders_;
+  mutable std::map<int32_t, std::set<std::pair<std::string_view, int64_t>>> calling_lines_;
   mutable std::map<std::string_view, std::string_view> short_paths_;
 };
 
 // The framework's name for the operation.
 std::string_view OpNameOf(const Instruction& instruction);
+// Within a called function, JAX's names start at the call. This puts the callers' in front.
+std::string FullOpName(const Module& module, Place place, std::span<const Place> callers);
 
 }  // namespace xlatool
