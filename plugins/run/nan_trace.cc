@@ -3,6 +3,7 @@
 #include "cli/programs.h"
 #include "core/log.h"
 #include "document/stats_report.h"
+#include "io/file.h"
 #include "origin.h"
 
 namespace xlatool {
@@ -30,6 +31,8 @@ struct TracedRun {
   std::unique_ptr<eval::Interpreter> interpreter;
   eval::NanTrace trace;
   bool needed_flushing = false;
+  // Where the optimized program puts the origin, if this is the program as written.
+  std::string optimized_place;
 
   bool has_nan() const { return trace.later_nan || (trace.origin && trace.origin->birth.is_nan); }
 
@@ -68,6 +71,30 @@ absl::StatusOr<TracedRun> TraceRun(const Arguments& args, const RecordedRun& run
   return flushed.Unexplained().empty() ? std::move(flushed) : std::move(traced);
 }
 
+// The optimizer merges instructions, and keeps the line of only one. So if the dump has the program
+// as it was written, and that gives the same kind of value at another line, that line is the truer.
+TracedRun WithTruestLine(const Arguments& args, const RecordedRun& recorded, TracedRun run,
+                         Report& report) {
+  const std::optional<Stage> first = CompilerInputOf(*recorded.program);
+  const std::optional<eval::Finding>& origin = run.trace.origin;
+  if (!first || !origin || origin->birth.argument || !run.replay.module().is_scheduled ||
+      args.Has("stage") || args.Has("output"))
+    return run;
+  absl::StatusOr<Replay> replay = run.replay.WithStage(*first);
+  if (!replay.ok()) return run;
+  TracedRun written{*std::move(replay), run.number, run.recorded};
+  written.needed_flushing = run.needed_flushing;
+  if (!written.Trace(run.needed_flushing).ok() || !written.Unexplained().empty()) return run;
+  const std::optional<eval::Finding>& other = written.trace.origin;
+  if (!other || other->birth.argument || other->birth.is_nan != origin->birth.is_nan) return run;
+  const OriginWriter optimized(run.replay, FrameChoiceFrom(args), report);
+  const Blame blame =
+      OriginWriter(written.replay, FrameChoiceFrom(args), report).BlameOf(other->birth);
+  if (!blame.is_chosen || blame.line == optimized.BlameOf(origin->birth).line) return run;
+  written.optimized_place = optimized.PlaceText(origin->birth);
+  return written;
+}
+
 void WriteVerdict(const TracedRun& run, const OriginWriter& writer, Report& report) {
   const eval::NanTrace& trace = run.trace;
   if (const std::string_view missing = run.Unexplained(); !missing.empty()) {
@@ -85,6 +112,10 @@ void WriteVerdict(const TracedRun& run, const OriginWriter& writer, Report& repo
   for (const auto* finding : {&trace.origin, &trace.later_nan}) {
     if (*finding) writer.Write(**finding);
   }
+  if (!run.optimized_place.empty())
+    report.Paragraph(Cat("This is the program as written, ", BaseName(run.replay.module_path()),
+                         ". The optimized one, where instructions are merged, has it ",
+                         run.optimized_place, "."));
   if (run.needed_flushing)
     report.Paragraph(
         "It arises only where subnormal floats are taken for 0, as on XLA's CPU and on a TPU. The "
@@ -107,6 +138,7 @@ absl::Status ReportRun(const Arguments& args, const TracedRun& run, size_t run_c
                  .Add("origin", json(run.trace.origin))
                  .Add("later_nan", json(run.trace.later_nan))
                  .Add("path", run.replay.path())
+                 .Add("module_path", run.replay.module_path())
                  .Add("recorded_nan", run.recorded ? Json(run.recorded->has_nan) : Json())
                  .Add("replayed_nan", run.has_nan())
                  .Add("flushed_subnormals", run.needed_flushing || args.IsOn("flush-subnormals")));
@@ -125,8 +157,8 @@ absl::Status ReportRun(const Arguments& args, const TracedRun& run, size_t run_c
 absl::Status ReportFirstNan(const Arguments& args, const std::vector<RecordedRun>& runs,
                             Report& report) {
   if (runs.size() == 1) {
-    ASSIGN_OR_RETURN(const TracedRun only, TraceRun(args, runs[0], false));
-    return ReportRun(args, only, 1, report);
+    ASSIGN_OR_RETURN(TracedRun only, TraceRun(args, runs[0], false));
+    return ReportRun(args, WithTruestLine(args, runs[0], std::move(only), report), 1, report);
   }
   std::optional<TracedRun> first_with_origin;
   int64_t failures = 0;
@@ -137,7 +169,9 @@ absl::Status ReportFirstNan(const Arguments& args, const std::vector<RecordedRun
     failures += run.ok() ? 0 : 1;
     if (!run.ok()) continue;
     run->number = i + 1;
-    if (run->IsBad()) return ReportRun(args, *run, runs.size(), report);
+    if (run->IsBad())
+      return ReportRun(args, WithTruestLine(args, runs[i], *std::move(run), report), runs.size(),
+                       report);
     if (run->trace.origin && !first_with_origin) first_with_origin.emplace(*std::move(run));
   }
   ClearProgress();

@@ -17,6 +17,25 @@ Blame OriginWriter::BlameOf(const eval::Birth& birth) const {
   return sources_.Of(birth.where.place, birth.where.Callers());
 }
 
+std::string OriginWriter::OpName(const eval::Birth& birth) const {
+  return FullOpName(module_, birth.where.place, birth.where.Callers());
+}
+
+bool OriginWriter::LacksLinesOfCheckpoint(const eval::Birth& birth) const {
+  constexpr std::string_view kScope = "checkpoint/";
+  const std::string_view name = OpNameOf(module_.At(birth.where.place));
+  if (!Contains(name, kScope) || !IsBackward(birth)) return false;
+  const std::string_view scope = name.substr(0, name.find(kScope) + kScope.size());
+  const SourceLine line = sources_.Of(birth.where.place).line;
+  bool has_other_line = false;
+  ForEachPlace(module_, [&](Place place, const Instruction& instruction) {
+    if (!OpNameOf(instruction).starts_with(scope)) return;
+    const Blame blame = sources_.Of(place);
+    has_other_line |= blame.is_chosen && !blame.is_inferred && blame.line != line;
+  });
+  return !has_other_line;
+}
+
 // JAX names what its differentiation adds `transpose(jvp(...))`, and TensorFlow puts it in a scope.
 bool OriginWriter::IsBackward(const eval::Birth& birth) const {
   for (const eval::Where* where = &birth.where; where; where = where->caller) {
@@ -54,7 +73,7 @@ Json OriginWriter::BirthJson(const eval::Birth& birth) const {
         .Add("opcode", site.instruction.opcode->name)
         .Add("computation", site.computation.name)
         .Add("source", NullIfEmpty(blame.line.ToString()))
-        .Add("op_name", NullIfEmpty(blame.op_name));
+        .Add("op_name", NullIfEmpty(OpName(birth)));
   }
   Json::Array operands;
   for (const auto& [name, value] : birth.operands)
@@ -104,7 +123,7 @@ void OriginWriter::WriteInstruction(const eval::Birth& birth) const {
   WriteField("instruction", Cat(instruction.name, " = ", ShapeText(instruction.shape->shape), " ",
                                 target.empty() ? instruction.opcode->name : target, ", in ",
                                 site.computation.name));
-  WriteField("op", BlameOf(birth).op_name);
+  WriteField("op", OpName(birth));
   WriteField("device", birth.device ? Cat(*birth.device) : "");
   WriteField("iteration", Join(birth.iterations, ", then "));
   WriteField("element",
@@ -151,6 +170,11 @@ void OriginWriter::Write(const eval::Finding& finding) const {
       WriteInstruction(*infinity);
     }
   }
+  if (!birth.argument && LacksLinesOfCheckpoint(birth))
+    report_.Paragraph(
+        "All of this checkpoint's backward pass has that one line, as JAX before 0.10 records only "
+        "that of the call. A dump without jax.checkpoint has the exact line.",
+        Color::kYellow);
   if (finding.is_approximate)
     report_.Paragraph(
         "On its way it enters an instruction whose elements are not followed one by one, with "

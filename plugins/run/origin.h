@@ -19,14 +19,16 @@ class OriginWriter {
   void Write(const eval::Finding& finding) const;
   // For an infinite constant that reaches a result.
   void WriteConstant(const eval::Finding& finding) const;
+  Blame BlameOf(const eval::Birth& birth) const;
+  // "at model.py:12, in attention"
+  std::string PlaceText(const eval::Birth& birth) const;
 
  private:
   Json BirthJson(const eval::Birth& birth) const;
-  Blame BlameOf(const eval::Birth& birth) const;
+  std::string OpName(const eval::Birth& birth) const;
+  bool LacksLinesOfCheckpoint(const eval::Birth& birth) const;
   bool IsBackward(const eval::Birth& birth) const;
   Part ArgumentOf(const eval::Birth& birth) const;
-  // "at model.py:12, in attention"
-  std::string PlaceText(const eval::Birth& birth) const;
   std::string ResultText(const eval::Finding& finding) const;
   void WriteInstruction(const eval::Birth& birth) const;
   void WriteField(std::string_view name, std::string_view text) const;

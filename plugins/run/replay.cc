@@ -16,6 +16,15 @@ absl::StatusOr<eval::RunOptions> RunOptionsFrom(const Arguments& args) {
   return options;
 }
 
+absl::StatusOr<Stage> StageNamed(const std::string& name, const RecordedRun& run) {
+  const std::optional<Program> program =
+      run.program->is_lone_file() ? ProgramOfFile(run.path) : *run.program;
+  if (!program) return Error(run.path, ": lies in no dump, so --stage has nothing to pick from");
+  const std::optional<Stage> stage = program->FindStage(name);
+  if (!stage) return NoSuchStage(program->folder, {*program}, name);
+  return *stage;
+}
+
 }  // namespace
 
 absl::StatusOr<Replay> Replay::Open(const Arguments& args, const RecordedRun& run) {
@@ -24,22 +33,21 @@ absl::StatusOr<Replay> Replay::Open(const Arguments& args, const RecordedRun& ru
   Stage file = run.program->is_lone_file() ? run.program->FirstStage() : Stage();
   file.path = run.path;
   ASSIGN_OR_RETURN(replay.document_, OpenStage(file));
-  RETURN_IF_ERROR(replay.FindModule(args, *run.program));
+  replay.stage_ = replay.document_;
+  ASSIGN_OR_RETURN(replay.module_, OnlyModule(replay.stage_));
+  if (args.Has("stage")) {
+    ASSIGN_OR_RETURN(const Stage stage, StageNamed(args.Get("stage"), run));
+    ASSIGN_OR_RETURN(replay, replay.WithStage(stage));
+  }
   RETURN_IF_ERROR(replay.FindInputs(args));
   return replay;
 }
 
-absl::Status Replay::FindModule(const Arguments& args, const Program& given) {
-  stage_ = document_;
-  if (args.Has("stage")) {
-    const std::optional<Program> program = given.is_lone_file() ? ProgramOfFile(path()) : given;
-    if (!program) return Error(path(), ": lies in no dump, so --stage has nothing to pick from");
-    const std::optional<Stage> stage = program->FindStage(args.Get("stage"));
-    if (!stage) return NoSuchStage(program->folder, {*program}, args.Get("stage"));
-    ASSIGN_OR_RETURN(stage_, OpenStage(*stage));
-  }
-  ASSIGN_OR_RETURN(module_, OnlyModule(stage_));
-  return absl::OkStatus();
+absl::StatusOr<Replay> Replay::WithStage(const Stage& stage) const {
+  Replay replay = *this;
+  ASSIGN_OR_RETURN(replay.stage_, OpenStage(stage));
+  ASSIGN_OR_RETURN(replay.module_, OnlyModule(replay.stage_));
+  return replay;
 }
 
 absl::Status Replay::FindInputs(const Arguments& args) {

@@ -17,16 +17,20 @@ class Replay {
   static absl::StatusOr<Replay> Open(const Arguments& args, const RecordedRun& run);
 
   const std::string& path() const { return document_.path; }
+  // Of the file that the module is from.
+  const std::string& module_path() const { return stage_.path; }
   const Module& module() const { return *module_; }
   // Only if the arguments are the recorded ones.
   const std::optional<Part>& recorded() const { return recorded_; }
+
+  // The same arguments for another stage of the program.
+  absl::StatusOr<Replay> WithStage(const Stage& stage) const;
 
   // With the limits that the options set.
   absl::StatusOr<std::unique_ptr<eval::Interpreter>> Prepare(const eval::Watched& watched = {},
                                                              bool flushes_subnormals = false) const;
 
  private:
-  absl::Status FindModule(const Arguments& args, const Program& program);
   absl::Status FindInputs(const Arguments& args);
 
   Document document_, stage_;

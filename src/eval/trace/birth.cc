@@ -25,7 +25,10 @@ double NumberOf(const Tensor& scalar) {
 
 // "128 values from -3.5 to 7, 2 inf"
 std::string Summary(const Tensor& values) {
-  if (values.count() == 1) return ElementText(*values.type, values.data.get());
+  if (values.count() == 1) {
+    const bool is_nan = values.type->is_float() && std::isnan(NumberOf(values));
+    return is_nan ? "nan" : ElementText(*values.type, values.data.get());
+  }
   const Stats stats = ValueOf(ComputeStats(LiteralOf(values)));
   std::string text = Count(stats.count, "value");
   const auto digits = [](long double value) { return DigitsText(static_cast<double>(value), 4); };
@@ -73,8 +76,9 @@ Birth ExplainChain(const Module& module, const Step& step, std::span<const Trace
       birth.infinity =
           std::min(birth.infinity, FirstInfinity(UniformLabels(*follower.LabelsOf(operand), {})));
   }
-  birth.cause = ElementwiseCause(operation.op, OpNameOf(site.instruction), numbers,
-                                 program.type(operation.result), birth.is_nan);
+  birth.cause =
+      ElementwiseCause(operation.op, FullOpName(module, birth.where.place, birth.where.Callers()),
+                       numbers, program.type(operation.result), birth.is_nan);
   return birth;
 }
 

@@ -71,7 +71,9 @@ constexpr char kNotDefinite[] = "the matrix is not positive definite";
 const char* CauseOfPickedNan(std::string_view op_name) {
   const std::string_view primitive = op_name.substr(op_name.rfind('/') + 1);
   if (primitive == "cholesky") return kNotDefinite;
-  if (primitive == "gather") return "an index is out of bounds, and JAX fills in NaN";
+  if (primitive == "gather" || Contains(op_name, "jit(_take)") ||
+      Contains(op_name, "jit(take_along_axis)"))
+    return "an index is out of bounds, and JAX fills in NaN";
   return "it picks a NaN constant";
 }
 
