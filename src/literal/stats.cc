@@ -93,6 +93,16 @@ std::optional<Moments> SumBlock(const T* values, size_t count) {
                  std::max(squares - shift * sum, 0.0L)};
 }
 
+// Once a NaN has spread, most blocks are like this.
+template <class T>
+bool AreAllNan(const T* values, size_t count) {
+  if (!std::isnan(values[0])) return false;
+  int has_number = 0;
+#pragma omp simd reduction(| : has_number)
+  for (size_t i = 0; i < count; ++i) has_number |= !std::isnan(values[i]);
+  return has_number == 0;
+}
+
 // The statistics of a stretch of an array.
 class Scan {
  public:
@@ -157,6 +167,8 @@ class Scan {
 
   template <class T>
   void AddReals(const T* values, size_t count, int64_t position) {
+    if (AreAllNan(values, count))
+      return stats_.nans.AddRun(*shape_, position, position + static_cast<int64_t>(count));
     if (const std::optional<Moments> block = SumBlock(values, count)) return moments_.Merge(*block);
     FindNonFinite(values, count, position);
     std::array<T, kBlockElements> finite;
