@@ -7,7 +7,6 @@
 #include "hlo/ir/async.h"
 #include "hlo/ir/order.h"
 #include "hlo/rules/rules.h"
-#include "shape/text.h"
 
 namespace xlatool::eval {
 namespace {
@@ -137,8 +136,6 @@ class GraphBuilder::Scope {
     }
     for (const int32_t position : RunningOrder(computation_)) {
       where_.place.instruction = position;
-      if (shape().is_unbounded())
-        Fail(Unsupported(instruction().name, " has the unbounded shape ", ShapeText(shape())));
       values_[position] = Finish(Translate());
     }
     return values_[computation_.root];

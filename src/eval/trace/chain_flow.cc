@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <mutex>
+#include <numeric>
 
 #include "eval/lanes/arithmetic.h"
 #include "eval/lanes/runner.h"
@@ -20,27 +21,34 @@ bool IsFlooded(const Traced& operand, Label flood) {
   return labels.is_uniform() && labels.count() > 0 && *labels.As<Label>() == flood;
 }
 
-// Which values are NaN wherever the flooded operands are.
+// Whether the result is all NaN, given which values are.
+bool Floods(const LaneProgram& program, const LaneProgram::Operation& operation,
+            const std::vector<bool>& is_flooded) {
+  const ElementType& type = program.type(operation.result);
+  const LaneProgram::Values& in = operation.operands;
+  // NaN to the power 0 is 1, and a part of a complex NaN can be finite.
+  if (!type.is_float() || type.format.specials == Specials::kNone ||
+      program.type(in[0]).is_complex() || operation.op == Op::kPower || operation.op == Op::kImag ||
+      operation.op == Op::kBitcastConvert)
+    return false;
+  if (operation.op == Op::kSelect) return is_flooded[in[1]] && is_flooded[in[2]];
+  return is_flooded[in.front()] || is_flooded[in.back()];
+}
+
+// Which values are all NaN, with the one label that FloodLabel gives.
 std::vector<bool> FloodedValues(const LaneProgram& program, std::span<const Traced> operands) {
   std::vector<bool> is_flooded(program.value_count());
   const Label flood = FloodLabel(operands);
   if (flood == kNoLabel) return is_flooded;
   for (size_t i = 0; i < operands.size(); ++i)
     is_flooded[program.inputs()[i]] = IsFlooded(operands[i], flood);
-  for (const LaneProgram::Operation& operation : program.operations()) {
-    const auto floods = [&](Value value) -> bool { return is_flooded[value]; };
-    const ElementType& type = program.type(operation.result);
-    // NaN to the power 0 is 1, and a part of a complex NaN can be finite.
-    const bool passes_nan = type.is_float() && type.format.specials != Specials::kNone &&
-                            !program.type(operation.operands[0]).is_complex() &&
-                            operation.op != Op::kPower && operation.op != Op::kImag &&
-                            operation.op != Op::kBitcastConvert;
-    is_flooded[operation.result] =
-        passes_nan && (operation.op == Op::kSelect
-                           ? floods(operation.operands[1]) && floods(operation.operands[2])
-                           : std::ranges::any_of(operation.operands, floods));
-  }
+  for (const LaneProgram::Operation& operation : program.operations())
+    is_flooded[operation.result] = Floods(program, operation, is_flooded);
   return is_flooded;
+}
+
+bool AreBornNans(const Label* labels, int64_t count) {
+  return KindOf(std::reduce(labels, labels + count, Label{0}, std::bit_or())) == LabelKind::kNan;
 }
 
 Tensor SpreadOver(const Tensor& operand, const Index& dims) {
@@ -78,7 +86,8 @@ BlockFollower::BlockFollower(const LaneProgram& program, std::span<const Traced>
       runner_(program, std::min(total_, kFlowLanes)),
       none_(runner_.capacity(), kNoLabel),
       registers_(program.register_count() * runner_.capacity()),
-      labels_(program.value_count(), none_.data()) {
+      labels_(program.value_count(), none_.data()),
+      is_flooded_(program.value_count()) {
   for (const Traced& operand : operands) {
     values_.emplace_back(SpreadOver(operand.values, dims));
     inherited_.emplace_back();
@@ -90,9 +99,10 @@ void BlockFollower::Run(int64_t first, int64_t count, const LaneProgram::Operati
   for (size_t i = 0; i < values_.size(); ++i) {
     const Value input = program_.inputs()[i];
     runner_.Load(i, values_[i], first, count);
-    if (inherited_[i])
-      labels_[input] = static_cast<const Label*>(
-          ReadLanes(*inherited_[i], Types().s64, first, count, RegisterOf(input)));
+    if (!inherited_[i]) continue;
+    labels_[input] = static_cast<const Label*>(
+        ReadLanes(*inherited_[i], Types().s64, first, count, RegisterOf(input)));
+    is_flooded_[input] = AreBornNans(labels_[input], count);
   }
   int64_t position = position_ + first;
   for (const LaneProgram::Operation& operation : program_.operations()) {
@@ -108,6 +118,7 @@ void BlockFollower::Follow(const LaneProgram::Operation& operation, int64_t posi
   const Lane lane = LaneOf(program_.type(operation.result));
   const void* const lanes = runner_.LanesOf(operation.result);
   labels_[operation.result] = none_.data();
+  is_flooded_[operation.result] = Floods(program_, operation, is_flooded_);
   if (!HasNonFinite(lane, lanes, count)) return;
   Label* const out = RegisterOf(operation.result);
   const LaneProgram::Values& in = operation.operands;
@@ -115,6 +126,10 @@ void BlockFollower::Follow(const LaneProgram::Operation& operation, int64_t posi
     SelectKernel(Lane::kS64)(
         {out, {runner_.LanesOf(in[0]), labels_[in[1]], labels_[in[2]]}, count, &operation.options});
     Settle(lane, lanes, out, out, position, count, out);
+  } else if (is_flooded_[operation.result]) {
+    // Nothing can be born, so there is nothing to settle.
+    ArithmeticKernel(Op::kMinimum, Lane::kS64)(
+        {out, {labels_[in.front()], labels_[in.back()]}, count, &operation.options});
   } else if (operation.op == Op::kMaximum || operation.op == Op::kMinimum) {
     Label second[kFlowLanes];
     KeepUnlessBeaten(operation, 0, count, out);

@@ -46,6 +46,7 @@ class BlockFollower {
   std::vector<std::optional<Walker>> inherited_;
   std::vector<Label> none_, registers_;
   std::vector<const Label*> labels_;  // By value.
+  std::vector<bool> is_flooded_;      // By value: whether this block of it is all NaN.
 };
 
 }  // namespace xlatool::eval

@@ -15,18 +15,19 @@
 namespace xlatool::eval {
 namespace {
 
+// A real number that is NaN if a part of the value is, and else infinite if one is.
 template <class T>
-XLATOOL_INLINE inline bool IsNanValue(T value) {
-  return value != value;
+XLATOOL_INLINE inline auto SizeOf(T value) {
+  if constexpr (kIsComplex<T>) {
+    return std::fabs(value.real()) / 2 + std::fabs(value.imag()) / 2;
+  } else {
+    return std::fabs(value);
+  }
 }
 
-template <class T>
-XLATOOL_INLINE inline bool IsFiniteValue(T value) {
-  if constexpr (kIsComplex<T>) {
-    return IsFiniteValue(value.real()) && IsFiniteValue(value.imag());
-  } else {
-    return std::fabs(value) <= std::numeric_limits<T>::max();
-  }
+template <class Real>
+XLATOOL_INLINE inline bool IsFiniteSize(Real size) {
+  return size <= std::numeric_limits<Real>::max();
 }
 
 template <class Use>
@@ -73,7 +74,7 @@ bool HasNonFinite(Lane lane, const void* lanes, int64_t count) {
     found = Vectorized([=]() XLATOOL_INLINE {
       int any = 0;
 #pragma omp simd reduction(| : any)
-      for (int64_t i = 0; i < count; ++i) any |= !IsFiniteValue(values[i]);
+      for (int64_t i = 0; i < count; ++i) any |= !IsFiniteSize(SizeOf(values[i]));
       return any;
     });
   });
@@ -108,10 +109,11 @@ void Settle(Lane lane, const void* lanes, const Label* first, const Label* secon
         const Label inherited = first[i] < second[i] ? first[i] : second[i];
         const Label born = MakeLabel(LabelKind::kNan, position + i);
         const Label of_nan = inherited < kPastNans ? inherited : born;
-        const bool has_infinity = (inherited >= kInfinities) & (inherited != kNoLabel);
-        const Label of_infinity = has_infinity ? inherited : born | kInfinities;
-        const Label label = IsNanValue(values[i]) ? of_nan : of_infinity;
-        out[i] = IsFiniteValue(values[i]) ? kNoLabel : label;
+        const Label infinity = inherited >= kInfinities ? inherited : kNoLabel;
+        const Label of_infinity = infinity != kNoLabel ? infinity : born | kInfinities;
+        const double size = SizeOf(values[i]);  // As wide as a label, so that vectors line up.
+        const Label label = size != size ? of_nan : of_infinity;
+        out[i] = IsFiniteSize(size) ? kNoLabel : label;
       }
     });
   });
