@@ -16,6 +16,7 @@ from pathlib import Path
 
 import growth
 import inputs
+import running
 
 HERE = Path(__file__).resolve().parent
 
@@ -193,15 +194,24 @@ def main() -> None:
     )
     parser.add_argument("--scale", type=int, default=1, help="multiplies the inputs' sizes")
     parser.add_argument("--alone", action="store_true", help="time xlatool without its peers")
+    parser.add_argument("--run", action="store_true", help="time only `xlatool run`")
+    parser.add_argument("--snapshots", type=Path, help="a folder with other inputs for `run`")
     args = parser.parse_args()
+    if args.run and (args.alone or not args.peers):
+        parser.error("--run needs the peers")
+    snapshots = args.snapshots.resolve() if args.snapshots else None
     if args.peers and not args.alone:
         subprocess.run([HERE / "peers.sh", args.peers], check=True)
     xlatool = str(args.xlatool.resolve())
     peers = args.peers.resolve() if args.peers else Path() if args.alone else None
     table = [row for row in rows(xlatool, peers) if not (args.alone and row.peer_name == "cat")]
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
+        if peers and not args.alone and args.scale == 1:
+            running.print_table(xlatool, peers, snapshots)
+        if args.run:
+            return
         inputs.make(xlatool, Path(folder), args.scale)
-        print("| Work | xlatool | Memory | Peer | Its time | Its memory | Ratio |")
+        print("\n| Work | xlatool | Memory | Peer | Its time | Its memory | Ratio |")
         print("|---|--:|--:|---|--:|--:|--:|")
         for row in table:
             print(measure(row, xlatool, args.alone), flush=True)

@@ -1,4 +1,4 @@
-"""What a user would write in place of xlatool: peers.py stats|diff|print|parse FILE..."""
+"""What a user would write in place of xlatool: peers.py stats|diff|print|parse|run FILE..."""
 
 import json
 import sys
@@ -35,11 +35,28 @@ def hlo(action: str, path: str) -> None:
         sys.stdout.buffer.write(module.as_serialized_hlo_module_proto())
 
 
+def run(folder: str) -> None:
+    """Loads, compiles and runs an unpacked snapshot. jaxlib takes only StableHLO."""
+    import jax
+    import numpy as np
+    from jax.extend.backend import get_backend
+    from jaxlib import _jax
+
+    code = _jax.mlir.hlo_to_stablehlo(Path(folder, "module.pb").read_bytes())
+    program = get_backend().compile_and_load(code, jax.devices()[:1], _jax.CompileOptions())
+    count = len(list(Path(folder).glob("arg.*.npy")))
+    arguments = [jax.device_put(np.load(f"{folder}/arg.{i}.npy")) for i in range(count)]
+    results = {f"result.{i}": array for i, array in enumerate(program.execute(arguments))}
+    np.savez(sys.stdout.buffer, **results)
+
+
 if __name__ == "__main__":
     action, *files = sys.argv[1:]
     if action == "stats":
         stats(*files)
     elif action == "diff":
         diff(*files)
+    elif action == "run":
+        run(*files)
     else:
         hlo(action, *files)

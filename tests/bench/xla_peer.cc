@@ -5,9 +5,11 @@
 #include <cstdio>
 #include <cstdlib>
 #include <string>
+#include <vector>
 
 #include "google/protobuf/text_format.h"
 #include "tsl/platform/env.h"
+#include "xla/hlo/evaluator/hlo_evaluator.h"
 #include "xla/hlo/parser/hlo_parser.h"
 #include "xla/literal.h"
 #include "xla/service/hlo.pb.h"
@@ -50,6 +52,23 @@ absl::Status ShowShape(const std::string& text) {
   return absl::OkStatus();
 }
 
+absl::Status RunSnapshot(const std::string& path) {
+  xla::HloSnapshot snapshot;
+  TF_RETURN_IF_ERROR(tsl::ReadBinaryProto(tsl::Env::Default(), path, &snapshot));
+  const xla::HloModuleProto& proto = snapshot.hlo().hlo_module();
+  TF_ASSIGN_OR_RETURN(const auto config, xla::HloModule::CreateModuleConfigFromProto(proto, {}));
+  TF_ASSIGN_OR_RETURN(const auto module, xla::HloModule::CreateFromProto(proto, config));
+  std::vector<xla::Literal> arguments;
+  for (const xla::LiteralProto& argument : snapshot.arguments()) {
+    TF_ASSIGN_OR_RETURN(arguments.emplace_back(), xla::Literal::CreateFromProto(argument));
+  }
+  xla::HloEvaluator evaluator;
+  evaluator.set_use_fast_path(true);
+  TF_ASSIGN_OR_RETURN(const xla::Literal result, evaluator.Evaluate(*module, arguments));
+  Print(result.ToProto().SerializeAsString());
+  return absl::OkStatus();
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
@@ -58,9 +77,10 @@ int main(int argc, char** argv) {
       job == "text"     ? SnapshotToText(argv[2])
       : job == "binary" ? SnapshotToBinary(argv[2])
       : job == "show"   ? ShowFloats(argv[2])
+      : job == "run"    ? RunSnapshot(argv[2])
       : job == "shape"
           ? ShowShape(argv[2])
-          : absl::InvalidArgumentError("usage: xla_peer text|binary|show FILE, or shape SHAPE");
+          : absl::InvalidArgumentError("usage: xla_peer text|binary|show|run FILE, or shape SHAPE");
   if (!status.ok()) std::fprintf(stderr, "%s\n", status.ToString().c_str());
   return status.ok() ? EXIT_SUCCESS : EXIT_FAILURE;
 }

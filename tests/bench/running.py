@@ -1,0 +1,81 @@
+"""The benchmark's rows for `xlatool run`, in CPU time."""
+
+import json
+import resource
+import subprocess
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+HERE = Path(__file__).resolve().parent
+PROGRAMS = {
+    "transformer": "Transformer step",
+    "cnn": "CNN step",
+    "elementwise": "Elementwise and reduce",
+    "scalar_loop": "Scalar loop",
+}
+
+
+@dataclass(order=True)
+class Cost:
+    cpu: float
+    wall: float
+
+
+def cost_of(*command: str | Path, runs: int) -> Cost:
+    """The best of the runs. The output of the last is left in `output`."""
+
+    def cpu_so_far() -> float:
+        usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+        return usage.ru_utime + usage.ru_stime
+
+    costs = []
+    for _ in range(runs):
+        with open("output", "wb") as output:
+            cpu, wall = cpu_so_far(), time.perf_counter()
+            subprocess.run(command, stdout=output, check=True)
+            costs.append(Cost(cpu_so_far() - cpu, time.perf_counter() - wall))
+    return min(costs)
+
+
+def measure(xlatool: str, peers: Path, name: str, snapshot: Path) -> str:
+    def tool(*words: str | Path) -> bytes:
+        return subprocess.check_output([xlatool, "-q", *words])
+
+    if name == "transformer":
+        tool("snapshot", "unpack", snapshot, "-o", "unpacked")
+        peer_name = "jaxlib"
+        peer = cost_of(peers / "jax/bin/python", HERE / "peers.py", "run", "unpacked", runs=2)
+    else:
+        tool("convert", snapshot, "--renumber-ids", "-o", "renumbered.pb")
+        peer_name = "XLA's interpreter"
+        peer = cost_of(peers / "bin/xla_peer", "run", "renumbered.pb", runs=1)
+    Path("output").rename("theirs")
+    run = [xlatool, "-q", "run", str(snapshot), "-o", "ours.npz"]
+    ours, traced = cost_of(*run, runs=10), cost_of(*run, "--trace", "nan", runs=10)
+    tool("run", snapshot, "-o", "ours.pb")
+    ours_file = "ours.npz" if name == "transformer" else "ours.pb"
+    tool("diff", ours_file, "theirs", "--atol", "1e-4", "--rtol", "1e-3")
+    subprocess.run(["/usr/bin/time", "-f", "%M", "-o", "peak", *run], check=True)
+    memory = int(Path("peak").read_text()) / 1024
+    estimate = json.loads(tool("memory", snapshot, "--json"))["peak_bytes"] / 2**20
+    return (
+        f"| {PROGRAMS[name]} | {ours.cpu:.3g} s | {ours.wall:.3g} s | {traced.cpu:.3g} s "
+        f"| {memory:.0f} MiB | {estimate:.0f} MiB | {peer_name} | {peer.cpu:.3g} s "
+        f"| {peer.cpu / ours.cpu:.0f}x |"
+    )
+
+
+def print_table(xlatool: str, peers: Path, snapshots: Path | None) -> None:
+    """`snapshots` is a folder with NAME.before.snapshot.pb for each program."""
+    if not snapshots:
+        snapshots = Path("programs")
+        subprocess.run([peers / "jax/bin/python", HERE / "programs.py", snapshots], check=True)
+        for name in PROGRAMS:
+            packed = snapshots / f"{name}.before.snapshot.pb"
+            pack = [xlatool, "-q", "snapshot", "pack", str(snapshots / name), "-o", str(packed)]
+            subprocess.run(pack, check=True)
+    print("| Program | CPU | Wall | Traced | Memory | Estimate | Peer | Its CPU | Ratio |")
+    print("|---|--:|--:|--:|--:|--:|---|--:|--:|")
+    for name in PROGRAMS:
+        print(measure(xlatool, peers, name, snapshots / f"{name}.before.snapshot.pb"), flush=True)
