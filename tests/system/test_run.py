@@ -213,7 +213,9 @@ class RefusalTest(ToolTest):
 
     def test_constants_without_values_and_unbounded_shapes(self):
         self.refuses("left out.*\n.*--xla_dump_large_constants", "a = f32[99] constant({...})")
-        self.refuses("every dimension has a bound", "a = f32[?] parameter(0)", words=["--random", "1"])
+        self.refuses(
+            "every dimension has a bound", "a = f32[?] parameter(0)", words=["--random", "1"]
+        )
 
     def test_too_much_memory_is_refused_with_the_estimate(self):
         lines = [
