@@ -186,6 +186,7 @@ folders = {
     'eval/kernels/reduce.cc',
     'eval/kernels/solvers.cc',
     'eval/kernels/sort.cc',
+    'eval/kernels/taps.cc',
     'eval/kernels/windows.cc',
   ),
   'src/eval/devices': files(

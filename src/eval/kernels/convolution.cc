@@ -92,6 +92,28 @@ void ConvolveGroup(const Tensor& input, const Tensor& kernel, const Window& wind
   });
 }
 
+// Where each feature has one filter of its own, a product would have a single column. So each
+// position of the window is applied to all features at once.
+void ConvolveDepthwise(const Tensor& images, const Tensor& weights, Window window,
+                       const Tensor& result) {
+  const ElementType& type = *result.type;
+  LaneProgram add_product;
+  const LaneProgram::Value sum = add_product.AddInput(type);
+  const LaneProgram::Value product = add_product.Add(
+      {Op::kMultiply}, {add_product.AddInput(type), add_product.AddInput(type)}, type);
+  add_product.SetOutputs({add_product.Add({Op::kAdd}, {sum, product}, type)});
+  const Index sizes = WindowSizes(window);
+  window.insert(window.begin(), kStillWindow);
+  window.push_back(kStillWindow);
+  for (int64_t number = 0; number < Product(sizes); ++number) {
+    const Index position = Unravel(number, sizes);
+    const Tap tap(window, images.dims, Chained({{0}, position, {0}}));
+    const Tensor sums = tap.Places(result);
+    const Tensor factors = Broadcast(Flat(At(weights, position)), sums.dims, {sums.rank() - 1});
+    MapInto(add_product, {{sums, tap.Elements(images), factors}}, {{sums}});
+  }
+}
+
 }  // namespace
 
 Index FeaturesLast(const ConvolutionDims::Data& dims) {
@@ -120,6 +142,12 @@ Tensor Convolve(const Tensor& input, const Tensor& kernel, const ConvolutionDims
   const int64_t groups = std::max(by_batch, by_feature), outputs = weights.dims[last];
   const int64_t batch = images.dims[0] / by_batch, features = images.dims[last] / by_feature;
   Require(outputs % groups == 0, "the groups do not divide the output features");
+  const Index sizes = Chained({{batch}, places, {outputs}});
+  if (by_feature > 1 && by_batch == 1 && outputs == groups && features == 1) {
+    const Tensor sums = Zeroed(sum_type, sizes);
+    ConvolveDepthwise(Dense(images), weights, window, sums);
+    return Placed(sums, FeaturesLast(dims.output));
+  }
   const Tensor result = Uninitialized(sum_type, {batch * Product(places), outputs});
   ForEachRange(groups, 1, [&](int64_t group, int64_t) {
     const Tensor own_images = Narrowed(images, 0, group % by_batch * batch, batch);
@@ -128,7 +156,7 @@ Tensor Convolve(const Tensor& input, const Tensor& kernel, const ConvolutionDims
                   Narrowed(weights, last, group * count, count), window, places,
                   Narrowed(result, 1, group * count, count));
   });
-  return Placed(Reshaped(result, Chained({{batch}, places, {outputs}})), FeaturesLast(dims.output));
+  return Placed(Reshaped(result, sizes), FeaturesLast(dims.output));
 }
 
 Kernel MakeConvolution(const Setup& setup) {

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "eval/kernels/kernel.h"
-#include "eval/kernels/windows.h"
+#include "eval/kernels/taps.h"
 
 namespace xlatool::eval {
 

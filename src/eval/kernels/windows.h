@@ -1,17 +1,11 @@
-// Windows that move over an array, and the kernels that reduce and select within them.
+// The kernels that reduce and select within a window that moves over an array.
 
 #pragma once
 
-#include <vector>
-
 #include "eval/kernels/kernel.h"
+#include "eval/kernels/taps.h"
 
 namespace xlatool::eval {
-
-using Window = std::vector<WindowDim>;
-
-// How many places the window has along each dimension.
-Index PlacesOf(const Window& window, const Index& sizes);
 
 // Padding and the holes of a dilation take no part.
 Tensors ReduceWindow(const LaneProgram& combine, Tensors inputs, Tensors initial,

@@ -4,6 +4,7 @@
 
 #include "eval/kernels/convolution.h"
 #include "eval/kernels/reduce.h"
+#include "eval/kernels/windows.h"
 #include "eval/lanes/map.h"
 #include "eval/tensor/copy.h"
 #include "eval/tensor/views.h"
@@ -53,10 +54,9 @@ Tensor ConvolutionLabels(Attributes attributes, const Tensor& input, const Tenso
   const Tensor least =
       Reshaped(Transposed(LeastAlong(grouped, {last + 2}), Chained({Sequence(1, last + 2), {0}})),
                Chained({pixels, {by_batch * by_feature}}));
-  constexpr WindowDim kStill = {.size = 1, .stride = 1, .base_dilation = 1, .window_dilation = 1};
   Window window = attributes.window();
-  window.insert(window.begin(), kStill);
-  window.push_back(kStill);
+  window.insert(window.begin(), kStillWindow);
+  window.push_back(kStillWindow);
   const Tensor places = ReduceWindow(BinaryProgram(Op::kMinimum, Types().s64), {least},
                                      {UniformLabels(kNoLabel, {})}, window)[0];
 

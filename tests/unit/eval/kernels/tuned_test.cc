@@ -4,6 +4,7 @@
 #include "eval/kernels/matrices.h"
 #include "eval/kernels/reduce.h"
 #include "eval/kernels/sort.h"
+#include "eval/kernels/windows.h"
 #include "tests/unit/eval/tensors.h"
 #include "tests/unit/hlo/modules.h"
 
@@ -123,6 +124,19 @@ TEST(Tuned, AConvolutionIsItsSums) {
       const Index place = Unravel(i, result.dims);
       ASSERT_NEAR(ElementAt(result, place), ConvolvedAt(input, kernel, window, place), 1e-5);
     }
+  }
+}
+
+TEST(Tuned, ADepthwiseConvolutionIsOneForEachFeature) {
+  const Tensor input = Random("f32", {2, 9, 8, 3}), kernel = Random("f32", {3, 2, 1, 3}, 2);
+  const Window window = {{3, 2, -1, 2, 2, 1, true}, {2, 1, 1, 2, 1, 2}};
+  const ConvolutionDims plain{{0, 3, {1, 2}}, {0, 3, {1, 2}}, {2, 3, {0, 1}}};
+  ConvolutionDims grouped = plain;
+  grouped.feature_groups = 3;
+  const Tensor result = Convolve(input, kernel, grouped, window, Types().f32);
+  for (int64_t feature = 0; feature < 3; ++feature) {
+    const auto own = [&](const Tensor& array) { return Narrowed(array, 3, feature, 1); };
+    ExpectNear(own(result), Convolve(own(input), own(kernel), plain, window, Types().f32), 1e-5);
   }
 }
 
