@@ -49,7 +49,7 @@ struct TracedRun {
   }
 
   absl::Status Trace(bool flushes_subnormals) {
-    ASSIGN_OR_RETURN(interpreter, replay.Prepare({}, flushes_subnormals));
+    ASSIGN_OR_RETURN(interpreter, replay.Prepare({.steps = true}, flushes_subnormals));
     ASSIGN_OR_RETURN(trace, In(replay.path(), eval::TraceNans(*interpreter)));
     return absl::OkStatus();
   }

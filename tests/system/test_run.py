@@ -278,6 +278,17 @@ class ResourceTest(ToolTest):
         ]
         self.assertEqual(len(set(files)), 1)
 
+    def test_values_that_are_only_reduced_are_never_held(self):
+        lines = ["n = f32[3000] iota(), iota_dimension=0", "z = f32[] constant(1)"]
+        lines += [f"b{i} = f32[3000,3000] broadcast(n), dimensions={{{i}}}" for i in (0, 1)]
+        lines += ["d = subtract(b0, b1)", "s = sign(d)"]
+        for dim, sign in (0, 1), (1, -1):
+            total = f"r = reduce(s, z), dimensions={{{dim}}}, to_apply=add"
+            first = "f = f32[2] slice(r), slice={[0:3000:2000]}"
+            text = module(*lines, total, first, callees=ADD, header=", is_scheduled=true")
+            row = self.row("run", self.write("m.hlo", text), "--max-memory", "8M")
+            self.assertEqual({row["min"], row["max"]}, {1 + 2999 * sign, 1 - 1001 * sign})
+
     def test_arrays_are_freed_and_updated_in_place(self):
         """Without either, this needs 6 GiB or copies 1.6 TB."""
         state = "s = (s32[], f32[4000000]) parameter(0)\ni = get-tuple-element(s), index=0\n"

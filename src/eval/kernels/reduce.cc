@@ -123,6 +123,25 @@ void ReduceLayers(Op op, const Tensor& layers, int64_t length, const Tensor& tot
   });
 }
 
+// Of an input that is not empty, and without an initial value.
+Tensor WideTotals(Op op, const Tensor& input, const Index& dims) {
+  constexpr int64_t kShortRow = 16;
+  const Index kept = OtherDims(input.rank(), dims);
+  const int64_t length = Product(Picked(input.dims, dims));
+  const Index reduced = SlowestFirst(input, dims);
+  Tensor totals = Uninitialized(WideType(*input.type), Picked(input.dims, kept));
+
+  Index long_dims = SlowestFirst(input, Sequence(0, input.rank()));
+  std::erase_if(long_dims, [&](int64_t dim) { return input.dims[dim] == 1; });
+  const bool has_rows = length >= kShortRow && std::ranges::count(dims, long_dims.back()) > 0;
+  if (has_rows) {
+    ReduceRows(op, Transposed(input, Chained({kept, reduced})), length, totals);
+  } else {
+    ReduceLayers(op, Transposed(input, Chained({reduced, kept})), length, totals);
+  }
+  return totals;
+}
+
 }  // namespace
 
 Tensors ReduceInOrder(const LaneProgram& combine, Tensors inputs, Tensors initial,
@@ -156,23 +175,31 @@ Tensors ReduceInOrder(const LaneProgram& combine, Tensors inputs, Tensors initia
 }
 
 Tensor ReduceFreely(Op op, const Tensor& input, const Tensor& initial, const Index& dims) {
-  constexpr int64_t kShortRow = 16;
-  const Index kept = OtherDims(input.rank(), dims);
-  const int64_t length = Product(Picked(input.dims, dims));
-  if (length == 0) return Broadcast(initial, Picked(input.dims, kept));
-  const Index reduced = SlowestFirst(input, dims);
-  Tensor totals = Uninitialized(WideType(*input.type), Picked(input.dims, kept));
+  if (input.count() == 0)
+    return Broadcast(initial, Picked(input.dims, OtherDims(input.rank(), dims)));
+  const ElementType& wide = WideType(*input.type);
+  return Converted(Apply(op, {Converted(initial, wide), WideTotals(op, input, dims)}), *input.type);
+}
 
-  Index long_dims = SlowestFirst(input, Sequence(0, input.rank()));
-  std::erase_if(long_dims, [&](int64_t dim) { return input.dims[dim] == 1; });
-  const bool has_rows = length >= kShortRow && std::ranges::count(dims, long_dims.back()) > 0;
-  if (has_rows) {
-    ReduceRows(op, Transposed(input, Chained({kept, reduced})), length, totals);
-  } else {
-    ReduceLayers(op, Transposed(input, Chained({reduced, kept})), length, totals);
+Tensor ReduceProduced(Op op, const LaneProgram& producer, std::span<const Tensor> inputs,
+                      const Index& sizes, const Tensor& initial, const Index& dims) {
+  const int64_t dim = std::ranges::max_element(sizes) - sizes.begin();
+  const int64_t thickness = CeilDiv(kSlabElements, Product(sizes) / sizes[dim]);
+  const Index kept = OtherDims(std::ssize(sizes), dims);
+  const int64_t place = std::ranges::find(kept, dim) - kept.begin();
+  const ElementType& wide = WideType(*initial.type);
+  const Tensor totals = Copied(Broadcast(Converted(initial, wide), Picked(sizes, kept)));
+  for (int64_t first = 0; first < sizes[dim]; first += thickness) {
+    const int64_t count = std::min(thickness, sizes[dim] - first);
+    Tensors slabs;
+    for (const Tensor& input : inputs)
+      slabs.push_back(input.rank() == 0 ? input : Narrowed(input, dim, first, count));
+    Tensor values;
+    Map(producer, slabs, {&values, 1});
+    const Tensor own = place < std::ssize(kept) ? Narrowed(totals, place, first, count) : totals;
+    CopyInto(Apply(op, {own, WideTotals(op, values, dims)}), own);
   }
-  const ElementType& wide = *totals.type;
-  return Converted(Apply(op, {Converted(initial, wide), std::move(totals)}), *input.type);
+  return totals;
 }
 
 Kernel MakeMap(const Setup& setup) {

@@ -23,8 +23,13 @@ void Chain::Add(const Node& node, const Elementwise& what) {
 
 bool Chain::Gives(Slot slot) const { return std::ranges::count(given_, slot) > 0; }
 
+bool Chain::GivesOnly(Slot slot, const std::vector<int32_t>& uses_left) const {
+  return Gives(slot) &&
+         std::ranges::count_if(given_, [&](Slot given) { return uses_left[given] > 0; }) == 1;
+}
+
 bool Chain::is_full() const {
-  constexpr size_t kMostMembers = 96, kMostInputs = 24;
+  constexpr size_t kMostMembers = 512, kMostInputs = 96;
   return given_.size() >= kMostMembers || step_.operands.size() >= kMostInputs;
 }
 

@@ -16,6 +16,8 @@ class Chain {
 
   void Add(const Node& node, const Elementwise& what);
   bool Gives(Slot slot) const;
+  // Whether nothing else that it gives still has uses.
+  bool GivesOnly(Slot slot, const std::vector<int32_t>& uses_left) const;
   // More would make its registers outgrow the cache.
   bool is_full() const;
 

@@ -131,9 +131,10 @@ std::optional<Elementwise> ElementwiseOf(const Site& site) {
   const Op op = instruction.op();
   if (op == Op::kBitcast || op == Op::kBitcastConvert) {
     const Shape& from = site.operand_shape(0);
-    // An array is better off as a view, which also keeps the payload of every NaN.
-    const bool are_scalars = from.is_array() && shape.is_array() && from.rank() + shape.rank() == 0;
-    if (!are_scalars || from.type->bits != shape.type->bits) return std::nullopt;
+    if (!from.is_array() || from.type->bits != shape.type->bits) return std::nullopt;
+    // In lanes, the NaNs of an array of 8-bit floats would lose their payloads.
+    const bool is_for_each = op == Op::kBitcastConvert && !IsNarrow(*shape.type);
+    if (!is_for_each && from.rank() + shape.rank() > 0) return std::nullopt;
     return Elementwise{Op::kBitcastConvert};
   }
   if (!instruction.opcode->Is(Opcode::kElementwise) || op == Op::kMap || !shape.is_array())

@@ -63,7 +63,8 @@ struct Graph {
 
 // Which instructions' values the observer gets to see.
 struct Watched {
-  bool all = false;           // All that the result depends on.
+  bool steps = false;  // Each step is one instruction or one chain, whatever memory that takes.
+  bool all = false;    // All that the result depends on.
   std::optional<Place> only;  // This one, in place of the result.
 };
 

@@ -84,7 +84,9 @@ void EstimateMemory(Plan& plan, const Module& module, const std::vector<const Sh
   const auto hold = [&](const Slots& slots, bool is_free) {
     for (const Slot slot : slots) {
       if (slot == kNoSlot || plan.peak_bytes > kEnough) continue;
-      plan.largest_bytes = std::max(plan.largest_bytes, CappedBytes(*shapes[slot]));
+      // Until it is fused, XLA would hold a broadcast whole, and `memory` counts it so.
+      if (!module.is_scheduled)
+        plan.largest_bytes = std::max(plan.largest_bytes, CappedBytes(*shapes[slot]));
       live += held[slot] = is_free ? 0 : CappedBytes(*shapes[slot]);
       plan.peak_bytes = std::max(plan.peak_bytes, live);
     }

@@ -62,7 +62,7 @@ struct Plan {
   Needs needs = Needs::kOperands;
   // It enters and leaves manual regions itself, so it is no part of one.
   bool has_regions = false;
-  // Of the arrays that are live together on one device, and of the largest, views included.
+  // Of the arrays that are live together on one device, and of the largest before fusion.
   int64_t peak_bytes = 0, largest_bytes = 0;
 };
 

@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <cmath>
 
+#include "eval/kernels/reduce.h"
 #include "eval/lanes/map.h"
+#include "eval/lanes/runner.h"
 #include "eval/plan/chain.h"
 #include "eval/plan/dispatch.h"
 #include "eval/plan/executor.h"
@@ -84,6 +86,7 @@ class Planner::Lowering {
     if (const std::optional<Elementwise> what = ElementwiseOf(site)) return AddToChain(node, *what);
     const Op op = site.instruction.op();
     if (op == Op::kConstant && Preload(node)) return;
+    if (op == Op::kReduce && ReduceChain(node)) return;
     // An update is in place only once all others have read the array.
     const bool can_wait =
         (op == Op::kDynamicUpdateSlice || op == Op::kScatter) && node.results.size() == 1;
@@ -121,6 +124,38 @@ class Planner::Lowering {
     if (stands_alone || chain.is_full()) Close(dims);
   }
 
+  // A fusion's elementwise values can be far larger than all that it takes and gives. If they are
+  // only reduced, they need never be held. Returns whether that is so.
+  bool ReduceChain(const Node& node) {
+    constexpr int64_t kLeastSlabs = 8;
+    const Shape& shape = *graph_.shapes[node.operands[0]];
+    const auto open = chains_.find(shape.dims);
+    if (planner_.options_.watched.steps || Product(shape.dims) < kLeastSlabs * kSlabElements ||
+        open == chains_.end() || !open->second.GivesOnly(node.operands[0], uses_left_) ||
+        uses_left_[node.operands[0]] > 1)
+      return false;
+    const Setup setup = planner_.SetupOf(node.where);
+    const Function combine = setup.function(0);
+    const std::optional<Op> op = combine->AsCommutativeOperation();
+    const Slot initial = node.operands.back();
+    if (!op || &combine->type(combine->outputs()[0]) != shape.type) return false;
+    Step step = std::move(chains_.extract(open).mapped()).Finish(uses_left_);
+    Release(initial);
+    --uses_left_[initial];
+    step.operands.push_back({initial});
+    const Kernel kernel = Giving([op = *op, chain = step.chain, &shape,
+                                  dims = setup.attributes().dimensions()](Operands in) {
+      return ReduceProduced(op, *chain, in.first(in.size() - 1), shape.dims,
+                            Converted(in.back(), *shape.type), dims);
+    });
+    plan_.steps.push_back({.kind = Step::Kind::kInstruction,
+                           .where = node.where,
+                           .operands = step.operands,
+                           .results = node.results,
+                           .kernel = kernel});
+    return true;
+  }
+
   // Emits what has been held back, if it gives the slot.
   void Release(Slot slot) {
     if (const auto update = updates_.extract(slot)) {
@@ -139,6 +174,16 @@ class Planner::Lowering {
     while (!chains_.empty()) Close(chains_.begin()->first);
   }
 
+  bool IsQuick(const Node& node) const {
+    if (node.kind != Node::Kind::kInstruction) return node.kind == Node::Kind::kZeros;
+    const auto is_small = [&](Slot slot) {
+      return Product(graph_.shapes[slot]->dims) <= kBlockLanes;
+    };
+    return MakesView(planner_.module_.At(node.where.place).op()) ||
+           (std::ranges::all_of(node.operands, is_small) &&
+            std::ranges::all_of(node.results, is_small));
+  }
+
   void Emit(const Node& node) {
     const Instruction& instruction = planner_.module_.At(node.where.place);
     Step step{.where = node.where, .results = node.results, .leaf = node.leaf};
@@ -148,9 +193,7 @@ class Planner::Lowering {
       step.operands.push_back({operand});
     }
     // An open chain keeps its inputs alive, so it waits only for what is quick.
-    const bool is_quick = node.kind == Node::Kind::kZeros ||
-                          (node.kind == Node::Kind::kInstruction && MakesView(instruction.op()));
-    if (!is_quick) CloseChains();
+    if (!IsQuick(node)) CloseChains();
     switch (node.kind) {
       case Node::Kind::kInstruction:
         step.kind = Step::Kind::kInstruction;

@@ -32,6 +32,7 @@ struct NanTrace {
 };
 
 // It runs the program once, and again as far as a birth if that was one of many in its array.
+// The steps have to be watched.
 absl::StatusOr<NanTrace> TraceNans(Interpreter& interpreter);
 
 }  // namespace xlatool::eval
