@@ -17,9 +17,10 @@ project(
 )
 
 cpp = meson.get_compiler('cpp')
-# GCC 12 reports these from within std::string, std::optional and abseil's InlinedVector, and clang
-# reports a deprecated call within libstdc++'s std::stable_sort.
+# GCC 12 reports these from within std::string, std::optional and abseil's InlinedVector.
 gcc_false_alarms = ['-Wno-array-bounds', '-Wno-maybe-uninitialized', '-Wno-restrict', '-Wno-stringop-overflow']
+# A deprecated call within libstdc++'s std::stable_sort, and `omp simd` loops that stay scalar.
+clang_false_alarms = ['-Wno-deprecated-declarations', '-Wno-pass-failed']
 add_project_arguments(
   # Fused multiply-adds would make sums depend on the instruction set.
   '-ffp-contract=off',
@@ -31,7 +32,7 @@ add_project_arguments(
   '-fdata-sections',
   '-Wno-missing-field-initializers',
   cpp.get_supported_arguments('-Wno-psabi'),
-  cpp.get_id() == 'gcc' ? gcc_false_alarms : '-Wno-deprecated-declarations',
+  cpp.get_id() == 'gcc' ? gcc_false_alarms : clang_false_alarms,
   language: 'cpp',
 )
 

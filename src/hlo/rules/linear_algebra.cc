@@ -169,7 +169,7 @@ Expected RaggedDot(Check& check) {
 
 Expected Convolution(Check& check) {
   const ConvolutionDims dims = check.attributes().convolution();
-  // A GPU's gradients keep the labels and the window of the forward pass.
+  // The shapes of a GPU's gradient convolutions are not checked.
   if (check.has_declared() && dims.kind > ConvolutionDims::Kind::kForward)
     return check.AsDeclared();
   const Shape& input = check.Array(0);
