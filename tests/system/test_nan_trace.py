@@ -18,7 +18,10 @@ COMBINERS = "".join(
 )
 # Two NaNs are born in `bad`, at [0,0] and at [1,2].
 TWO = ["x = f32[2,3] constant({{-1, 1, 4}, {1, 4, -4}})", "bad = sqrt(x)", "z = f32[] constant(0)"]
-SCATTER = "update_window_dims={1}, inserted_window_dims={0}, scatter_dims_to_operand_dims={0}, index_vector_dim=1"
+SCATTER = (
+    "update_window_dims={1}, inserted_window_dims={0}, scatter_dims_to_operand_dims={0}, "
+    "index_vector_dim=1"
+)
 
 
 class TraceTest(ToolTest):
@@ -40,7 +43,8 @@ class FlowTest(TraceTest):
             ("y = reduce-window(bad, z), window={size=1x3}, to_apply=max", "2,1"),
             ("y = dot(bad, x), lhs_contracting_dims={1}, rhs_contracting_dims={1}", "2,2"),
             (
-                "y = dot(x, bad), lhs_batch_dims={0}, rhs_batch_dims={0}, lhs_contracting_dims={1}, rhs_contracting_dims={1}",
+                "y = dot(x, bad), lhs_batch_dims={0}, rhs_batch_dims={0}, "
+                "lhs_contracting_dims={1}, rhs_contracting_dims={1}",
                 "2",
             ),
             (
@@ -52,7 +56,8 @@ class FlowTest(TraceTest):
             (
                 "k = f32[2,1,1] constant({{{1}}, {{2}}})",
                 "i = f32[1,2,3] reshape(bad)",
-                "y = convolution(i, k), window={size=1}, dim_labels=bf0_oi0->fb0, feature_group_count=2",
+                "y = convolution(i, k), window={size=1}, "
+                "dim_labels=bf0_oi0->fb0, feature_group_count=2",
                 "2,1,3",
             ),
             ("y = sort(bad), dimensions={1}, to_apply=less", "2,3"),

@@ -13,7 +13,8 @@ ADD = "add {\nx = f32[] parameter(0)\ny = f32[] parameter(1)\nz = add(x, y)\n}\n
 STATE = "s = (s32[], f32[2]) parameter(0)\ni = get-tuple-element(s), index=0\n"
 LOOP = f"""
 test {{ {STATE} n = s32[] constant(3)\n t = compare(i, n), direction=LT }}
-body {{ {STATE} one = s32[] constant(1)\n j = add(i, one)\n v = get-tuple-element(s), index=1
+body {{ {STATE} one = s32[] constant(1)\n j = add(i, one)
+          v = get-tuple-element(s), index=1
   w = add(v, v)
   print = () custom-call(w), custom_call_target="xla_ffi_python_cpu_callback"
   t = tuple(j, w) }}
@@ -55,7 +56,8 @@ class InputsTest(ToolTest):
         self.assert_refused("arrays or --random", "run", "sub.hlo", long, "--random", "1")
 
     def test_random_arguments_repeat_and_are_valid_for_each_type(self):
-        types = "pred s1 s2 u2 s4 s32 u64 f4e2m1fn f8e4m3fn f8e8m0fnu bf16 f16 f32 f64 c64".split()
+        types = ["pred", "s1", "s2", "u2", "s4", "s32", "u64", "f4e2m1fn"]
+        types += ["f8e4m3fn", "f8e8m0fnu", "bf16", "f16", "f32", "f64", "c64"]
         lines = [f"p{i} = {name}[500] parameter({i})" for i, name in enumerate(types)]
         path = self.write(
             "all.hlo", module(*lines, f"t = tuple({', '.join(line.split()[0] for line in lines)})")
@@ -76,7 +78,7 @@ class InputsTest(ToolTest):
         ]
         path = self.write("rng.hlo", module(*bounds, *draws, "t = tuple(uniform, normal)"))
         uniform, normal = self.rows("run", path)
-        self.assertTrue(2 <= uniform["min"] and uniform["max"] < 3)
+        self.assertTrue(uniform["min"] >= 2 and uniform["max"] < 3)
         self.assertAlmostEqual(uniform["mean"], 2.5, delta=0.01)
         self.assertAlmostEqual(normal["mean"], 2, delta=0.1)
         self.assertAlmostEqual(normal["std"], 3, delta=0.1)
@@ -294,7 +296,8 @@ class ResourceTest(ToolTest):
         state = "s = (s32[], f32[4000000]) parameter(0)\ni = get-tuple-element(s), index=0\n"
         callees = f"""
         test {{ {state} n = s32[] constant(100000)\n t = compare(i, n), direction=LT }}
-        body {{ {state} one = s32[] constant(1)\n j = add(i, one)\n v = get-tuple-element(s), index=1
+        body {{ {state} one = s32[] constant(1)\n j = add(i, one)
+          v = get-tuple-element(s), index=1
           e = f32[1] constant({{2}})\n w = f32[4000000] dynamic-update-slice(v, e, i)
           old = f32[1] dynamic-slice(v, i), dynamic_slice_sizes={{1}}
           u = f32[4000000] dynamic-update-slice(w, old, j)\n t = tuple(j, u) }}

@@ -1,4 +1,4 @@
-"""Collectives, and how `run` finds a module's devices. Device d's value is mostly [10d, 10d + 1]."""
+"""Collectives, and how `run` finds a module's devices. Device d mostly holds [10d, 10d + 1]."""
 
 from harness import DATA, ToolTest, module
 
@@ -89,7 +89,8 @@ class DevicesTest(ToolTest):
             "two = u32[2] constant({2, 2})",
             "places = remainder(ids, two)",
             "sizes = u32[2] constant({1, 0})",
-            "r = u32[3] ragged-all-to-all(v, out, steps, sizes, places, sizes), replica_groups={{0,1},{2,3}}",
+            "r = u32[3] ragged-all-to-all(v, out, steps, sizes, places, sizes), "
+            "replica_groups={{0,1},{2,3}}",
         ]
         self.assertEqual(self.results(*lines), [[0, 10, 7], [7, 7, 7], [20, 30, 7], [7, 7, 7]])
 
@@ -99,7 +100,8 @@ class DevicesTest(ToolTest):
             "b = u32[2] all-reduce-done(a)",
             "c = (u32[2], u32[2]) collective-permute-start(b), source_target_pairs={{2,0}}",
             "d = u32[2] collective-permute-done(c)",
-            "e = (u32[2], u32[4]) all-gather-start(d), replica_groups={{0,1},{2,3}}, dimensions={0}",
+            "e = (u32[2], u32[4]) all-gather-start(d), replica_groups={{0,1},{2,3}}, "
+            "dimensions={0}",
             "r = u32[4] all-gather-done(e)",
         ]
         self.assertEqual(self.results(*lines), [[50, 52, 0, 0]] * 2 + [[0, 0, 0, 0]] * 2)
@@ -119,8 +121,8 @@ class DevicesTest(ToolTest):
 
     def test_a_deadlock_is_an_error(self):
         callees = (
-            ADD
-            + "sum { p = u32[2] parameter(0)\n q = u32[2] all-reduce(p), replica_groups={}, to_apply=add }\n"
+            ADD + "sum { p = u32[2] parameter(0)\n q = u32[2] all-reduce(p), replica_groups={}, "
+            "to_apply=add }\n"
         )
         callees += "same { p = u32[2] parameter(0) }\n"
         path = self.write_module(

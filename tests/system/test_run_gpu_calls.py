@@ -24,12 +24,18 @@ def gemm(target, shape, operands, dims=("1", "0"), **options):
     numbers = {"lhs_contracting_dimensions": [dims[0]], "rhs_contracting_dimensions": [dims[1]]}
     numbers |= {f"{side}_batch_dimensions": list(dims[2:]) for side in ("lhs", "rhs")}
     config = {"gemm_backend_config": {"alpha_real": 1, "dot_dimension_numbers": numbers, **options}}
-    return f'call = ({shape}, s8[64]) custom-call({operands}), custom_call_target="__cublas${target}", backend_config={json.dumps(config)}'
+    return (
+        f"call = ({shape}, s8[64]) custom-call({operands}), "
+        f'custom_call_target="__cublas${target}", backend_config={json.dumps(config)}'
+    )
 
 
 def conv(target, shape, operands, attributes, **options):
     config = {"cudnn_conv_backend_config": {"conv_result_scale": 1, **options}}
-    return f'call = ({shape}, u8[0]) custom-call({operands}), {attributes}, {LABELS}, custom_call_target="__cudnn${target}", backend_config={json.dumps(config)}'
+    return (
+        f"call = ({shape}, u8[0]) custom-call({operands}), {attributes}, {LABELS}, "
+        f'custom_call_target="__cudnn${target}", backend_config={json.dumps(config)}'
+    )
 
 
 class GpuCallsTest(ToolTest):
@@ -52,7 +58,8 @@ class GpuCallsTest(ToolTest):
     def test_gemm_scales_and_adds(self):
         given = parameters(a="f32[2,3,4]", b="f32[2,5,4]", c="f32[2,3,5]")
         plain = [
-            "d = dot(a, b), lhs_batch_dims={0}, rhs_batch_dims={0}, lhs_contracting_dims={2}, rhs_contracting_dims={2}"
+            "d = dot(a, b), lhs_batch_dims={0}, rhs_batch_dims={0}, lhs_contracting_dims={2}, "
+            "rhs_contracting_dims={2}"
         ]
         plain += [
             *filled("alpha", "f32[2,3,5]", 0.5),
@@ -198,7 +205,8 @@ class GpuCallsTest(ToolTest):
         for window, kernel, output in (
             ("window={size=3x2 stride=2x3 pad=1_1x0_0}", "f32[6,4,3,2]", "f32[2,6,3,2]"),
             (
-                "window={size=2x2 rhs_dilate=2x1 pad=0_1x1_1 rhs_reversal=1x1}, feature_group_count=2",
+                "window={size=2x2 rhs_dilate=2x1 pad=0_1x1_1 rhs_reversal=1x1}, "
+                "feature_group_count=2",
                 "f32[6,2,2,2]",
                 "f32[2,6,5,8]",
             ),
