@@ -47,6 +47,8 @@ template <class T>
 T ReducePrecision(T x, const LaneOptions& options) {
   const FloatFormat& own = options.operand_type->format;
   const auto [exponent_bits, mantissa_bits] = options.precision;
+  // Without a mantissa, the bits of a NaN are those of infinity.
+  if (std::isnan(x) && mantissa_bits == 0) return std::numeric_limits<T>::infinity();
   if (!std::isfinite(x)) return x;
   if (mantissa_bits < own.mantissa_bits && x != 0) {
     const int exponent = std::max(std::ilogb(x), 1 - own.bias);
@@ -71,8 +73,8 @@ LaneKernel FloatKernelOf(Op op) {
     case Op::kMultiply: return binary([](T a, T b) { return a * b; });
     case Op::kDivide: return binary([](T a, T b) { return a / b; });
     // These two pass a NaN on.
-    case Op::kMaximum: return binary([](T a, T b) { return (a >= b) | (a != a) ? a : b; });
-    case Op::kMinimum: return binary([](T a, T b) { return (a <= b) | (a != a) ? a : b; });
+    case Op::kMaximum: return binary([](T a, T b) { return (a >= b || std::isnan(a)) ? a : b; });
+    case Op::kMinimum: return binary([](T a, T b) { return (a <= b || std::isnan(a)) ? a : b; });
     case Op::kNegate: return unary([](T x) { return -x; });
     case Op::kAbs: return unary([](T x) { return std::fabs(x); });
     case Op::kSign: return unary([](T x) { return std::fabs(x) > 0 ? std::copysign(T{1}, x) : x; });
