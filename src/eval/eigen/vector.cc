@@ -92,12 +92,31 @@ void MultiplyTransposes(const MatrixProduct<T>& product, FixedBlocking<T>& block
               blocking, nullptr);
 }
 
+// Each sum is taken in order and each product is rounded, as in StableHLO's reference interpreter.
+template <class T>
+void MultiplyInOrder(const MatrixProduct<T>& product) {
+  const Factor<T>&left = product.left, &right = product.right;
+  for (int64_t row = 0; row < product.rows; ++row) {
+    T* const sums = product.result + row * product.result_stride;
+    for (int64_t k = 0; k < product.depth; ++k) {
+      const T factor = left.data[row * left.row_stride + k * left.column_stride];
+      const T* const terms = right.data + k * right.row_stride;
+#pragma omp simd
+      for (int64_t column = 0; column < product.columns; ++column)
+        sums[column] += factor * terms[column * right.column_stride];
+    }
+  }
+}
+
 template <class T>
 void Multiply(const MatrixProduct<T>& product) {
   using Eigen::ColMajor, Eigen::RowMajor;
-  thread_local FixedBlocking<T> blocking;
+  constexpr int64_t kMostInOrder = 4096;
   for (int64_t row = 0; row < product.rows; ++row)
     std::memset(product.result + row * product.result_stride, 0, product.columns * sizeof(T));
+  if (product.rows * product.columns * product.depth <= kMostInOrder)
+    return MultiplyInOrder(product);
+  thread_local FixedBlocking<T> blocking;
   const bool left_has_rows = product.left.column_stride == 1;
   if (product.right.column_stride == 1) {
     left_has_rows ? MultiplyTransposes<T, ColMajor, ColMajor>(product, blocking)
