@@ -54,8 +54,11 @@ Tensor Cumulated(Op op, const Tensor& input, const Tensor& initial, Cumulation h
 }
 
 Tensor ReduceWindowFreely(Op op, const Tensor& input, const Tensor& initial, const Window& window) {
-  if (const std::optional<Cumulation> how = AsCumulation(window, input.dims))
-    return Cumulated(op, input, initial, *how);
+  // Up to this length XLA's CPU goes in order, and rounds at each step.
+  constexpr int64_t kLongestInOrder = 16;
+  const std::optional<Cumulation> how = AsCumulation(window, input.dims);
+  if (how && input.dims[how->dim] > kLongestInOrder) return Cumulated(op, input, initial, *how);
+  if (how) return ReduceWindow(BinaryProgram(op, *input.type), {input}, {initial}, window)[0];
   const ElementType& wide = WideType(*input.type);
   return Converted(ReduceWindow(BinaryProgram(op, wide), {input}, {initial}, window)[0],
                    *input.type);
