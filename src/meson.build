@@ -3,6 +3,7 @@ folders = {
   'src/core': files(
     'core/diagnostic.cc',
     'core/escape.cc',
+    'core/failure.cc',
     'core/hasher.cc',
     'core/invariant.cc',
     'core/log.cc',
@@ -149,7 +150,6 @@ folders = {
   'src/eval/tensor': files(
     'eval/tensor/buffer.cc',
     'eval/tensor/copy.cc',
-    'eval/tensor/failure.cc',
     'eval/tensor/literals.cc',
     'eval/tensor/tasks.cc',
     'eval/tensor/tensor.cc',

@@ -6,7 +6,7 @@
 #include <thread>
 #include <vector>
 
-#include "eval/tensor/failure.h"
+#include "core/failure.h"
 #include "eval/tensor/tasks.h"
 
 namespace xlatool::eval {

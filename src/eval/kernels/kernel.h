@@ -11,8 +11,8 @@
 #include <memory>
 #include <span>
 
+#include "core/failure.h"
 #include "eval/lanes/program.h"
-#include "eval/tensor/failure.h"
 #include "eval/tensor/tensor.h"
 #include "hlo/ir/launch.h"
 #include "hlo/ir/module.h"

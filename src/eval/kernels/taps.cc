@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "eval/tensor/failure.h"
+#include "core/failure.h"
 #include "eval/tensor/tasks.h"
 #include "eval/tensor/views.h"
 

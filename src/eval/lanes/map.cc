@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "core/failure.h"
 #include "eval/lanes/runner.h"
-#include "eval/tensor/failure.h"
 #include "eval/tensor/tasks.h"
 #include "eval/tensor/views.h"
 

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
+#include "core/failure.h"
 #include "eval/lanes/arithmetic.h"
 #include "eval/lanes/narrow.h"
-#include "eval/tensor/failure.h"
 #include "eval/tensor/literals.h"
 
 namespace xlatool::eval {

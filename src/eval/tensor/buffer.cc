@@ -10,8 +10,8 @@
 #include <new>
 #include <vector>
 
+#include "core/failure.h"
 #include "core/limits.h"
-#include "eval/tensor/failure.h"
 
 namespace xlatool::eval {
 namespace {

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <cstring>
 
+#include "core/failure.h"
 #include "core/invariant.h"
 #include "core/number_text.h"
-#include "eval/tensor/failure.h"
 #include "eval/tensor/tasks.h"
 #include "eval/tensor/views.h"
 

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cstring>
 
+#include "core/failure.h"
 #include "eval/tensor/copy.h"
-#include "eval/tensor/failure.h"
 #include "eval/tensor/tasks.h"
 #include "eval/tensor/views.h"
 #include "literal/element.h"

@@ -2,8 +2,8 @@
 
 #include <cfenv>
 
+#include "core/failure.h"
 #include "core/parallel.h"
-#include "eval/tensor/failure.h"
 
 namespace xlatool::eval {
 namespace {

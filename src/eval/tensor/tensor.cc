@@ -2,8 +2,8 @@
 
 #include <cstring>
 
+#include "core/failure.h"
 #include "eval/tensor/buffer.h"
-#include "eval/tensor/failure.h"
 
 namespace xlatool::eval {
 

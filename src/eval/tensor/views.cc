@@ -4,8 +4,8 @@
 #include <numeric>
 #include <optional>
 
+#include "core/failure.h"
 #include "eval/tensor/copy.h"
-#include "eval/tensor/failure.h"
 
 namespace xlatool::eval {
 namespace {

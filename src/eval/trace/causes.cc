@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/failure.h"
 #include "eval/lanes/map.h"
-#include "eval/tensor/failure.h"
 #include "eval/tensor/literals.h"
 #include "eval/tensor/views.h"
 #include "literal/stats.h"

@@ -1,7 +1,7 @@
-// How the interpreter's code gives up.
+// How code gives up when nearly every line of it has a check, and almost none fails: the kernels of
+// the interpreter, and the readers of StableHLO.
 //
-// Nearly every step of a kernel checks sizes, and almost none fails. So within eval/ an error
-// travels as an exception, and Catch makes it a status again before it leaves.
+// The error travels as an exception, and Catch makes it a status again before it leaves them.
 
 #pragma once
 
@@ -10,7 +10,7 @@
 #include "absl/functional/function_ref.h"
 #include "core/status.h"
 
-namespace xlatool::eval {
+namespace xlatool {
 
 [[noreturn]] void Fail(absl::Status error);
 
@@ -31,4 +31,4 @@ T ValueOf(absl::StatusOr<T> result) {
 // Running out of memory is an error too.
 absl::Status Catch(absl::FunctionRef<void()> work);
 
-}  // namespace xlatool::eval
+}  // namespace xlatool

@@ -1,8 +1,8 @@
-#include "eval/tensor/failure.h"
+#include "core/failure.h"
 
 #include "core/memory.h"
 
-namespace xlatool::eval {
+namespace xlatool {
 
 void Fail(absl::Status error) { throw std::move(error); }
 
@@ -17,4 +17,4 @@ absl::Status Catch(absl::FunctionRef<void()> work) {
   });
 }
 
-}  // namespace xlatool::eval
+}  // namespace xlatool
