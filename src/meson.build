@@ -147,6 +147,13 @@ folders = {
     'hlo/transform/extract.cc',
     'hlo/transform/public_names.cc',
   ),
+  'src/stablehlo/tree': files(
+    'stablehlo/tree/attribute.cc',
+    'stablehlo/tree/elements.cc',
+    'stablehlo/tree/ops.cc',
+    'stablehlo/tree/tree.cc',
+    'stablehlo/tree/type.cc',
+  ),
   'src/eval/tensor': files(
     'eval/tensor/buffer.cc',
     'eval/tensor/copy.cc',

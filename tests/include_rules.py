@@ -17,6 +17,7 @@ LAYERS = [
     "hlo/text",
     "hlo/analysis",
     "hlo/transform",
+    "stablehlo/tree",
     "eval/tensor",
     "eval/eigen",
     "eval/lanes",

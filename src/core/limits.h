@@ -22,6 +22,13 @@ inline constexpr uint64_t kMaxProtoBytes = 2 * kGiB - 1;
 
 inline constexpr uint64_t kMaxHloTextBytes = 8 * kGiB;
 
+// In StableHLO, aliases let a few lines stand for a great deal. Each frame of a Python stack is a
+// level of a location.
+inline constexpr int kMaxLocationNesting = 2000;
+inline constexpr int64_t kMaxAttributeParts = 10'000'000;
+inline constexpr uint64_t kMaxTypeBytes = 16 * kMiB;
+inline constexpr int64_t kMaxConvertedInstructions = 20'000'000;
+
 // What `run` plans, counting a computation once for each call of it.
 inline constexpr int64_t kMaxPlannedInstructions = 20'000'000;
 

@@ -1,0 +1,33 @@
+// The rows of ops.def.
+
+#pragma once
+
+#include <span>
+#include <string_view>
+
+#include "hlo/ir/opcodes.h"
+
+namespace xlatool::stablehlo {
+
+struct OpRow {
+  static constexpr int kMany = -1;
+  static constexpr std::string_view kOnlyGeneric = "-";
+
+  std::string_view name;
+  int results;
+  std::string_view grammar, properties;
+  Op opcode;
+
+  // Its place in AllOps.
+  size_t number() const;
+};
+
+std::span<const OpRow> AllOps();
+
+// Null if the table lacks it. It takes the names of mhlo too.
+const OpRow* FindOp(std::string_view name);
+
+// The error for a name that FindOp does not know.
+absl::Status UnknownOp(std::string_view name);
+
+}  // namespace xlatool::stablehlo

@@ -1,0 +1,89 @@
+// A StableHLO program as MLIR sees it: ops with operands, attributes and regions. Text and bytecode
+// are both read into this, and it is converted to HLO.
+//
+// Values are numbered in the order in which they are read. So a value is from outside a region
+// exactly if its number is below that of the region's first argument.
+
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "absl/container/inlined_vector.h"
+#include "stablehlo/tree/attribute.h"
+#include "stablehlo/tree/ops.h"
+
+namespace xlatool::stablehlo {
+
+using ValueId = int32_t;
+
+struct Operation;
+
+// It has one block, or none.
+struct Region {
+  ValueId first_argument = 0;
+  std::vector<const Attribute*> argument_locations;  // One for each argument. Null if it has none.
+  std::vector<Operation> operations;
+
+  size_t argument_count() const { return argument_locations.size(); }
+};
+
+struct Operation {
+  std::string_view name;       // As it was written.
+  const OpRow* row = nullptr;  // Null if the table lacks it.
+  absl::InlinedVector<ValueId, 4> operands;
+  ValueId first_result = 0;
+  int32_t result_count = 0;
+  Entries attributes;  // With its properties.
+  std::vector<Region> regions;
+  const Attribute* location = nullptr;
+  uint64_t offset = 0;  // In Tree::source.
+
+  bool Is(std::string_view row_name) const { return row && row->name == row_name; }
+  // Null if it lacks the attribute.
+  const Attribute* Find(std::string_view key) const { return FindEntry(attributes, key); }
+};
+
+// It owns all that its ops point to.
+class Tree {
+ public:
+  Tree() = default;
+  Tree(const Tree&) = delete;
+
+  // Fails past the limits on nesting and size.
+  Attribute* Add(Attribute attribute);
+  const Attribute* Integer(int64_t value, std::string_view type = "i64");
+  const Attribute* Integers(Index numbers);
+  // `text` has to last as long as the tree.
+  const Attribute* Text(Attribute::Kind kind, std::string_view text);
+  const Attribute* Dictionary(Entries entries);
+  std::string_view Keep(std::string text) { return strings_.emplace_back(std::move(text)); }
+
+  ValueId Define(const Type* type);
+  ValueId value_count() const { return static_cast<ValueId>(value_types_.size()); }
+  const Type& TypeOf(ValueId value) const { return *value_types_[value]; }
+  void MarkUsed(ValueId value) { is_used_[value] = true; }
+  bool IsUsed(ValueId value) const { return is_used_[value]; }
+
+  // Names the file, and the line or the byte of `offset`.
+  absl::Status ErrorAt(uint64_t offset, const absl::Status& error) const;
+
+  Bytes content;  // In memory. Names and attributes point into it.
+  Bytes source;   // For errors. It has the same offsets.
+  bool is_text = false;
+  std::string producer;  // Of bytecode.
+  TypeTable types;
+  Region top;
+  std::vector<std::string> notes;  // What the user should hear about the reading.
+
+ private:
+  std::deque<Attribute> attributes_;
+  std::deque<std::string> strings_;
+  std::vector<const Type*> value_types_;
+  std::vector<bool> is_used_;
+};
+
+}  // namespace xlatool::stablehlo
