@@ -154,6 +154,16 @@ folders = {
     'stablehlo/tree/tree.cc',
     'stablehlo/tree/type.cc',
   ),
+  'src/stablehlo/text': files(
+    'stablehlo/text/attribute_parser.cc',
+    'stablehlo/text/dense.cc',
+    'stablehlo/text/forms.cc',
+    'stablehlo/text/locations.cc',
+    'stablehlo/text/op_parser.cc',
+    'stablehlo/text/parser.cc',
+    'stablehlo/text/tokens.cc',
+    'stablehlo/text/types.cc',
+  ),
   'src/eval/tensor': files(
     'eval/tensor/buffer.cc',
     'eval/tensor/copy.cc',

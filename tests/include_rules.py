@@ -18,6 +18,7 @@ LAYERS = [
     "hlo/analysis",
     "hlo/transform",
     "stablehlo/tree",
+    "stablehlo/text",
     "eval/tensor",
     "eval/eigen",
     "eval/lanes",
