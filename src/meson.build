@@ -164,6 +164,15 @@ folders = {
     'stablehlo/text/tokens.cc',
     'stablehlo/text/types.cc',
   ),
+  'src/stablehlo/bytecode': files(
+    'stablehlo/bytecode/container.cc',
+    'stablehlo/bytecode/cursor.cc',
+    'stablehlo/bytecode/decoder.cc',
+    'stablehlo/bytecode/dialects.cc',
+    'stablehlo/bytecode/reader.cc',
+    'stablehlo/bytecode/shardy.cc',
+    'stablehlo/bytecode/versions.cc',
+  ),
   'src/eval/tensor': files(
     'eval/tensor/buffer.cc',
     'eval/tensor/copy.cc',

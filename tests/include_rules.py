@@ -19,6 +19,7 @@ LAYERS = [
     "hlo/transform",
     "stablehlo/tree",
     "stablehlo/text",
+    "stablehlo/bytecode",
     "eval/tensor",
     "eval/eigen",
     "eval/lanes",

@@ -1,0 +1,77 @@
+// Decodes the attributes and types of a bytecode file, each when it is first asked for. Those of
+// vhlo, builtin and stablehlo come to the same forms as their text does.
+
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "stablehlo/bytecode/container.h"
+
+namespace xlatool::stablehlo {
+
+class Decoder {
+ public:
+  Decoder(const Container& container, Tree& tree);
+
+  // These read a position in the container's tables.
+  const Attribute* ReadAttribute(Cursor& in) { return AttributeAt(in.Unsigned()); }
+  const Attribute* ReadOptionalAttribute(Cursor& in);
+  const Type* ReadType(Cursor& in) { return TypeAt(in.Unsigned()); }
+  const Type* TypeAt(uint64_t position);
+
+ private:
+  // Counts a level of decoding while it lives. A cycle ends at the limit too.
+  class Level {
+   public:
+    explicit Level(int& depth);
+    Level(const Level&) = delete;
+    ~Level() { --depth_; }
+
+   private:
+    int& depth_;
+  };
+
+  const Attribute* AttributeAt(uint64_t position);
+  const Attribute* Decode(const Container::Item& item);
+  const Type* DecodeType(const Container::Item& item);
+
+  std::string_view ReadString(Cursor& in) const;
+  static Index ReadIntegers(Cursor& in);
+  Types ReadTypes(Cursor& in);
+  Entries ReadList(Cursor& in);
+  const Attribute* ReadDictionary(Cursor& in);
+  const Attribute* ReadNumber(Cursor& in);
+  const Attribute* ReadDense(Cursor& in, const Type* type, Attribute::Kind kind);
+  const Attribute* ReadEnum(Cursor& in, Enumerators names);
+  // `fields` are such as "handle:i dims:l". See decoder.cc.
+  const Attribute* ReadStruct(Cursor& in, std::string_view fields);
+  const Type* ReadTensor(Cursor& in, bool has_encoding);
+  const Type* ReadFunction(Cursor& in);
+  const Type* ReadComplex(Cursor& in);
+  // What stands for something that is not read. It is an error only if it is needed.
+  const Attribute* Foreign(std::string_view dialect, uint64_t code);
+  const Type* ForeignType(std::string_view dialect, uint64_t code);
+
+  // In dialects.cc.
+  const Attribute* DecodeBuiltin(uint64_t code, Cursor& in);
+  const Attribute* DecodeLocation(uint64_t code, Cursor& in);
+  const Attribute* DecodeVhlo(uint64_t code, Cursor& in);
+  const Attribute* DecodeStablehlo(uint64_t code, Cursor& in);
+  const Type* DecodeBuiltinType(uint64_t code, Cursor& in);
+  const Type* DecodeVhloType(uint64_t code, Cursor& in);
+
+  // In shardy.cc. The text is empty for a code that is not read.
+  std::string ShardyText(uint64_t code, Cursor& in);
+  std::string ReadShardyList(Cursor& in);
+  std::string ReadShardySharding(uint64_t code, Cursor& in);
+  std::string ReadShardyRule(Cursor& in);
+
+  const Container& container_;
+  Tree& tree_;
+  std::vector<const Attribute*> attributes_;
+  Types types_;
+  int depth_ = 0;
+};
+
+}  // namespace xlatool::stablehlo
