@@ -20,6 +20,7 @@ LAYERS = [
     "stablehlo/tree",
     "stablehlo/text",
     "stablehlo/bytecode",
+    "stablehlo/convert",
     "eval/tensor",
     "eval/eigen",
     "eval/lanes",

@@ -9,6 +9,8 @@
 namespace xlatool {
 namespace {
 
+constexpr std::string_view kMeshStart = "#sdy.mesh<";
+
 // `["data"=4, "model"=2], device_ids=[...]`
 NamedMesh ReadNamedMesh(Scanner& in) {
   NamedMesh mesh;
@@ -90,21 +92,29 @@ std::string NamedMesh::ToString() const {
   return Join(parts, ", ");
 }
 
+bool NamedMesh::is_whole() const {
+  const std::optional<int64_t> count = DeviceCount(sizes);
+  return count && (devices.empty() || std::ssize(devices) == count);
+}
+
+absl::StatusOr<NamedMesh> ParseMesh(std::string_view text) {
+  Scanner in(text);
+  in.Expect(kMeshStart);
+  NamedMesh mesh = ReadNamedMesh(in);
+  if (!in.ok()) return Error("in the mesh ", Quote(text), ": ", in.cause());
+  return mesh;
+}
+
 std::vector<NamedMesh> ShardyMeshes(const Module& module) {
-  constexpr std::string_view kStart = "#sdy.mesh<";
   std::vector<NamedMesh> meshes;
   const auto& attributes = module.header->frontend_attributes().map();
   const auto found = attributes.find(std::string(kShardyMeshes));
   if (found == attributes.end()) return meshes;
   const std::string_view text = found->second;
-  for (size_t at = 0; (at = text.find(kStart, at)) != std::string_view::npos;) {
-    const std::string_view name = NameBefore(text.substr(0, at));
-    Scanner in(text, at += kStart.size());
-    NamedMesh mesh = ReadNamedMesh(in);
-    mesh.name = name;
-    const std::optional<int64_t> count = DeviceCount(mesh.sizes);
-    const bool is_filled = count && (mesh.devices.empty() || std::ssize(mesh.devices) == count);
-    if (in.ok() && is_filled && !mesh.axes.empty()) meshes.push_back(std::move(mesh));
+  for (size_t at = 0; (at = text.find(kMeshStart, at)) != std::string_view::npos; ++at) {
+    NamedMesh mesh = ParseMesh(text.substr(at)).value_or(NamedMesh());
+    mesh.name = NameBefore(text.substr(0, at));
+    if (mesh.is_whole() && !mesh.axes.empty()) meshes.push_back(std::move(mesh));
   }
   return meshes;
 }

@@ -22,7 +22,12 @@ struct NamedMesh {
 
   // "data=4, model=2"
   std::string ToString() const;
+  // Whether its sizes are positive, and it lists as many devices as they make, or none.
+  bool is_whole() const;
 };
+
+// `#sdy.mesh<["data"=4]>`
+absl::StatusOr<NamedMesh> ParseMesh(std::string_view text);
 
 // The module's meshes that have axes. What cannot be read is left out.
 std::vector<NamedMesh> ShardyMeshes(const Module& module);

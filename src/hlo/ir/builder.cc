@@ -219,6 +219,9 @@ ModuleBuilder::ModuleBuilder(Module start)
     : module_(std::move(start)), header_(std::make_shared<xla::HloModuleProto>()) {
   if (module_.header) *header_ = *module_.header;
   module_.header = header_;
+  // These would not follow an edit.
+  module_.result_names.clear();
+  module_.with_sizes = nullptr;
 }
 
 int32_t ModuleBuilder::Add(ComputationBuilder computation, std::string_view name) {

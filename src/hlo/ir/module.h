@@ -6,6 +6,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <set>
@@ -121,6 +122,12 @@ struct Module {
   std::vector<HeaderAttribute> header_attributes;
   // What it was parsed from, so that an error can show a line. Empty for a proto.
   Bytes text;
+  // The text is StableHLO without locations, so its own lines stand for the user's source.
+  bool text_is_source = false;
+  // The framework's names, such as "result['loss']", which only StableHLO has.
+  std::vector<std::string> result_names;
+  // Set for StableHLO with symbolic sizes: the same program for parameters of these shapes.
+  std::function<absl::StatusOr<Module>(const std::vector<Shape>&)> with_sizes;
   // The attributes that the text had from a newer XLA, by name.
   std::set<std::string> unknown_attributes;
   // What an excerpt lacks, beyond what has a stand-in, such as "the lines written as ...".

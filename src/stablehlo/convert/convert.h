@@ -1,0 +1,19 @@
+// StableHLO to a Module.
+
+#pragma once
+
+#include <memory>
+
+#include "hlo/ir/module.h"
+#include "stablehlo/tree/tree.h"
+
+namespace xlatool::stablehlo {
+
+// An error names the op and its line. If the program has symbolic sizes, they stay `?`, and the
+// module keeps the tree for its `with_sizes`.
+absl::StatusOr<Module> Convert(std::shared_ptr<const Tree> tree);
+
+// From one whole program, as bytecode or as plain text.
+absl::StatusOr<Module> ReadProgram(const Bytes& bytes);
+
+}  // namespace xlatool::stablehlo

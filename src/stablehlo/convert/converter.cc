@@ -1,0 +1,108 @@
+#include "stablehlo/convert/converter.h"
+
+#include <algorithm>
+#include <set>
+
+#include "core/failure.h"
+#include "literal/proto.h"
+#include "stablehlo/convert/fields.h"
+
+namespace xlatool::stablehlo {
+namespace {
+
+Shape TensorShape(const Type& tensor) {
+  Shape shape = ArrayShape(*tensor.element, tensor.dims);
+  for (int i = 0; i < shape.rank(); ++i) {
+    shape.dynamic[i] = tensor.dims[i] == kUnbounded;
+    if (shape.dynamic[i] && !tensor.bounds.empty()) shape.dims[i] = tensor.bounds[i];
+  }
+  RequireOk(Validate(shape));
+  return shape;
+}
+
+Shape ShapeOfType(const Type& type) {
+  if (type.kind == Type::Kind::kToken) return {&TypeNamed("token")};
+  if (type.kind == Type::Kind::kTensor && type.element) return TensorShape(type);
+  if (Contains(type.text, "!quant.") && type.kind != Type::Kind::kTuple)
+    Fail(Unsupported(Quote(type.text), " is quantized, and HLO has no such type"));
+  if (type.kind != Type::Kind::kTuple) Fail(Unsupported("HLO has no type for ", Quote(type.text)));
+  std::vector<Shape> elements;
+  for (const Type* part : type.parts) elements.push_back(ShapeOfType(*part));
+  return TupleShape(std::move(elements));
+}
+
+void CollectSymbols(const Region& region, std::set<std::string_view>& symbols) {
+  for (const Operation& op : region.operations) {
+    for (const char* name : {"callee", "decomposition"}) {
+      if (const Attribute* symbol = op.Find(name)) symbols.insert(symbol->text);
+    }
+    for (const Region& inner : op.regions) CollectSymbols(inner, symbols);
+  }
+}
+
+}  // namespace
+
+const SharedShape* Converter::ShapeOf(const Type& type) {
+  const SharedShape*& shape = shapes_[&type];
+  if (!shape) shape = storage().Share(ShapeOfType(type));
+  return shape;
+}
+
+std::string_view Converter::NewName(std::string_view stem) {
+  if (++names_given_ > kMaxConvertedInstructions)
+    Fail(PastLimit("it makes more than ", Grouped(kMaxConvertedInstructions), " instructions"));
+  return storage().Keep(Cat(stem, ".", ++name_counts_[stem]));
+}
+
+void Converter::Declare(const Region& members) {
+  for (const Operation& member : members.operations) {
+    current = &member;
+    if (!member.row) Fail(UnknownOp(member.name));
+    Require(member.Is("func.func") || member.Is("sdy.mesh"), "a module holds functions and meshes");
+    const Fields fields(member.attributes);
+    const std::string_view name = fields.Text("sym_name");
+    if (member.Is("sdy.mesh")) {
+      meshes.Add(name, fields.Text("mesh"));
+    } else if (!functions_.emplace(name, &member).second) {
+      Fail(Error("there is already a function named @", Printable(name)));
+    }
+  }
+  current = nullptr;
+}
+
+const Operation& Converter::EntryFunction() const {
+  if (const auto main = functions_.find("main"); main != functions_.end()) return *main->second;
+  std::set<std::string_view> called;
+  for (const auto& [name, function] : functions_) {
+    for (const Region& body : function->regions) CollectSymbols(body, called);
+  }
+  std::vector<std::string_view> candidates;
+  for (const auto& [name, function] : functions_) {
+    const bool is_private = Fields(function->attributes).Text("sym_visibility", "") == "private";
+    if (functions_.size() == 1 || (!is_private && !called.contains(name)))
+      candidates.push_back(name);
+  }
+  if (candidates.size() == 1) return *functions_.at(candidates[0]);
+  std::ranges::sort(candidates);
+  Fail(Error("no function is named @main",
+             candidates.empty() ? "" : Cat(", and the entry could be ", Sample(candidates))));
+}
+
+const Callee& Converter::Function(std::string_view name, std::vector<Known> arguments) {
+  const auto function = functions_.find(name);
+  if (function == functions_.end()) Fail(Error("no function is named @", Printable(name)));
+  if (!has_sizes) arguments.clear();
+  const auto [entry, is_new] = callees_.try_emplace({function->second, arguments});
+  if (is_new) entry->second = ConvertFunction(*this, *function->second, arguments, false);
+  if (!entry->second)
+    Fail(Unsupported("@", Printable(name), " calls itself, and HLO has no recursion"));
+  return *entry->second;
+}
+
+Bytes Converter::LiteralOf(const Attribute& dense, const Shape& shape) {
+  Bytes& literal = literals_[&dense];
+  if (literal.empty()) literal = ValueOf(EncodeLiteralProto(ValueOf(MakeArray(shape, dense.data))));
+  return literal;
+}
+
+}  // namespace xlatool::stablehlo

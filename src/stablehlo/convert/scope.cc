@@ -1,0 +1,282 @@
+#include "stablehlo/convert/scope.h"
+
+#include "core/failure.h"
+#include "hlo/ir/names.h"
+#include "hlo/rules/rules.h"
+#include "literal/element.h"
+#include "literal/proto.h"
+#include "shape/proto.h"
+#include "shape/text.h"
+#include "stablehlo/convert/conversions.h"
+#include "stablehlo/convert/folding.h"
+
+namespace xlatool::stablehlo {
+namespace {
+
+void Dispatch(Step& step) {
+  using Conversion = void (*)(Step&);
+  static constexpr Conversion kConversions[] = {
+#define OP(name, results, grammar, properties, conversion, opcode) convert::conversion,
+#include "stablehlo/tree/ops.def"
+#undef OP
+  };
+  kConversions[step.op().row->number()](step);
+}
+
+// Replaces each `?` by the size that `model` has in that place.
+void TakeSizes(Shape& shape, const Shape& model) {
+  for (size_t i = 0; i < shape.children.size(); ++i)
+    TakeSizes(shape.children[i], i < model.children.size() ? model.children[i] : model);
+  for (int i = 0; i < std::min(shape.rank(), model.rank()); ++i) {
+    if (shape.dims[i] != kUnbounded) continue;
+    shape.dims[i] = model.dims[i];
+    shape.dynamic[i] = model.dynamic[i];
+  }
+}
+
+}  // namespace
+
+Scope::Scope(Converter& converter, Stamp stamp) : stamp(stamp), converter_(converter) {
+  if (converter.depth >= kMaxNesting)
+    Fail(PastLimit("calls and regions are nested more than ", kMaxNesting, " levels deep"));
+  ++converter.depth;
+}
+
+const SharedShape* Scope::Share(const Shape& shape) const {
+  RequireOk(Validate(shape));
+  return converter_.storage().Share(shape);
+}
+
+Node Scope::Get(ValueId value) {
+  if (const auto known = nodes_.find(value); known != nodes_.end()) return known->second;
+  const auto constant = converter_.constants.find(value);
+  if (constant == converter_.constants.end())
+    Fail(Unsupported("it uses a value from outside its region, where HLO allows only constants"));
+  Convert(*constant->second);
+  return nodes_.at(value);
+}
+
+void Scope::Bind(ValueId value, Node node) {
+  nodes_[value] = node;
+  const Type& type = converter_.tree.TypeOf(value);
+  if (type.kind == Type::Kind::kFuture) return;
+  const SharedShape* declared = converter_.ShapeOf(type);
+  if (declared != computation_[node].shape && !AreCompatible(declared->shape, shape(node)))
+    Fail(Error("a value of the type ", type.text, " turns out to be ", ShapeText(shape(node))));
+}
+
+const Index* Scope::ElementsOf(Node node) const {
+  const auto found = elements_.find(node);
+  return found == elements_.end() ? nullptr : &found->second;
+}
+
+Known Scope::KnownOf(Node node) const {
+  const Index* elements = ElementsOf(node);
+  return {computation_[node].shape, elements ? std::optional(*elements) : std::nullopt};
+}
+
+void Scope::SetElements(Node node, const std::optional<Index>& elements) {
+  if (elements) elements_[node] = *elements;
+}
+
+Nodes Scope::Run(const Region& region) {
+  Require(!region.operations.empty(), "a body is missing or empty");
+  const Operation* const outer = converter_.current;
+  for (const Operation& op : std::span(region.operations).first(region.operations.size() - 1)) {
+    if (op.row && op.row->opcode == Op::kConstant && op.result_count == 1) {
+      converter_.constants[op.first_result] = &op;
+    } else {
+      Convert(op);
+    }
+  }
+  const Operation& last = *(converter_.current = &region.operations.back());
+  if (!last.row) Fail(UnknownOp(last.name));
+  Require(last.row->name.ends_with(".return"), "a region has to end with a return");
+  Nodes results;
+  for (const ValueId value : last.operands) results.push_back(Get(value));
+  stamp = {.text_offset = converter_.tree.is_text ? last.offset : Instruction::kNotInText};
+  converter_.current = outer;
+  return results;
+}
+
+void Scope::Convert(const Operation& op) {
+  const Operation* const outer = std::exchange(converter_.current, &op);
+  if (!op.row) Fail(UnknownOp(op.name));
+  const Stamp outer_stamp = std::exchange(stamp, converter_.stamps.Of(op.location));
+  if (converter_.tree.is_text) stamp.text_offset = op.offset;
+  Step step(*this, op);
+  Dispatch(step);
+  step.RequireAllResults();
+  stamp = outer_stamp;
+  converter_.current = outer;
+}
+
+int32_t Scope::Finish(Node root, std::string_view name) {
+  computation_.SetRoot(root);
+  const std::string_view stem = SanitizeName(name, converter_.storage());
+  return converter_.builder.Add(std::move(computation_), converter_.NewName(stem));
+}
+
+Node Scope::Append(Instruction instruction, std::string_view stem) {
+  instruction.name = converter_.NewName(stem.empty() ? instruction.opcode->name : stem);
+  instruction.metadata = stamp.metadata;
+  instruction.text_offset = stamp.text_offset;
+  return computation_.Add(std::move(instruction));
+}
+
+// An opcode without a rule to infer by keeps its operand's sizes. The verifier has the last word.
+const SharedShape* Scope::SizedShape(Instruction instruction) const {
+  Shape sized = std::exchange(instruction.shape, nullptr)->shape;
+  if (instruction.opcode->Is(Opcode::kShapeOptional) && instruction.op() != Op::kBroadcast) {
+    const Site site{converter_.builder.module(), computation_.computation(), instruction};
+    TakeSizes(sized, ValueOf(InferShape(site)));
+  } else if (instruction.operands.size() == 1 || instruction.op() == Op::kDynamicUpdateSlice) {
+    TakeSizes(sized, shape(instruction.operands[0]));
+  }
+  if (sized.is_unbounded())
+    Fail(Unsupported("the sizes of its result do not follow from those of the arguments"));
+  return Share(sized);
+}
+
+Node Scope::Add(const Recipe& recipe) {
+  Instruction instruction{.opcode = &OpcodeOf(recipe.op),
+                          .shape = recipe.shape,
+                          .operands = recipe.operands,
+                          .callees = recipe.callees};
+  RequireOk(CheckCounts(*instruction.opcode, recipe.operands.size(), recipe.callees.size()));
+  if (recipe.attributes)
+    instruction.attributes = ValueOf(converter_.storage().Share(*recipe.attributes));
+  if (converter_.has_sizes && recipe.shape->shape.is_unbounded())
+    instruction.shape = SizedShape(instruction);
+  const Node node = Append(std::move(instruction), stamp.name);
+  if (IsFollowed(shape(node))) SetElements(node, Fold(*this, node));
+  return node;
+}
+
+Node Scope::Parameter(const SharedShape* shape, const Proto* attributes) {
+  Instruction parameter{
+      .opcode = &OpcodeOf(Op::kParameter), .shape = shape, .parameter_number = parameter_count_++};
+  if (attributes) parameter.attributes = ValueOf(converter_.storage().Share(*attributes));
+  return Append(std::move(parameter), stamp.name);
+}
+
+Node Scope::Constant(const SharedShape* shape, Bytes literal) {
+  return Append({.opcode = &OpcodeOf(Op::kConstant), .shape = shape, .literal = std::move(literal)},
+                "");
+}
+
+Node Scope::FilledWithBits(const Shape& shape, uint64_t bits) {
+  Require(shape.is_array(), "it takes tensors");
+  const std::pair key(Share(WithElements(shape, *shape.type)), bits);
+  if (const auto known = fillings_.find(key); known != fillings_.end()) return known->second;
+  const SharedShape* scalar = Share(ArrayShape(*shape.type, {}));
+  std::string data(reinterpret_cast<const char*>(&bits), sizeof bits);
+  data.resize(shape.type->bytes());
+  const Literal value = ValueOf(MakeArray(scalar->shape, MemoryBytes(std::move(data))));
+  const Node constant = Constant(scalar, ValueOf(EncodeLiteralProto(value)));
+  if (IsFollowed(scalar->shape)) SetElements(constant, Index{IntegerValue(*shape.type, bits)});
+  return fillings_[key] = shape.rank() == 0 ? constant : Broadcast(constant, key.first->shape);
+}
+
+Node Scope::Filled(const Shape& shape, double value) {
+  Require(shape.is_array(), "it takes tensors");
+  return FilledWithBits(shape, shape.type->is_integer() ? static_cast<int64_t>(value)
+                                                        : FloatBits(shape.type->format, value));
+}
+
+Node Scope::Broadcast(Node operand, const Shape& result, const Index& dims) {
+  Proto proto;
+  Assign(proto.mutable_dimensions(), dims);
+  return Add({Op::kBroadcast, Share(result), {operand}, &proto});
+}
+
+Node Scope::Reshape(Node operand, const Index& sizes) {
+  Require(shape(operand).is_array(), "it takes tensors");
+  Shape result = ArrayShape(*shape(operand).type, sizes);
+  for (int i = 0; i < result.rank(); ++i) result.dynamic[i] = sizes[i] == kUnbounded;
+  return Add({Op::kReshape, Share(result), {operand}});
+}
+
+Node Scope::Transpose(Node operand, const Index& order) {
+  Shape result = WithElements(shape(operand), *shape(operand).type);
+  for (int i = 0; i < result.rank(); ++i) {
+    result.dims[i] = shape(operand).dims[order[i]];
+    result.dynamic[i] = shape(operand).dynamic[order[i]];
+  }
+  Proto proto;
+  Assign(proto.mutable_dimensions(), order);
+  return Add({Op::kTranspose, Share(result), {operand}, &proto});
+}
+
+Node Scope::Slice(Node operand, const std::vector<SliceDim>& ranges) {
+  Require(shape(operand).is_array(), "it takes tensors");
+  Proto proto;
+  Index sizes;
+  for (const auto& [start, limit, stride] : ranges) {
+    Require(start >= 0 && start <= limit && stride > 0, "a slice has to run forwards from 0 on");
+    sizes.push_back(start == limit ? 0 : (limit - start - 1) / stride + 1);
+    Proto::SliceDimensions& range = *proto.add_slice_dimensions();
+    range.set_start(start);
+    range.set_limit(limit);
+    range.set_stride(stride);
+  }
+  return Add({Op::kSlice, Share(ArrayShape(*shape(operand).type, sizes)), {operand}, &proto});
+}
+
+Node Scope::Iota(const Shape& shape, int64_t dim) {
+  Proto proto;
+  proto.add_dimensions(dim);
+  return Add({Op::kIota, Share(shape), {}, &proto});
+}
+
+Node Scope::Cast(Node operand, const ElementType& type) {
+  if (shape(operand).type == &type) return operand;
+  return Add({Op::kConvert, Share(WithElements(shape(operand), type)), {operand}});
+}
+
+Node Scope::Compare(Node left, std::string_view direction, Node right) {
+  Proto proto;
+  proto.set_comparison_direction(std::string(direction));
+  proto.set_comparison_type(UsualComparisonType(*shape(left).type));
+  return Add(
+      {Op::kCompare, Share(WithElements(shape(left), TypeNamed("pred"))), {left, right}, &proto});
+}
+
+Node Scope::Tuple(const Nodes& elements, const Proto* attributes) {
+  std::vector<Shape> shapes;
+  for (const Node element : elements) shapes.push_back(shape(element));
+  return Add({Op::kTuple, Share(TupleShape(std::move(shapes))), elements, attributes});
+}
+
+Node Scope::TupleUnlessOne(const Nodes& elements) {
+  return elements.size() == 1 ? elements[0] : Tuple(elements);
+}
+
+Nodes Scope::Unpacked(Node node, size_t count) {
+  if (count == 1) return {node};
+  Nodes elements;
+  while (elements.size() < count) elements.push_back(Element(node, std::ssize(elements)));
+  return elements;
+}
+
+Node Scope::Element(Node tuple, int64_t index) {
+  const Shape* element = Subshape(shape(tuple), {&index, 1});
+  if (!element) Fail(Error(ShapeText(shape(tuple)), " has no element ", index));
+  Proto proto;
+  proto.set_tuple_index(index);
+  return Add({Op::kGetTupleElement, Share(*element), {tuple}, &proto});
+}
+
+Shape WithElements(const Shape& shape, const ElementType& type) {
+  Require(shape.is_array() && type.is_array(), "it takes tensors");
+  Shape result = ArrayShape(type, shape.dims);
+  result.dynamic = shape.dynamic;
+  return result;
+}
+
+const char* UsualComparisonType(const ElementType& type) {
+  if (!type.is_integer()) return "FLOAT";
+  return type.category == Category::kSigned ? "SIGNED" : "UNSIGNED";
+}
+
+}  // namespace xlatool::stablehlo
