@@ -111,7 +111,20 @@ void Sources::FindChosenFrames(FrameChoice choice) {
   }
 }
 
+SourceLine Sources::LineInText(const Instruction& instruction) const {
+  if (!module_->text_is_source || instruction.text_offset == Instruction::kNotInText) return {};
+  const Bytes& text = module_->text;
+  if (line_starts_.empty()) {
+    const std::string whole = text.Whole().ReadAll(kMaxHloTextBytes).value_or("");
+    for (size_t at = 0; at <= whole.size(); at = LineEnd(whole, at) + 1) line_starts_.push_back(at);
+  }
+  const auto next = std::ranges::upper_bound(line_starts_, text.origin() + instruction.text_offset);
+  return {text.name(), "", next - line_starts_.begin()};
+}
+
 Blame Sources::OwnBlame(const Instruction& instruction) const {
+  if (const SourceLine line = LineInText(instruction); !line.file.empty())
+    return {.line = line, .is_chosen = true, .op_name = OpNameOf(instruction)};
   if (instruction.metadata.empty()) return {};
   const Metadata metadata = DecodeMetadata(instruction.metadata);
   Blame blame{.line = LineOf(metadata.stack_frame_id), .op_name = metadata.op_name};
@@ -127,6 +140,7 @@ Blame Sources::OwnBlame(const Instruction& instruction) const {
 }
 
 std::vector<SourceLine> Sources::OwnStack(const Instruction& instruction) const {
+  if (const SourceLine line = LineInText(instruction); !line.file.empty()) return {line};
   const Metadata metadata = DecodeMetadata(instruction.metadata);
   std::vector<SourceLine> stack;
   // No stack is longer than the table, unless it is a cycle.
@@ -264,6 +278,7 @@ std::vector<SourceLine> Sources::Stack(Place place, std::span<const Place> calle
 }
 
 void Sources::ShortenPaths() const {
+  if (module_->text_is_source) short_paths_[module_->text.name()] = module_->text.name();
   for (const std::string& file : module_->header->stack_frame_index().file_names())
     short_paths_[file] = file;
   ForEachPlace(*module_, [&](Place, const Instruction& instruction) {

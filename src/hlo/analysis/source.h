@@ -65,6 +65,7 @@ class Sources {
   };
 
   SourceLine LineOf(int64_t frame_id) const;
+  SourceLine LineInText(const Instruction& instruction) const;
   int64_t ParentOf(int64_t frame_id) const;
   void FindChosenFrames(FrameChoice choice);
   Blame OwnBlame(const Instruction& instruction) const;
@@ -82,6 +83,7 @@ class Sources {
   mutable std::vector<std::vector<Lender>> lenders_;
   mutable std::map<int32_t, std::set<std::pair<std::string_view, int64_t>>> calling_lines_;
   mutable std::map<std::string_view, std::string_view> short_paths_;
+  mutable std::vector<uint64_t> line_starts_;
 };
 
 // The framework's name for the operation.
