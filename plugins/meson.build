@@ -19,6 +19,7 @@ foreach plugin : [
   'safetensors',
   'shape',
   'snapshot',
+  'stablehlo',
   'viewers',
   'xla_literals',
 ]

@@ -1,0 +1,5 @@
+plugin_sources += files(
+  'exported.cc',
+  'format.cc',
+  'pasted.cc',
+)

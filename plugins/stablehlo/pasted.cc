@@ -1,0 +1,130 @@
+#include "pasted.h"
+
+#include <algorithm>
+
+#include "core/scanner.h"
+#include "io/pasted.h"
+#include "stablehlo/convert/convert.h"
+#include "stablehlo/text/parser.h"
+
+namespace xlatool {
+namespace {
+
+constexpr size_t kNowhere = std::string_view::npos;
+
+bool MayBeMlir(std::string_view line) { return line.find_first_of("%{}#") != kNowhere; }
+
+// Whether the program at `start` is inside a string whose line ends are written `\n`.
+bool IsInString(std::string_view text, size_t start) {
+  const std::string_view line = LineFrom(text, start);
+  return start > 0 && Contains("'\"", text.substr(start - 1, 1)) && Contains(line, "\\n");
+}
+
+// The string's value. `end` becomes the offset of its closing quote.
+std::string Unescaped(std::string_view text, size_t start, size_t& end) {
+  std::string plain;
+  for (end = start; end < text.size() && text[end] != text[start - 1] && text[end] != '\n';) {
+    const size_t used = text[end] == '\\' ? DecodeCEscape(text.substr(end), plain) : 0;
+    if (used == 0) plain += text[end];
+    end += std::max<size_t>(used, 1);
+  }
+  return plain;
+}
+
+class ProgramFinder {
+ public:
+  ProgramFinder(const Bytes& file, std::string text, std::set<std::string>& notes)
+      : file_(file), content_(MemoryBytes(std::move(text))), notes_(notes) {}
+
+  absl::StatusOr<std::vector<Module>> Run() {
+    for (size_t start; (start = FindProgram(text(), done_)) != kNowhere;) {
+      RETURN_IF_ERROR(SkipTo(start));
+      RETURN_IF_ERROR(IsInString(text(), start) ? ReadString(start) : ReadPlain(start));
+    }
+    if (modules_.empty())
+      return file_.ErrorAtText(Scanner(text()).Offset(), "expected a module or a function");
+    RETURN_IF_ERROR(SkipTo(text().size()));
+    return std::move(modules_);
+  }
+
+ private:
+  std::string_view text() const { return {content_.data(), content_.size()}; }
+
+  // Ops outside a program are a part that could not be read, and must not vanish.
+  absl::Status SkipTo(size_t end) {
+    Scanner in(text().substr(0, end), done_);
+    if (!modules_.empty() && (in.Peek() == '%' || in.Peek() == '}'))
+      return file_.ErrorAtText(in.Offset(), "this is outside any function");
+    if (!in.AtEnd()) notes_.insert("skipped other text around the module");
+    return absl::OkStatus();
+  }
+
+  absl::StatusOr<size_t> Read(const Bytes& content, const Bytes& source, size_t start) {
+    const auto tree = std::make_shared<stablehlo::Tree>();
+    tree->content = content;
+    tree->source = source;
+    ASSIGN_OR_RETURN(const size_t end, stablehlo::ReadText(*tree, start));
+    ASSIGN_OR_RETURN(modules_.emplace_back(), stablehlo::Convert(tree));
+    notes_.insert(tree->notes.begin(), tree->notes.end());
+    return end;
+  }
+
+  absl::Status ReadPlain(size_t start) {
+    if (!Trim(text().substr(0, start).substr(LineStart(text(), start))).empty())
+      BlankPrefixes(start);
+    ASSIGN_OR_RETURN(done_, Read(content_, file_, start));
+    return absl::OkStatus();
+  }
+
+  // Up to the end of the text, since only parsing tells where a program ends.
+  void BlankPrefixes(size_t start) {
+    const std::string_view first = text().substr(0, start).substr(LineStart(text(), start));
+    const std::string_view second =
+        LineFrom(text(), std::min(LineEnd(text(), start) + 1, text().size()));
+    // A logger that marks only the first line of a message leaves the others as they are.
+    if (Trim(second).substr(0, 1) != Trim(first).substr(0, 1)) return;
+    std::string blanked(text());
+    if (!BlankLogPrefixes(blanked, start, blanked.size(), MayBeMlir)) return;
+    content_ = MemoryBytes(std::move(blanked));
+    notes_.insert("removed a prefix from each line");
+  }
+
+  absl::Status ReadString(size_t start) {
+    const Bytes plain =
+        MemoryBytes(Unescaped(text(), start, done_), Cat(file_.name(), " (unescaped)"));
+    notes_.insert("undid the escapes of a quoted string");
+    done_ = std::min(done_ + 1, text().size());
+    return Read(plain, plain, 0).status();
+  }
+
+  const Bytes& file_;
+  Bytes content_;
+  std::set<std::string>& notes_;
+  std::vector<Module> modules_;
+  size_t done_ = 0;
+};
+
+}  // namespace
+
+size_t FindProgram(std::string_view text, size_t from) {
+  // A logger's prefix is short, and the start of a program tells within a few words.
+  constexpr size_t kLongestPrefix = 300, kLookahead = 4 * kKiB;
+  for (size_t line = from; line < text.size(); line = LineEnd(text, line) + 1) {
+    const std::string_view words = LineFrom(text, line).substr(0, kLongestPrefix);
+    if (Trim(words).starts_with("//")) continue;
+    for (size_t i = 0; i < words.size(); ++i) {
+      const bool starts_word = i == 0 || Contains(" \t'\"]:", words.substr(i - 1, 1));
+      if (starts_word && Contains("bfmsv#!\"", words.substr(i, 1)) &&
+          stablehlo::StartsTopLevel(text.substr(line + i, kLookahead)))
+        return line + i;
+    }
+  }
+  return kNowhere;
+}
+
+absl::StatusOr<std::vector<Module>> ReadPrograms(const Bytes& text, std::set<std::string>& notes) {
+  ASSIGN_OR_RETURN(std::string all, text.ReadAll(kMaxHloTextBytes));
+  return ProgramFinder(text, std::move(all), notes).Run();
+}
+
+}  // namespace xlatool
