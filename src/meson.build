@@ -299,6 +299,7 @@ folders = {
   'src/document': files(
     'document/archives.cc',
     'document/binding.cc',
+    'document/called_modules.cc',
     'document/comparer.cc',
     'document/contents.cc',
     'document/document.cc',

@@ -188,6 +188,8 @@ absl::Status HashModules(const Document& document, Hasher& hasher) {
 }
 
 absl::StatusOr<bool> HasModules(const Document& document) {
+  // A graph is more than the programs in it, so two graphs are compared whole.
+  if (HoldsGraph(document)) return false;
   ASSIGN_OR_RETURN(const std::vector<Module>* modules, document.modules.Get());
   return !modules->empty();
 }

@@ -2,6 +2,7 @@
 
 #include "core/memory.h"
 #include "core/number_text.h"
+#include "document/called_modules.h"
 #include "hlo/analysis/source.h"
 #include "hlo/proto/proto.h"
 #include "literal/proto.h"
@@ -151,6 +152,8 @@ Document DocumentOf(const Message& message) {
                            }));
           return modules;
         });
+  } else if (HoldsGraph(document)) {
+    document.modules = Lazy<std::vector<Module>>([message] { return CalledModules(message); });
   }
   document.parts = Lazy<std::vector<Part>>(
       [message, modules = document.modules]() -> absl::StatusOr<std::vector<Part>> {

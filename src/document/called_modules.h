@@ -1,0 +1,17 @@
+// The programs inside a TensorFlow graph. jax2tf and PyTorch/XLA put StableHLO into the attribute
+// `module` of XlaCallModule nodes.
+
+#pragma once
+
+#include <vector>
+
+#include "hlo/ir/module.h"
+#include "message/schema.h"
+
+namespace xlatool {
+
+// Of a GraphDef, a MetaGraphDef or a SavedModel, each once. The graph is of use without them, so
+// one that cannot be converted is skipped with a warning.
+absl::StatusOr<std::vector<Module>> CalledModules(const Message& message);
+
+}  // namespace xlatool
