@@ -23,6 +23,40 @@ bool MatchesLoosely(const Program& program, const std::string& pattern) {
          MatchesGlob(pattern, JoinPath(program.subfolder, program.ShortName()));
 }
 
+std::string ParentOf(const std::string& subfolder) {
+  return Contains(subfolder, "/") ? subfolder.substr(0, subfolder.rfind('/')) : "";
+}
+
+void AttachStablehlo(Program& program) {
+  const std::string path = StablehloPathOf(program.folder, program.id(), program.name);
+  if (Exists(path)) program.stablehlo = {std::string(kStablehloStage), path};
+}
+
+// Each file of StableHLO as a program with that one stage.
+void AddStablehloPrograms(const std::vector<std::string>& files, const Program& place,
+                          std::vector<Program>& programs) {
+  for (const std::string& file : files) {
+    const std::optional<DumpFileName> name = ParseStablehloPath(file);
+    if (!name) continue;
+    Program& program = programs.emplace_back(place);
+    program.ids = {*name->id};
+    program.name = name->module;
+    program.stages = {{name->stage, file}};
+    // XLA gives each a folder of its own.
+    if (BaseName(file).starts_with("module.")) program.subfolder = ParentOf(place.subfolder);
+  }
+}
+
+// Numbers their runs: a process gives out each id once.
+std::vector<Program> InOrderOfIds(std::vector<Program> programs) {
+  std::ranges::stable_sort(programs, {}, [](const Program& program) {
+    return std::pair(program.subfolder, program.id());
+  });
+  for (size_t i = 1; i < programs.size(); ++i)
+    programs[i].run = programs[i - 1].run + (programs[i].subfolder != programs[i - 1].subfolder);
+  return programs;
+}
+
 }  // namespace
 
 Stage Program::FirstStage() const { return stages.empty() ? LastStage() : stages.front(); }
@@ -40,7 +74,14 @@ std::optional<Stage> Program::FindStage(const std::string& text) const {
       if (MatchesGlob(pattern, stage->name)) return *stage;
     }
   }
-  return std::nullopt;
+  return stablehlo && MatchesGlob(patterns.back(), stablehlo->name) ? stablehlo : std::nullopt;
+}
+
+std::vector<std::string> Program::StageNames() const {
+  std::vector<std::string> names;
+  if (stablehlo) names.push_back(stablehlo->name);
+  for (const Stage& stage : stages) names.push_back(stage.name);
+  return names;
 }
 
 std::string Program::Title() const {
@@ -49,7 +90,7 @@ std::string Program::Title() const {
 }
 
 absl::StatusOr<std::vector<Program>> ListPrograms(const std::string& folder) {
-  std::vector<Program> programs;
+  std::vector<Program> programs, only_stablehlo;
   for (const std::string& subfolder : ListSubfolders(folder)) {
     const std::string path = subfolder.empty() ? folder : JoinPath(folder, subfolder);
     ASSIGN_OR_RETURN(const std::vector<std::string> files, ListFiles(path));
@@ -58,12 +99,16 @@ absl::StatusOr<std::vector<Program>> ListPrograms(const std::string& folder) {
       program.folder = path;
       program.subfolder = subfolder;
       program.run += first_run;
+      AttachStablehlo(program);
       programs.push_back(std::move(program));
     }
+    AddStablehloPrograms(files, {.folder = path, .subfolder = subfolder}, only_stablehlo);
   }
+  // JAX's own dump would list each of XLA's programs a second time.
   if (!programs.empty()) return programs;
+  if (!only_stablehlo.empty()) return InOrderOfIds(std::move(only_stablehlo));
   return Error(folder, ": has no files named module_NNNN.* with a program in them\n",
-               "XLA writes those under --xla_dump_to=DIR");
+               "XLA writes those under --xla_dump_to=DIR, and JAX_DUMP_IR_TO=DIR is read too");
 }
 
 absl::StatusOr<std::vector<Program>> MatchPrograms(std::vector<Program> programs,
@@ -103,7 +148,9 @@ std::optional<Program> ProgramOfFile(const std::string& path) {
             ? !program.snapshots.empty()
             : program.time == own->time && (own->module.empty() || program.name == own->module);
     program.folder = folder;
-    if (is_own) return std::move(program);
+    if (!is_own) continue;
+    AttachStablehlo(program);
+    return std::move(program);
   }
   return std::nullopt;
 }
@@ -112,8 +159,8 @@ absl::Status NoSuchStage(const std::string& folder, const std::vector<Program>& 
                          const std::string& text) {
   std::vector<std::string> names;
   for (const Program& program : programs) {
-    for (const Stage& stage : program.stages) {
-      if (std::ranges::count(names, stage.name) == 0) names.push_back(stage.name);
+    for (const std::string& name : program.StageNames()) {
+      if (std::ranges::count(names, name) == 0) names.push_back(name);
     }
   }
   return Error(folder, ": no stage has ", Quote(text), " in its name", DidYouMean(text, names),

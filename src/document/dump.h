@@ -37,7 +37,9 @@ struct Program {
   std::optional<int64_t> time;
   // Programs with the same number come from one process, as far as their files tell.
   int64_t run = 0;
-  std::vector<Stage> stages;           // In the compiler's order.
+  std::vector<Stage> stages;  // In the compiler's order.
+  // The `module.mlir` that comes before them all. It is used only where it is asked for.
+  std::optional<Stage> stablehlo;
   std::vector<std::string> snapshots;  // In the order of their runs.
   std::string debug_options;
 
@@ -52,6 +54,7 @@ struct Program {
   // The stage of that name, where "_optimizations" may be left out; else the last that has
   // `text`, which can be a pattern, in its name. A lone file stands for any stage.
   std::optional<Stage> FindStage(const std::string& text) const;
+  std::vector<std::string> StageNames() const;
 
   // Without the settings that TensorFlow appends, which take a hundred characters.
   std::string ShortName() const { return name.substr(0, std::max<size_t>(name.find("__Xla"), 1)); }

@@ -6,6 +6,7 @@
 
 #include "core/number_text.h"
 #include "core/strings.h"
+#include "io/file.h"
 
 namespace xlatool {
 namespace {
@@ -117,8 +118,32 @@ std::optional<DumpFileName> ParseDumpFileName(std::string_view name) {
   return file;
 }
 
+std::optional<DumpFileName> ParseStablehloPath(std::string_view path) {
+  std::string_view name = BaseName(path);
+  ConsumeSuffix(name, ".gz");
+  const bool is_of_xla = name == "module.mlir";
+  if (is_of_xla) name = BaseName(DirectoryName(path));
+  if (!ConsumePrefix(name, is_of_xla ? "module_" : "jax_ir")) return std::nullopt;
+  if (!is_of_xla && !ConsumeSuffix(name, ".mlir") && !ConsumeSuffix(name, ".mlirbc"))
+    return std::nullopt;
+  // The last word of JAX's says what the program was dumped for.
+  if (!is_of_xla) name = name.substr(0, name.rfind('_'));
+  const size_t id_end = name.find(is_of_xla ? '.' : '_');
+  const std::optional<int64_t> id = ParseInteger(name.substr(0, id_end));
+  if (!id || id_end == std::string_view::npos) return std::nullopt;
+  return DumpFileName{.role = DumpRole::kText,
+                      .id = id,
+                      .module = std::string(name.substr(id_end + 1)),
+                      .stage = std::string(kStablehloStage)};
+}
+
+std::string StablehloPathOf(std::string_view folder, int64_t id, std::string_view module) {
+  return JoinPath(folder,
+                  Cat("module_", absl::Dec(id, absl::kZeroPad4), ".", module, "/module.mlir"));
+}
+
 Phase PhaseOf(std::string_view stage) {
-  if (stage == "before_optimizations") return Phase::kInput;
+  if (stage == "before_optimizations" || stage == kStablehloStage) return Phase::kInput;
   if (IsPassNumber(stage.substr(0, stage.find('.')))) return Phase::kPass;
   if (stage.ends_with("after_optimizations_before_buffer_assignment"))
     return Phase::kBeforeAssignment;

@@ -32,9 +32,16 @@ struct DumpFileName {
 // Nothing for a file that holds no part of a program.
 std::optional<DumpFileName> ParseDumpFileName(std::string_view name);
 
+inline constexpr std::string_view kStablehloStage = "stablehlo";
+
+// JAX's `jax_irNNNN_MODULE_compile.mlir`, or XLA's `module_NNNN.MODULE/module.mlir`.
+std::optional<DumpFileName> ParseStablehloPath(std::string_view path);
+// The second of those, within a dump's folder.
+std::string StablehloPathOf(std::string_view folder, int64_t id, std::string_view module);
+
 // Where in the compiler a stage lies, in order.
 enum class Phase : uint8_t {
-  kInput,        // before_optimizations
+  kInput,        // stablehlo, before_optimizations
   kPass,         // 0006.simplification.after_algsimp.before_dce
   kMidPipeline,  // after_spmd_partitioner: somewhere among the passes.
   kBeforeAssignment,
