@@ -1,4 +1,5 @@
 plugin_sources += files(
+  'checks.cc',
   'cublas.cc',
   'cudnn.cc',
   'factors.cc',

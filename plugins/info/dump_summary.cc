@@ -37,7 +37,9 @@ void Measure(Summary& summary, Report& report) {
 }
 
 std::string StagesText(const Program& program) {
+  if (program.FirstStage().name == kStablehloStage) return std::string(kStablehloStage);
   std::vector<std::string> words;
+  if (program.stablehlo) words.push_back(program.stablehlo->name);
   std::map<Phase, int64_t> counts;
   for (const Stage& stage : program.stages) ++counts[stage.phase()];
   const int64_t others = std::ssize(program.stages) - counts[Phase::kInput] -
@@ -52,13 +54,11 @@ std::string StagesText(const Program& program) {
 
 Json RowOf(const Summary& summary) {
   const Program& program = *summary.program;
-  Json::Array stages;
-  for (const Stage& stage : program.stages) stages.emplace_back(stage.name);
   const char* const basis = summary.is_estimate ? "estimate" : "buffer-assignment";
   return Json()
       .Add("module", program.name)
       .Add("id", program.id())
-      .Add("stages", std::move(stages))
+      .Add("stages", program.StageNames())
       .Add("snapshots", program.snapshots)
       .Add("path", program.folder)
       .Add("instructions", summary.instructions)
@@ -134,7 +134,8 @@ void WriteSignature(const Program& program, Report& report) {
   const absl::StatusOr<Document> document = OpenStage(program.FirstStage());
   if (!document.ok()) return;
   report.Line(Cat(program.Title(), ", ", program.FirstStage().name, ":"), Color::kBold);
-  PrintSignature(**OnlyModule(*document), ResultNames(document->path), report);
+  const Module& module = **OnlyModule(*document);
+  PrintSignature(module, ResultNames(module, document->path), report);
 }
 
 }  // namespace

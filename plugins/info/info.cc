@@ -154,7 +154,6 @@ absl::Status Describe(const Document& document, const std::string& pattern,
   const std::vector<Module>& modules = **document.modules.Get();
   ASSIGN_OR_RETURN(const std::vector<Part>* parts, document.parts.Get());
   ASSIGN_OR_RETURN(const std::vector<Part> constants, Constants(document));
-  const std::vector<std::string> result_names = ResultNames(document.path);
   Json::Array module_rows, array_rows;
   Table module_table({"", "", ""});
   for (const size_t place : matching) {
@@ -173,7 +172,7 @@ absl::Status Describe(const Document& document, const std::string& pattern,
                     .Add("computations", computations);
     if (const std::string missing = WhatIsMissing(module); !missing.empty())
       row.Add("missing", missing);
-    AddSignatureJson(module, result_names, row);
+    AddSignatureJson(module, ResultNames(module, document.path), row);
   }
   const std::vector<Part> arrays = Arrays(*parts), constant_arrays = Arrays(constants);
   for (const auto* list : {&arrays, &constant_arrays})
@@ -204,8 +203,10 @@ absl::Status Describe(const Document& document, const std::string& pattern,
   }
   report.Write(module_table, "  ");
   // A snapshot's arrays are its arguments and results already.
-  if (matching.size() == 1 && arrays.empty())
-    PrintSignature(modules[matching[0]], result_names, report);
+  if (matching.size() == 1 && arrays.empty()) {
+    const Module& only = modules[matching[0]];
+    PrintSignature(only, ResultNames(only, document.path), report);
+  }
   report.Write(ArrayTable(document, arrays, constant_arrays, report), "  ");
   return absl::OkStatus();
 }

@@ -23,7 +23,7 @@ Subject MakeSubject(std::string title, ProgramMemory memory, const Arguments& ar
   const Module& module = *memory.profile.module;
   const std::string path = memory.document.path;
   return {std::move(title), std::move(memory), Sources(module, FrameChoiceFrom(args)),
-          BackendOf(BaseName(path), &module), ResultNames(path)};
+          BackendOf(BaseName(path), &module), ResultNames(module, path)};
 }
 
 // Nothing if the program lacks the stage that was asked for.

@@ -148,7 +148,8 @@ absl::Status ReportRun(const Arguments& args, const TracedRun& run, size_t run_c
   WriteVerdict(run, writer, report);
   if (run.trace.origin) report.FoundDifference();
   if (!args.Has("output")) return absl::OkStatus();
-  return WriteResults(args, run.replay.path(), ResultParts(run.trace.results, run.replay.path()),
+  return WriteResults(args, run.replay.path(),
+                      ResultParts(run.replay.module(), run.trace.results, run.replay.path()),
                       report);
 }
 

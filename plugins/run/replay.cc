@@ -40,6 +40,7 @@ absl::StatusOr<Replay> Replay::Open(const Arguments& args, const RecordedRun& ru
     ASSIGN_OR_RETURN(replay, replay.WithStage(stage));
   }
   RETURN_IF_ERROR(replay.FindInputs(args));
+  RETURN_IF_ERROR(replay.FixSymbolicSizes());
   return replay;
 }
 
@@ -48,6 +49,19 @@ absl::StatusOr<Replay> Replay::WithStage(const Stage& stage) const {
   ASSIGN_OR_RETURN(replay.stage_, OpenStage(stage));
   ASSIGN_OR_RETURN(replay.module_, OnlyModule(replay.stage_));
   return replay;
+}
+
+absl::Status Replay::FixSymbolicSizes() {
+  if (!module_->with_sizes) return absl::OkStatus();
+  const std::vector<Shape> shapes =
+      ParameterShapesFor(module(), inputs_.seed ? std::vector<Literal>() : inputs_.arrays[0]);
+  if (std::ranges::any_of(shapes, &Shape::is_unbounded))
+    return Error(path(), ": its arguments have symbolic sizes, which --random cannot choose\n",
+                 "name files of arrays, whose sizes are then taken");
+  ASSIGN_OR_RETURN(Module sized, module_->with_sizes(shapes));
+  stage_.modules = Lazy(std::vector<Module>{std::move(sized)});
+  ASSIGN_OR_RETURN(module_, OnlyModule(stage_));
+  return absl::OkStatus();
 }
 
 absl::Status Replay::FindInputs(const Arguments& args) {

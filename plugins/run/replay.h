@@ -32,6 +32,7 @@ class Replay {
 
  private:
   absl::Status FindInputs(const Arguments& args);
+  absl::Status FixSymbolicSizes();
 
   Document document_, stage_;
   const Module* module_ = nullptr;

@@ -4,6 +4,7 @@
 #include "cli/programs.h"
 #include "core/log.h"
 #include "document/stats_report.h"
+#include "eval/kernels/custom_call.h"
 #include "nan_trace.h"
 #include "replay.h"
 #include "values.h"
@@ -77,7 +78,7 @@ absl::Status CheckResults(const Arguments& args, const Replay& replay,
 absl::StatusOr<std::vector<Part>> ComputeResults(const Replay& replay) {
   ASSIGN_OR_RETURN(const auto interpreter, replay.Prepare());
   ASSIGN_OR_RETURN(std::vector<Literal> results, In(replay.path(), interpreter->Run()));
-  return ResultParts(std::move(results), replay.path());
+  return ResultParts(replay.module(), std::move(results), replay.path());
 }
 
 absl::Status RunOnce(const Arguments& args, const RecordedRun& run, Report& report) {
@@ -92,14 +93,25 @@ absl::Status RunOnce(const Arguments& args, const RecordedRun& run, Report& repo
   return args.Has("output") ? absl::OkStatus() : ShowResults(replay.path(), results, report);
 }
 
+// A check of the program's own that fails is an answer, and no error.
+absl::Status ReportFailedCheck(const absl::Status& outcome, Report& report) {
+  if (outcome.code() != eval::kCheckFailed) return outcome;
+  const std::string text = MessageOf(outcome);
+  report.Row(Json().Add("failed_check", text));
+  for (const std::string_view line : Split(text, '\n')) report.Line(line);
+  report.FoundDifference();
+  return absl::OkStatus();
+}
+
 absl::Status RunRun(const Arguments& args, Report& report) {
   RETURN_IF_ERROR(CheckRunOptions(args));
   ASSIGN_OR_RETURN(const std::vector<Program> programs, ProgramsOf(args, args.All("INPUT")[0]));
   ASSIGN_OR_RETURN(const std::vector<RecordedRun> runs, RunsOf(args, programs));
-  if (args.Get("trace") == "nan") return ReportFirstNan(args, runs, report);
+  if (args.Get("trace") == "nan")
+    return ReportFailedCheck(ReportFirstNan(args, runs, report), report);
   for (const RecordedRun& run : runs) {
     if (!run.program->is_lone_file()) report.Line(Cat(run.path, ":"), Color::kBold);
-    report.Continue(RunOnce(args, run, report));
+    report.Continue(ReportFailedCheck(RunOnce(args, run, report), report));
   }
   return absl::OkStatus();
 }
@@ -131,7 +143,8 @@ const Registration<Command> kRun({
     .reads_files = true,
     .details = "Arrays go to parameters by name or label, else in order. A dump's snapshots run in "
                "the order in which they were recorded. "
-               "The exit status is 1 if --check finds a difference or --trace nan an origin.",
+               "The exit status is 1 if --check finds a difference, --trace nan an origin, or a "
+               "check of the program's own fails.",
     .run = RunRun,
 });
 

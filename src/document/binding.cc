@@ -69,8 +69,15 @@ void DropDoubtfulFileNames(const std::map<std::string, size_t>& places, std::vec
   }
 }
 
-absl::StatusOr<Literal> Fit(Literal array, const Shape& wanted, const std::string& path,
+absl::StatusOr<Literal> Fit(Literal array, Shape wanted, const std::string& path,
                             const std::string& role) {
+  const std::string wanted_text = ShapeText(wanted);
+  // A symbolic size becomes the array's.
+  for (size_t i = 0; i < std::min(wanted.dims.size(), array.sizes.size()); ++i) {
+    if (wanted.dims[i] != kUnbounded) continue;
+    wanted.dims[i] = array.sizes[i];
+    wanted.dynamic[i] = false;
+  }
   if (wanted.type->numpy_name.empty() && array.type().bits == 8 &&
       array.type().category == wanted.type->category) {
     // NumPy has no s1 or u1, so they are stored wider.
@@ -87,7 +94,7 @@ absl::StatusOr<Literal> Fit(Literal array, const Shape& wanted, const std::strin
   }
   if (same_sizes && array.shape.type == wanted.type) return Embed(array, wanted);
   return Error(
-      path, ": is ", ShapeText(array.shape), ", but ", role, " is ", ShapeText(wanted),
+      path, ": is ", ShapeText(array.shape), ", but ", role, " is ", wanted_text,
       same_sizes ? Cat("\nconvert it with `xlatool convert --cast ", wanted.type->name, "`") : "");
 }
 

@@ -1,6 +1,7 @@
 #include "document/result_names.h"
 
-#include "absl/strings/str_format.h"
+#include <algorithm>
+
 #include "absl/strings/str_replace.h"
 #include "document/dump_names.h"
 #include "io/file.h"
@@ -17,25 +18,33 @@ std::vector<std::string> NamesInSignature(std::string_view signature) {
   for (size_t at = 0; (at = signature.find(kKey, at)) != std::string_view::npos;) {
     at += kKey.size();
     const std::string_view name = signature.substr(at, signature.find('"', at) - at);
-    std::string& added = names.emplace_back(absl::StrReplaceAll(ToAbsl(name), {{"\\22", "\""}}));
-    if (added == "result") added.clear();  // A lone result has no name of its own.
+    names.push_back(absl::StrReplaceAll(ToAbsl(name), {{"\\22", "\""}}));
   }
   return names;
 }
 
-}  // namespace
-
-std::vector<std::string> ResultNames(const std::string& path) {
+std::vector<std::string> NamesInDump(const std::string& path) {
   const std::optional<DumpFileName> file = ParseDumpFileName(BaseName(path));
   if (!file || !file->id) return {};
-  const std::string folder = absl::StrFormat("module_%04d.%s", *file->id, file->module);
-  const std::string mlir = JoinPath(JoinPath(DirectoryName(path), folder), "module.mlir");
+  const std::string mlir = StablehloPathOf(DirectoryName(path), *file->id, file->module);
   if (!Exists(mlir)) return {};
   const std::string head =
       OpenFile(mlir).value_or(Bytes()).Slice(0, kSignatureBytes).ReadAll().value_or("");
   const size_t start = head.find("func.func public @main(");
   if (start == std::string::npos) return {};
   return NamesInSignature(std::string_view(head).substr(start, LineEnd(head, start) - start));
+}
+
+// A lone result has no name of its own.
+std::vector<std::string> AsLabels(std::vector<std::string> names) {
+  std::ranges::replace(names, "result", "");
+  return names;
+}
+
+}  // namespace
+
+std::vector<std::string> ResultNames(const Module& module, const std::string& path) {
+  return AsLabels(module.result_names.empty() ? NamesInDump(path) : module.result_names);
 }
 
 void LabelResult(Part& result, const std::vector<std::string>& names) {
@@ -51,7 +60,7 @@ void LabelResults(Document& document) {
         ASSIGN_OR_RETURN(const Parts* read, unlabelled.Get());
         Parts parts = *read;
         if (parts.empty() || parts.back().name != "result") return parts;
-        LabelResult(parts.back(), ResultNames(path));
+        LabelResult(parts.back(), AsLabels(NamesInDump(path)));
         return parts;
       });
 }

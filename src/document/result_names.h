@@ -10,8 +10,9 @@
 
 namespace xlatool {
 
-// Such as "result['loss']", in order, for any file of a dump. Empty if the dump has none.
-std::vector<std::string> ResultNames(const std::string& path);
+// Such as "result['loss']", in order: the module's own, else those of the dump that `path` lies in.
+// Empty if there are none.
+std::vector<std::string> ResultNames(const Module& module, const std::string& path);
 
 // Makes those the labels of a result, or of a snapshot's.
 void LabelResult(Part& result, const std::vector<std::string>& names);

@@ -78,12 +78,24 @@ absl::StatusOr<GivenInputs> InputsFromFiles(const Module& module, const std::str
   return given;
 }
 
+std::vector<Shape> ParameterShapesFor(const Module& module, const std::vector<Literal>& arrays) {
+  std::vector<Shape> shapes;
+  auto array = arrays.begin();
+  for (const Argument& argument : ArgumentsOf(module)) {
+    ForEachLeaf(shapes.emplace_back(*argument.shape), [&](Shape& leaf, const Index&) {
+      if (leaf.is_array() && array != arrays.end()) leaf = (array++)->shape;
+    });
+  }
+  return shapes;
+}
+
 std::string NameOnDevice(std::string_view name, std::optional<int64_t> device) {
   return device ? Cat("partition.", *device, ".", name) : std::string(name);
 }
 
-std::vector<Part> ResultParts(std::vector<Literal> by_device, const std::string& path) {
-  const std::vector<std::string> labels = ResultNames(path);
+std::vector<Part> ResultParts(const Module& module, std::vector<Literal> by_device,
+                              const std::string& path) {
+  const std::vector<std::string> labels = ResultNames(module, path);
   std::vector<Part> parts;
   for (Literal& value : by_device) {
     const std::optional<int64_t> device =
@@ -105,7 +117,7 @@ Part ArgumentAt(const Module& module, size_t leaf) {
 Part ResultAt(const Module& module, size_t leaf, const std::string& path) {
   const Shape& shape = module.entry_computation().result_shape();
   const Index place = PathOfLeaf(shape, leaf).value_or(Index());
-  const std::vector<std::string> labels = ResultNames(path);
+  const std::vector<std::string> labels = ResultNames(module, path);
   const bool has_label = labels.size() == (place.empty() ? 1 : shape.children.size());
   return {ElementName("result", place), has_label ? labels[place.empty() ? 0 : place[0]] : ""};
 }

@@ -10,11 +10,15 @@
 
 namespace xlatool::eval {
 
+// The program ran, and found one of its own values wrong.
+inline constexpr absl::StatusCode kCheckFailed = absl::StatusCode::kAborted;
+
 // Extension point. The verifier does not know a target's operands, so its kernel checks them.
 // Results that the kernel leaves out, such as scratch memory, are zeros.
 struct CustomCall {
   enum class Role : uint8_t {
     kComputes,
+    kChecks,  // It runs though nothing uses it, and can fail with kCheckFailed.
     kMarks,   // The result is the operand. There is no kernel.
     kMoves,   // Each element of the result is one of an operand's, or a zero.
     kSplits,  // As kMoves, and each device gets a result of its own.

@@ -243,7 +243,8 @@ class GraphBuilder::Scope {
       case Op::kRngGetAndUpdateState: return Compute(shape(), true);
       default:
         const CustomCall* call = FindCustomCall(instruction());
-        return call && call->role == CustomCall::Role::kMarks ? Forward() : Compute(shape());
+        if (call && call->role == CustomCall::Role::kMarks) return Forward();
+        return Compute(shape(), call && call->role == CustomCall::Role::kChecks);
     }
   }
 
