@@ -55,8 +55,8 @@ absl::Status WriteBinary(const Document& document, const WriteOptions& options, 
         ", and XLA cannot read one of 2 GiB or more\nuse --to framed for a snapshot, and "
         "serialized or npy for an array");
   }
-  // A module from HLO text has been checked as it was encoded.
-  if (document.type || document.format != "hlo")
+  // A module from HLO text or StableHLO has been checked as it was encoded.
+  if (document.type || (document.format != "hlo" && document.format != "stablehlo"))
     RETURN_IF_ERROR(CheckReadable(document, message, options));
   out.Copy(message.bytes);
   return out.status();
