@@ -89,7 +89,7 @@ absl::StatusOr<Module> Convert(std::shared_ptr<const Tree> tree) {
   ASSIGN_OR_RETURN(Module module, ConvertFor(*tree, nullptr));
   bool is_symbolic = false;
   ForEachPlace(module, [&](Place, const Instruction& instruction) {
-    is_symbolic |= instruction.shape->shape.is_unbounded();
+    is_symbolic |= IsSymbolic(instruction.shape->shape);
   });
   if (is_symbolic)
     module.with_sizes = [tree](const std::vector<Shape>& shapes) {

@@ -42,6 +42,11 @@ void CollectSymbols(const Region& region, std::set<std::string_view>& symbols) {
 
 }  // namespace
 
+bool IsSymbolic(const Shape& shape) {
+  return shape.is_unbounded() ||
+         std::any_of(shape.children.begin(), shape.children.end(), IsSymbolic);
+}
+
 const SharedShape* Converter::ShapeOf(const Type& type) {
   const SharedShape*& shape = shapes_[&type];
   if (!shape) shape = storage().Share(ShapeOfType(type));

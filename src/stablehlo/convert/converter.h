@@ -25,6 +25,9 @@ struct Known {
   auto operator<=>(const Known&) const = default;
 };
 
+// Whether any size in it is `?`, also within tuples.
+bool IsSymbolic(const Shape& shape);
+
 struct Callee {
   int32_t computation;
   std::vector<Known> results;
