@@ -42,11 +42,6 @@ void CollectSymbols(const Region& region, std::set<std::string_view>& symbols) {
 
 }  // namespace
 
-bool IsSymbolic(const Shape& shape) {
-  return shape.is_unbounded() ||
-         std::any_of(shape.children.begin(), shape.children.end(), IsSymbolic);
-}
-
 const SharedShape* Converter::ShapeOf(const Type& type) {
   const SharedShape*& shape = shapes_[&type];
   if (!shape) shape = storage().Share(ShapeOfType(type));
@@ -75,8 +70,13 @@ void Converter::Declare(const Region& members) {
   current = nullptr;
 }
 
+const Operation* Converter::FindFunction(std::string_view name) const {
+  const auto function = functions_.find(name);
+  return function == functions_.end() ? nullptr : function->second;
+}
+
 const Operation& Converter::EntryFunction() const {
-  if (const auto main = functions_.find("main"); main != functions_.end()) return *main->second;
+  if (const Operation* main = FindFunction("main")) return *main;
   std::set<std::string_view> called;
   for (const auto& [name, function] : functions_) {
     for (const Region& body : function->regions) CollectSymbols(body, called);
@@ -94,11 +94,11 @@ const Operation& Converter::EntryFunction() const {
 }
 
 const Callee& Converter::Function(std::string_view name, std::vector<Known> arguments) {
-  const auto function = functions_.find(name);
-  if (function == functions_.end()) Fail(Error("no function is named @", Printable(name)));
+  const Operation* function = FindFunction(name);
+  if (!function) Fail(Error("no function is named @", Printable(name)));
   if (!has_sizes) arguments.clear();
-  const auto [entry, is_new] = callees_.try_emplace({function->second, arguments});
-  if (is_new) entry->second = ConvertFunction(*this, *function->second, arguments, false);
+  const auto [entry, is_new] = callees_.try_emplace({function, arguments});
+  if (is_new) entry->second = ConvertFunction(*this, *function, arguments, false);
   if (!entry->second)
     Fail(Unsupported("@", Printable(name), " calls itself, and HLO has no recursion"));
   return *entry->second;

@@ -25,9 +25,6 @@ struct Known {
   auto operator<=>(const Known&) const = default;
 };
 
-// Whether any size in it is `?`, also within tuples.
-bool IsSymbolic(const Shape& shape);
-
 struct Callee {
   int32_t computation;
   std::vector<Known> results;
@@ -43,6 +40,8 @@ class Converter {
 
   // Notes the functions and the meshes.
   void Declare(const Region& members);
+  // Null if there is none.
+  const Operation* FindFunction(std::string_view name) const;
   const Operation& EntryFunction() const;
   // A function is converted when it is first called. With sizes, that is once for each list of
   // `arguments`. Without them, or for an empty list, its own types count.

@@ -21,6 +21,25 @@ Shape AtBoundary(Shape shape, const Fields& fields) {
   return shape;
 }
 
+// With symbolic sizes or several platforms, `jax.export` puts an entry of its own around the
+// user's function, and only that function's arguments have names.
+std::vector<const Attribute*> ArgumentLocations(const Converter& converter, const Region& body) {
+  constexpr std::string_view kWrapped = "_wrapped_jax_export_main";
+  std::vector<const Attribute*> locations = body.argument_locations;
+  const Operation* wrapped = converter.FindFunction(kWrapped);
+  if (!wrapped || wrapped->regions.size() != 1) return locations;
+  const std::vector<const Attribute*>& named = wrapped->regions[0].argument_locations;
+  for (const Operation& op : body.operations) {
+    const Attribute* callee = op.Find("callee");
+    if (!callee || callee->text != kWrapped || op.operands.size() != named.size()) continue;
+    for (size_t i = 0; i < named.size(); ++i) {
+      const auto number = static_cast<size_t>(op.operands[i] - body.first_argument);
+      if (number < locations.size()) locations[number] = named[i];
+    }
+  }
+  return locations;
+}
+
 class FunctionConverter {
  public:
   FunctionConverter(Converter& converter, const Operation& function, bool is_entry)
@@ -37,6 +56,7 @@ class FunctionConverter {
     if (!arguments.empty() && arguments.size() != body.argument_count())
       Fail(Error("it takes ", Count(std::ssize(body.argument_locations), "argument"), ", not ",
                  arguments.size()));
+    argument_locations_ = ArgumentLocations(converter_, body);
     for (size_t i = 0; i < body.argument_count(); ++i)
       AddParameter(body, i, arguments.empty() ? nullptr : &arguments[i]);
     const Nodes results = scope_.Run(body);
@@ -71,7 +91,7 @@ class FunctionConverter {
     const Attribute added{.kind = Attribute::Kind::kNamed,
                           .text = fields.Text("jax.global_constant", "")};
     scope_.stamp = converter_.stamps.OfArgument(
-        added.text.empty() ? body.argument_locations[number] : &added, number, is_entry_);
+        added.text.empty() ? argument_locations_[number] : &added, number, is_entry_);
     if (converter_.tree.is_text) scope_.stamp.text_offset = function_.offset;
     const Node parameter = scope_.Parameter(shape, &proto);
     scope_.Bind(value, parameter);
@@ -153,6 +173,7 @@ class FunctionConverter {
   const Fields fields_;
   const bool is_entry_;
   Scope scope_;
+  std::vector<const Attribute*> argument_locations_;
 };
 
 }  // namespace
