@@ -1,5 +1,7 @@
 #include "stablehlo/text/parser.h"
 
+#include <algorithm>
+
 #include "core/failure.h"
 #include "stablehlo/text/op_parser.h"
 #include "stablehlo/text/tokens.h"
@@ -27,10 +29,12 @@ bool AtMember(Scanner in) {
   return in.Peek() == '@';
 }
 
+// A comment in a script can start in the same way, so the value has to look like MLIR too.
 bool AtAlias(Scanner in) {
-  if (in.Accept('!')) return !ReadSuffix(in).empty() && in.Accept('=') && in.Accept("tensor<");
-  if (!in.Accept('#') || ReadSuffix(in).empty() || !in.Accept('=')) return false;
-  return in.Accept("loc(") || in.Accept("dense<") || in.Accept('#');
+  if (!in.Accept('!') && !in.Accept('#')) return false;
+  if (ReadSuffix(in).empty() || !in.Accept('=')) return false;
+  const auto starts = {"loc(", "dense<", "array<", "tensor<", "tuple<", "#", "!", "[", "{"};
+  return std::ranges::any_of(starts, [&](const char* start) { return in.Accept(start); });
 }
 
 class TopParser {
