@@ -221,12 +221,14 @@ Json OpcodeDeltaJson(const ProgramDiff& diff) {
 
 void MemoryDelta::Add(const MemoryDelta& other) {
   is_estimate |= other.is_estimate;
+  is_known &= other.is_known;
   peak_bytes += other.peak_bytes;
   for (const MemoryFigure& figure : kMemoryFigures)
     totals.*figure.bytes += other.totals.*figure.bytes;
 }
 
 std::string MemoryDelta::ToString() const {
+  if (!is_known) return "memory: unknown, as sizes are symbolic";
   std::vector<std::string> texts;
   const auto add = [&](const char* word, int64_t bytes) {
     if (bytes != 0) texts.push_back(Cat(word, bytes > 0 ? " +" : " ", HumanBytes(bytes)));
@@ -238,13 +240,15 @@ std::string MemoryDelta::ToString() const {
 }
 
 Json MemoryDelta::ToJson() const {
+  if (!is_known) return {};
   Json json = Json().Add("basis", is_estimate ? "estimate" : "buffer-assignment");
   for (const MemoryFigure& figure : kMemoryFigures) json.Add(figure.key, totals.*figure.bytes);
   return json.Add("peak_bytes", peak_bytes);
 }
 
 MemoryDelta MemoryDeltaOf(const ProgramMemory& a, const ProgramMemory& b, Comparison& result) {
-  MemoryDelta delta{a.profile.is_estimate || b.profile.is_estimate};
+  MemoryDelta delta{.is_estimate = a.profile.is_estimate || b.profile.is_estimate,
+                    .is_known = a.has_figures && b.has_figures};
   const auto figures_of = [&](const ProgramMemory& memory) {
     result.notes.insert(result.notes.end(), memory.warnings.begin(), memory.warnings.end());
     const MemoryProfile& profile = memory.profile;

@@ -21,6 +21,7 @@ struct MemoryDelta {
   bool is_estimate = false;
   MemoryTotals totals;
   int64_t peak_bytes = 0;
+  bool is_known = true;  // Not if sizes are symbolic.
 
   void Add(const MemoryDelta& other);
   std::string ToString() const;

@@ -62,8 +62,10 @@ void PrintSignature(const Module& module, const std::vector<std::string>& result
                              ? report.RowsToShow(entries.size(), kMostOnTerminal)
                              : entries.size();
     for (const Entry& entry : std::span(entries).first(shown)) {
-      table.Add({entry.name, ShapeText(*entry.shape), HumanBytes(LeafBytes(*entry.shape)),
-                 entry.label, entry.sharding, entry.is_donated ? "donated" : ""});
+      const std::string size =
+          entry.shape->is_unbounded() ? "?" : HumanBytes(LeafBytes(*entry.shape));
+      table.Add({entry.name, ShapeText(*entry.shape), size, entry.label, entry.sharding,
+                 entry.is_donated ? "donated" : ""});
     }
     if (shown < entries.size())
       table.Add({"", "", "", Cat("(", entries.size() - shown, " more; --full lists them)")},

@@ -32,7 +32,7 @@ void Measure(Summary& summary, Report& report) {
   if (!memory.ok()) return report.Continue(memory.status());
   for (const std::string& warning : memory->warnings) Warn(warning);
   summary.instructions = memory->profile.module->instruction_count();
-  summary.peak_bytes = memory->profile.main().peak_bytes;
+  if (memory->has_figures) summary.peak_bytes = memory->profile.main().peak_bytes;
   summary.is_estimate = memory->profile.is_estimate;
 }
 

@@ -19,11 +19,13 @@
 namespace xlatool {
 namespace {
 
-Subject MakeSubject(std::string title, ProgramMemory memory, const Arguments& args) {
+absl::StatusOr<std::optional<Subject>> MakeSubject(std::string title, ProgramMemory memory,
+                                                   const Arguments& args) {
   const Module& module = *memory.profile.module;
   const std::string path = memory.document.path;
-  return {std::move(title), std::move(memory), Sources(module, FrameChoiceFrom(args)),
-          BackendOf(BaseName(path), &module), ResultNames(module, path)};
+  if (!memory.has_figures) return SizesAreSymbolic(path);
+  return Subject{std::move(title), std::move(memory), Sources(module, FrameChoiceFrom(args)),
+                 BackendOf(BaseName(path), &module), ResultNames(module, path)};
 }
 
 // Nothing if the program lacks the stage that was asked for.
@@ -150,7 +152,7 @@ std::optional<Subject> AnalyzeBeside(const std::string& path, const Arguments& a
   if (!program) return std::nullopt;
   absl::StatusOr<ProgramMemory> memory = MemoryOf(*program);
   if (!memory.ok() || memory->profile.is_estimate) return std::nullopt;
-  return MakeSubject(program->Title(), *std::move(memory), args);
+  return MakeSubject(program->Title(), *std::move(memory), args).value_or(std::nullopt);
 }
 
 enum class FileKind : uint8_t { kOther, kAssignment, kUsageText, kUsageProto };

@@ -113,6 +113,11 @@ std::string ElementName(std::string_view name, const Index& path) {
   return Cat(name, path.empty() ? "" : ".", Join(path, "."));
 }
 
+absl::Status SizesAreSymbolic(const std::string& path) {
+  return Unsupported(path, ": the answer depends on sizes that are symbolic (`?`)\n",
+                     "lower or export the function for arrays of fixed shapes");
+}
+
 Document DocumentOf(Literal value) {
   return DocumentOf(std::vector<Part>{{"value", "", std::move(value)}});
 }

@@ -64,6 +64,9 @@ Document DocumentOf(const std::string& path, Speciality speciality);
 // "PATH: holds no HLO module", then what it is, and which command takes it.
 absl::Status Lacks(const Document& document, std::string_view wanted);
 
+// The error of a command that needs a program's sizes.
+absl::Status SizesAreSymbolic(const std::string& path);
+
 // A file that is one value.
 Document DocumentOf(Literal value);
 Document DocumentOf(std::vector<Part> parts);

@@ -67,7 +67,7 @@ absl::StatusOr<ProgramMemory> MemoryOf(const Document& document,
     ASSIGN_OR_RETURN(const Bytes text, OpenTextFile(assignment_path));
     ASSIGN_OR_RETURN(assignment, ReadAssignmentText(text));
   }
-  ProgramMemory memory{document};
+  ProgramMemory memory{.document = document, .has_figures = !HasSymbolicSizes(*module)};
   if (assignment) {
     RETURN_IF_ERROR(In(path, Locate(*assignment, *module)));
     UseAssignment(*assignment, path, *module, memory);

@@ -16,6 +16,7 @@ struct ProgramMemory {
   MemoryProfile profile;
   // What keeps the figures from being trusted, such as an assignment that is cut short.
   std::vector<std::string> warnings;
+  bool has_figures = true;  // Not if sizes are symbolic.
 };
 
 // The document holds one module. The assignment is the one in its message, else the text at

@@ -47,7 +47,8 @@ bool Shape::is_dynamic() const {
 }
 
 bool Shape::is_unbounded() const {
-  return std::find(dims.begin(), dims.end(), kUnbounded) != dims.end();
+  return std::find(dims.begin(), dims.end(), kUnbounded) != dims.end() ||
+         std::ranges::any_of(children, &Shape::is_unbounded);
 }
 
 Index Shape::minor_to_major() const {

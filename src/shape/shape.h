@@ -53,6 +53,7 @@ struct Shape {
   bool is_tuple() const { return type->category == Category::kTuple; }
   int rank() const { return static_cast<int>(dims.size()); }
   bool is_dynamic() const;
+  // Whether any size is `?`, also within tuples.
   bool is_unbounded() const;
   // Row-major if there is no layout.
   Index minor_to_major() const;

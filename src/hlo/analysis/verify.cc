@@ -82,7 +82,9 @@ class Verifier {
     if (IsMadeUp(module_, place) || !CheckHasWhatItUses(place)) return;
     if (!attributes.defect().empty()) return Add(place, {{}, std::string(attributes.defect())});
     if (instruction.op() == Op::kUnknown) verdict_.unchecked.insert(instruction.opcode->name);
-    if (instruction.shape->shape.is_unbounded()) Add(place, {{}, "every dimension has a bound"});
+    if (const Shape& shape = instruction.shape->shape;
+        !module_.with_sizes && shape.is_array() && shape.is_unbounded())
+      Add(place, {{}, "every dimension has a bound"});
     if (std::optional<Violation> violation = CheckShapes(site, devices_))
       Add(place, *std::move(violation));
     if (attributes.has_accuracy() && !instruction.opcode->Is(Opcode::kTakesAccuracy) &&

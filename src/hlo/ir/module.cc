@@ -3,6 +3,7 @@
 #include <deque>
 #include <map>
 
+#include "absl/container/flat_hash_set.h"
 #include "core/name_map.h"
 #include "message/generated.h"
 #include "proto/xla/hlo.pb.h"
@@ -107,6 +108,18 @@ std::vector<std::string_view> ElidedConstants(const Module& module) {
     }
   }
   return names;
+}
+
+bool HasSymbolicSizes(const Module& module) {
+  // Thousands of instructions can share one large tuple.
+  absl::flat_hash_set<const SharedShape*> seen;
+  bool is_symbolic = false;
+  ForEachPlace(module, [&](Place, const Instruction& instruction) {
+    const Shape& shape = instruction.shape->shape;
+    if (!shape.is_tuple() || seen.insert(instruction.shape).second)
+      is_symbolic |= shape.is_unbounded();
+  });
+  return is_symbolic;
 }
 
 std::vector<bool> FusedComputations(const Module& module) {

@@ -183,6 +183,9 @@ absl::Status LoadAttributes(const Instruction& instruction, xla::HloInstructionP
 
 std::vector<std::string_view> ElidedConstants(const Module& module);
 
+// Whether any size is `?`. Such a module has no figures of memory or cost.
+bool HasSymbolicSizes(const Module& module);
+
 // For each computation, whether a fusion calls it.
 std::vector<bool> FusedComputations(const Module& module);
 

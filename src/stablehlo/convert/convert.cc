@@ -87,11 +87,7 @@ absl::StatusOr<Module> ConvertFor(const Tree& tree, const std::vector<Shape>* ar
 
 absl::StatusOr<Module> Convert(std::shared_ptr<const Tree> tree) {
   ASSIGN_OR_RETURN(Module module, ConvertFor(*tree, nullptr));
-  bool is_symbolic = false;
-  ForEachPlace(module, [&](Place, const Instruction& instruction) {
-    is_symbolic |= IsSymbolic(instruction.shape->shape);
-  });
-  if (is_symbolic)
+  if (HasSymbolicSizes(module))
     module.with_sizes = [tree](const std::vector<Shape>& shapes) {
       return ConvertFor(*tree, &shapes);
     };

@@ -133,7 +133,7 @@ const SharedShape* Scope::SizedShape(Instruction instruction) const {
   } else if (instruction.operands.size() == 1 || instruction.op() == Op::kDynamicUpdateSlice) {
     TakeSizes(sized, shape(instruction.operands[0]));
   }
-  if (IsSymbolic(sized))
+  if (sized.is_unbounded())
     Fail(Unsupported("the sizes of its result do not follow from those of the arguments"));
   return Share(sized);
 }
@@ -146,7 +146,7 @@ Node Scope::Add(const Recipe& recipe) {
   RequireOk(CheckCounts(*instruction.opcode, recipe.operands.size(), recipe.callees.size()));
   if (recipe.attributes)
     instruction.attributes = ValueOf(converter_.storage().Share(*recipe.attributes));
-  if (converter_.has_sizes && IsSymbolic(recipe.shape->shape))
+  if (converter_.has_sizes && recipe.shape->shape.is_unbounded())
     instruction.shape = SizedShape(instruction);
   const Node node = Append(std::move(instruction), stamp.name);
   if (IsFollowed(shape(node))) SetElements(node, Fold(*this, node));

@@ -26,7 +26,7 @@ Nodes Shards(Step& step) {
   }
   Scope& scope = step.scope();
   const SharedShape* shape = scope.Share(count == 1 ? shapes[0] : TupleShape(shapes));
-  if (step.converter().has_sizes && IsSymbolic(shape->shape))
+  if (step.converter().has_sizes && shape->shape.is_unbounded())
     Fail(Unsupported("xlatool does not work out symbolic sizes inside a manual region"));
   const Proto proto = BoundaryCall(step, "xla.sdy.GlobalToLocalShape", "in_shardings", count);
   return scope.Unpacked(scope.Add({Op::kCustomCall, shape, step.operands(), &proto}), count);
