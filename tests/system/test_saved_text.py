@@ -56,6 +56,11 @@ class SavedText(ToolTest):
                 clean = self.output("convert", SNAPSHOT, "--to", form)
                 self.check(clean, "convert", "--to", target)
 
+    def test_stablehlo(self):
+        for path in SNAPSHOT.with_name("step.mlir"), DATA / "stablehlo/regions.mlir":
+            with self.subTest(path.name):
+                self.check(path.read_bytes(), "convert", "--to", "hlo")
+
     def test_arrays(self):
         for form in "literal-text", "floats":
             with self.subTest(form):
