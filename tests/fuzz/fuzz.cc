@@ -121,7 +121,8 @@ void Run(const std::string& target, const std::string& text) {
   if (target == "assignment") return ReadAssignment(text);
   if (target == "dump") return ReadFileNames(text);
   if (target == "report") return void(ReadOomLog(MemoryBytes(std::string(text))));
-  ReadFormat(target, MemoryBytes(text));
+  // The format's two readers have a corpus each.
+  ReadFormat(target == "bytecode" ? "stablehlo" : target, MemoryBytes(text));
 }
 
 }  // namespace
