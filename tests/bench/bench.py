@@ -123,6 +123,26 @@ def rows(xlatool: str, peers: Path | None) -> list[Row]:
     ]
 
 
+def jax_rows(xlatool: str, peers: Path, folder: Path) -> list[Row]:
+    """Those whose inputs JAX has written into the folder."""
+
+    def products(path: str) -> bytes:
+        command = [xlatool, "-q", "hlo", "ops", path, "--opcode", "dot", "--count", "--json"]
+        return subprocess.check_output(command)
+
+    python = f"{peers}/jax/bin/python {HERE}/peers.py"
+    return [
+        Row(
+            "StableHLO to proto",
+            f"convert {folder}/transformer.mlir --to pb",
+            "jaxlib",
+            f"{python} lower {folder}/transformer.mlir",
+            # XLA merges constants and drops dead ops, so the modules are not the same.
+            lambda: products("ours") == products("theirs"),
+        ),
+    ]
+
+
 def seconds(command: str, output: str = os.devnull) -> float:
     words, _, source = command.partition(" <")
     with open(source or os.devnull, "rb") as stdin, open(output, "wb") as stdout:
@@ -194,28 +214,31 @@ def main() -> None:
     )
     parser.add_argument("--scale", type=int, default=1, help="multiplies the inputs' sizes")
     parser.add_argument("--alone", action="store_true", help="time xlatool without its peers")
-    parser.add_argument("--run", action="store_true", help="time only `xlatool run`")
-    parser.add_argument("--snapshots", type=Path, help="a folder with other inputs for `run`")
+    parser.add_argument("--jax", action="store_true", help="only the rows whose inputs JAX makes")
+    parser.add_argument("--inputs", type=Path, help="a folder with other inputs for those rows")
     args = parser.parse_args()
-    if args.run and (args.alone or not args.peers):
-        parser.error("--run needs the peers")
-    snapshots = args.snapshots.resolve() if args.snapshots else None
+    if args.jax and (args.alone or not args.peers):
+        parser.error("--jax needs the peers")
+    given = args.inputs.resolve() if args.inputs else None
     if args.peers and not args.alone:
         subprocess.run([HERE / "peers.sh", args.peers], check=True)
     xlatool = str(args.xlatool.resolve())
     peers = args.peers.resolve() if args.peers else Path() if args.alone else None
     table = [row for row in rows(xlatool, peers) if not (args.alone and row.peer_name == "cat")]
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
+        if args.jax:
+            table = []
+        else:
+            inputs.make(xlatool, Path(folder), args.scale)
         if peers and not args.alone and args.scale == 1:
-            running.print_table(xlatool, peers, snapshots)
-        if args.run:
-            return
-        inputs.make(xlatool, Path(folder), args.scale)
+            made = given or running.make_inputs(xlatool, peers)
+            running.print_table(xlatool, peers, made)
+            table += jax_rows(xlatool, peers, made)
         print("\n| Work | xlatool | Memory | Peer | Its time | Its memory | Ratio |")
         print("|---|--:|--:|---|--:|--:|--:|")
         for row in table:
             print(measure(row, xlatool, args.alone), flush=True)
-        if args.scale == 1:
+        if args.scale == 1 and not args.jax:
             print_rates(xlatool)
             print_growth(xlatool)
 

@@ -1,4 +1,4 @@
-"""What a user would write in place of xlatool: peers.py stats|diff|print|parse|run FILE..."""
+"""What a user would write in place of xlatool: peers.py stats|diff|print|parse|lower|run FILE..."""
 
 import json
 import sys
@@ -35,6 +35,14 @@ def hlo(action: str, path: str) -> None:
         sys.stdout.buffer.write(module.as_serialized_hlo_module_proto())
 
 
+def lower(path: str) -> None:
+    """From StableHLO to a proto."""
+    from jaxlib import _jax
+
+    computation = _jax.mlir.mlir_module_to_xla_computation(Path(path).read_text())
+    sys.stdout.buffer.write(computation.as_serialized_hlo_module_proto())
+
+
 def run(folder: str) -> None:
     """Loads, compiles and runs an unpacked snapshot. jaxlib takes only StableHLO."""
     import jax
@@ -52,11 +60,7 @@ def run(folder: str) -> None:
 
 if __name__ == "__main__":
     action, *files = sys.argv[1:]
-    if action == "stats":
-        stats(*files)
-    elif action == "diff":
-        diff(*files)
-    elif action == "run":
-        run(*files)
-    else:
+    if action in ("print", "parse"):
         hlo(action, *files)
+    else:
+        globals()[action](*files)

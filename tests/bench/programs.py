@@ -1,6 +1,6 @@
-"""Writes the programs that `run` is timed on, with JAX: programs.py FOLDER.
+"""Writes the inputs of the benchmark that take JAX to make: programs.py FOLDER.
 
-Each gets a subfolder with its module before optimization and its arguments.
+A program for `run` gets a subfolder with its module before optimization and its arguments.
 """
 
 import sys
@@ -15,6 +15,7 @@ from jax import lax
 
 RANDOM = np.random.default_rng(0)
 WIDTH, HEADS = 256, 4
+LAYERS_FOR_100_000_OPS = 330
 
 
 def normal(*shape: int) -> Any:
@@ -98,6 +99,9 @@ def main(folder: Path) -> None:
     shapes = [(WIDTH, 3 * WIDTH), (WIDTH, WIDTH), (WIDTH, 4 * WIDTH), (4 * WIDTH, WIDTH)]
     layers = [[weights(*shape) for shape in shapes] for _ in range(2)]
     write(folder, transformer, [weights(1024, WIDTH), *layers], classes(1024, 7, 129))
+    deep = [weights(1024, WIDTH), *[layers[0]] * LAYERS_FOR_100_000_OPS]
+    lowered = jax.jit(transformer).lower(deep, classes(1024, 7, 129))
+    (folder / "transformer.mlir").write_text(lowered.as_text(debug_info=True))
     filters = [weights(3, 3, 3, 32), weights(3, 3, 32, 64), weights(3, 3, 64, 64)]
     write(folder, cnn, [*filters, weights(64, 10)], normal(32, 32, 32, 3), classes(10, 32))
     write(folder, elementwise, normal(2048, 1024), normal(1024))

@@ -66,15 +66,18 @@ def measure(xlatool: str, peers: Path, name: str, snapshot: Path) -> str:
     )
 
 
-def print_table(xlatool: str, peers: Path, snapshots: Path | None) -> None:
+def make_inputs(xlatool: str, peers: Path) -> Path:
+    folder = Path("programs")
+    subprocess.run([peers / "jax/bin/python", HERE / "programs.py", folder], check=True)
+    for name in PROGRAMS:
+        packed = folder / f"{name}.before.snapshot.pb"
+        pack = [xlatool, "-q", "snapshot", "pack", str(folder / name), "-o", str(packed)]
+        subprocess.run(pack, check=True)
+    return folder
+
+
+def print_table(xlatool: str, peers: Path, snapshots: Path) -> None:
     """`snapshots` is a folder with NAME.before.snapshot.pb for each program."""
-    if not snapshots:
-        snapshots = Path("programs")
-        subprocess.run([peers / "jax/bin/python", HERE / "programs.py", snapshots], check=True)
-        for name in PROGRAMS:
-            packed = snapshots / f"{name}.before.snapshot.pb"
-            pack = [xlatool, "-q", "snapshot", "pack", str(snapshots / name), "-o", str(packed)]
-            subprocess.run(pack, check=True)
     print("| Program | CPU | Wall | Traced | Memory | Estimate | Peer | Its CPU | Ratio |")
     print("|---|--:|--:|--:|--:|--:|---|--:|--:|")
     for name in PROGRAMS:
