@@ -52,6 +52,7 @@ absl::Status UnknownOp(std::string_view name) {
   for (const OpRow& row : kOpRows) {
     if (DialectOf(row.name) == dialect || dialect == name) names.emplace_back(row.name);
   }
+  if (dialect == name) return Error("expected an op, found ", Quote(name), DidYouMean(name, names));
   if (names.empty() && dialect != "vhlo")
     return Unsupported(Quote(name), " is of the dialect ", Quote(dialect), ", which is not read\n",
                        "xlatool reads stablehlo, mhlo, chlo, func, sdy and check");
