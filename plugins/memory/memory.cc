@@ -182,7 +182,7 @@ absl::StatusOr<std::optional<Subject>> AnalyzeDocument(const std::string& path,
                                                        const Arguments& args, Report& report) {
   ASSIGN_OR_RETURN(const ReadOptions options, ReadOptionsFrom(args));
   const FileAndPart input = SplitPart(path);
-  ASSIGN_OR_RETURN(const Bytes file, OpenFile(input.file));
+  ASSIGN_OR_RETURN(const Bytes file, OpenFile(FileOfDocument(input.file)));
   ASSIGN_OR_RETURN(const Bytes bytes, GunzipIfCompressed(file));
   ASSIGN_OR_RETURN(const std::optional<DecodedText> text, DecodeText(bytes));
   const Bytes plain = text && !input.part ? text->bytes : Bytes();

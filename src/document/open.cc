@@ -138,6 +138,10 @@ FileAndPart SplitPart(const std::string& argument) { return IntoArchive(SplitAtF
 
 bool IsDumpFolder(const std::string& path) { return IsDirectory(path) && !SavedModelFile(path); }
 
+std::string FileOfDocument(const std::string& path) {
+  return IsDirectory(path) ? SavedModelFile(path).value_or(path) : path;
+}
+
 absl::StatusOr<Document> ReadDocument(const Bytes& bytes, const ReadOptions& options) {
   ASSIGN_OR_RETURN(const Bytes content, GunzipIfCompressed(bytes));
   ASSIGN_OR_RETURN(Input input, MakeInput(content, options));
@@ -151,10 +155,9 @@ absl::StatusOr<Document> ReadDocument(const Bytes& bytes, const ReadOptions& opt
 }
 
 absl::StatusOr<Document> OpenDocument(const std::string& argument, const ReadOptions& options) {
-  FileAndPart target = SplitPart(argument);
+  const FileAndPart target = SplitPart(argument);
   if (IsDumpFolder(target.file)) return NotOneFile(target.file);
-  if (IsDirectory(target.file)) target.file = SavedModelFile(target.file).value_or("");
-  ASSIGN_OR_RETURN(const Bytes bytes, OpenFile(target.file));
+  ASSIGN_OR_RETURN(const Bytes bytes, OpenFile(FileOfDocument(target.file)));
   ASSIGN_OR_RETURN(Document document, ReadDocument(bytes, options));
   LabelResults(document);
   if (target.part) {

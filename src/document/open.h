@@ -28,4 +28,7 @@ FileAndPart SplitPart(const std::string& argument);
 // A folder that is not a SavedModel.
 bool IsDumpFolder(const std::string& path);
 
+// The message in a SavedModel's folder. Any other path stays as it is.
+std::string FileOfDocument(const std::string& path);
+
 }  // namespace xlatool

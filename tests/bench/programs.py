@@ -15,7 +15,7 @@ from jax import lax
 
 RANDOM = np.random.default_rng(0)
 WIDTH, HEADS = 256, 4
-LAYERS_FOR_100_000_OPS = 330
+LAYERS_FOR_100_000_OPS = 720
 
 
 def normal(*shape: int) -> Any:

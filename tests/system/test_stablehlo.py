@@ -207,6 +207,9 @@ class Places(ToolTest):
         self.write("g.pb", node(b"a", program) + node(b"b", program) + node(b"c", program[:99]))
         self.text("diff", "g.pb:module", PROGRAMS / "regions.mlir")
         self.assertIn("skipped the program of the node 'c'", self.texts("info", "g.pb")[1])
+        self.write("saved/saved_model.pb", b"\x08\x01" + field(2, field(2, node(b"a", program))))
+        self.assertEqual(self.row("memory", "saved")["module"], "main")
+        self.assertEqual(len(self.rows("run", "saved")), 12)
 
     def test_pasted_text(self):
         text = STEP.read_text()
@@ -239,6 +242,7 @@ class Refusals(ToolTest):
             (f'%y = "tf.Relu"(%x) : ({t}) -> {t}', "dialect"),
             (f"%y = linalg.exp ins(%x : {t})", "dialect"),
             (f"%y = stablehlo.teleport %x : {t}", "teleport"),
+            ("Thanks!", "expected an op"),
             (f"%y = stablehlo.abs %z : {t}", "%z"),
             (f"%y = call @other(%x) : ({t}) -> {t}", "no function is named @other"),
             (f"%y = call @main(%x) : ({t}) -> {t}", "calls itself"),
