@@ -36,16 +36,12 @@ bool OriginWriter::LacksLinesOfCheckpoint(const eval::Birth& birth) const {
   return !has_other_line;
 }
 
-// JAX names what its differentiation adds `transpose(jvp(...))`, and TensorFlow puts it in a scope.
 bool OriginWriter::IsBackward(const eval::Birth& birth) const {
   for (const eval::Where* where = &birth.where; where; where = where->caller) {
     const Instruction& instruction = module_.At(where->place);
     // A fusion has the name of just one of its instructions.
     if (instruction.op() == Op::kFusion) continue;
-    const std::string_view name = OpNameOf(instruction);
-    if (Contains(name, "transpose(") || Contains(name, "gradient_tape/") ||
-        Contains(name, "gradients/"))
-      return true;
+    if (IsOfBackwardPass(OpNameOf(instruction))) return true;
   }
   return false;
 }

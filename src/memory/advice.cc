@@ -58,10 +58,6 @@ std::set<ValueId> WithPredecessors(std::set<ValueId> outputs, const Liveness& li
   return outputs;
 }
 
-bool IsBackward(std::string_view op_name) {
-  return Contains(op_name, "transpose(") || Contains(op_name, "gradient");
-}
-
 // The slice that an instruction, fused or not, writes into the array at `path`.
 std::optional<Place> UpdateOf(const Module& module, Place place, const Index& path) {
   const Instruction& writer = module.At(place);
@@ -194,7 +190,7 @@ std::vector<Stack> FindStacks(const MemoryProfile& profile, const Sources& sourc
   const Liveness& liveness = profile.liveness;
   std::set<ValueId> read_backward;
   for (const Liveness::LoopElement& element : liveness.loop_elements) {
-    if (IsBackward(OpNameOf(profile.InstructionAt(element.step))))
+    if (IsOfBackwardPass(OpNameOf(profile.InstructionAt(element.step))))
       read_backward.insert(element.initial);
   }
   std::vector<Stack> stacks;

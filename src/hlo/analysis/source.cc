@@ -65,6 +65,11 @@ std::string_view OpNameOf(const Instruction& instruction) {
   return DecodeMetadata(instruction.metadata).op_name;
 }
 
+bool IsOfBackwardPass(std::string_view op_name) {
+  return Contains(op_name, "transpose(") || Contains(op_name, "gradient_tape/") ||
+         Contains(op_name, "gradients/");
+}
+
 Sources::Sources(const Module& module, FrameChoice choice)
     : module_(&module),
       choice_(choice),

@@ -88,6 +88,8 @@ class Sources {
 
 // The framework's name for the operation.
 std::string_view OpNameOf(const Instruction& instruction);
+// JAX names what its differentiation adds `transpose(jvp(...))`, and TensorFlow puts it in a scope.
+bool IsOfBackwardPass(std::string_view op_name);
 // Within a called function, JAX's names start at the call. This puts the callers' in front.
 std::string FullOpName(const Module& module, Place place, std::span<const Place> callers);
 
