@@ -343,6 +343,11 @@ std::optional<std::string_view> Attributes::frontend_attribute(std::string_view 
   return std::nullopt;
 }
 
+const char* UsualComparisonType(const ElementType& type) {
+  if (!type.is_integer()) return "FLOAT";
+  return type.category == Category::kSigned ? "SIGNED" : "UNSIGNED";
+}
+
 absl::Status Attributes::ToProto(Proto& proto) const {
   if (!defect().empty()) return Error(defect());
   return ParseMessage(wire(), proto) ? absl::OkStatus() : Error("its attributes are damaged");

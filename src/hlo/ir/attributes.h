@@ -86,6 +86,9 @@ struct PrecisionBits {
 
 enum class Direction : uint8_t { kEq, kNe, kLt, kLe, kGt, kGe };
 
+// The comparison that XLA takes for the type.
+const char* UsualComparisonType(const ElementType& type);
+
 enum class RandomAlgorithm : uint8_t { kDefault, kThreeFry, kPhilox };
 
 enum class Distribution : uint8_t { kUnset, kUniform, kNormal };

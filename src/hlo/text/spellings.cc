@@ -79,9 +79,7 @@ int ReadEnum(Scanner& in, const AttributeSyntax& attribute, const pb::EnumDescri
 }
 
 std::string_view UsualComparison(const Site& site) {
-  const ElementType& type = *site.operand_shape(0).type;
-  if (!type.is_integer()) return "FLOAT";
-  return type.category == Category::kSigned ? "SIGNED" : "UNSIGNED";
+  return UsualComparisonType(*site.operand_shape(0).type);
 }
 
 std::string ShapeProtoText(const xla::ShapeProto& proto) {

@@ -274,9 +274,4 @@ Shape WithElements(const Shape& shape, const ElementType& type) {
   return result;
 }
 
-const char* UsualComparisonType(const ElementType& type) {
-  if (!type.is_integer()) return "FLOAT";
-  return type.category == Category::kSigned ? "SIGNED" : "UNSIGNED";
-}
-
 }  // namespace xlatool::stablehlo

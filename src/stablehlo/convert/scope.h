@@ -95,7 +95,4 @@ inline const ElementType& PartType(const ElementType& type) {
   return TypeNamed(type.name == "c64" ? "f32" : "f64");
 }
 
-// The comparison that XLA takes for the type.
-const char* UsualComparisonType(const ElementType& type);
-
 }  // namespace xlatool::stablehlo
