@@ -153,16 +153,8 @@ class Scraper {
   absl::Status ReadEscaped(size_t start) {
     const size_t open = text_.find_last_of("'\"\n", start);
     const char quote = open == kNone ? '\n' : text_[open];
-    std::string plain;
-    std::vector<size_t> origins;  // Of each byte of `plain`.
-    for (done_ = start; done_ < text_.size() && text_[done_] != quote && text_[done_] != '\n';) {
-      const size_t used =
-          text_[done_] == '\\' ? DecodeCEscape(std::string_view(text_).substr(done_), plain) : 0;
-      if (used == 0) plain += text_[done_];
-      origins.resize(plain.size(), done_);
-      done_ += std::max<size_t>(used, 1);
-    }
-    origins.push_back(done_);
+    const auto [plain, origins] = UnescapeString(text_, start, quote);
+    done_ = origins.back();
     Scanner in(plain);
     Module& module = modules_.emplace_back(ReadModule(in, log_));
     module.text = file_;

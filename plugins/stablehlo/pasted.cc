@@ -20,17 +20,6 @@ bool IsInString(std::string_view text, size_t start) {
   return start > 0 && Contains("'\"", text.substr(start - 1, 1)) && Contains(line, "\\n");
 }
 
-// The string's value. `end` becomes the offset of its closing quote.
-std::string Unescaped(std::string_view text, size_t start, size_t& end) {
-  std::string plain;
-  for (end = start; end < text.size() && text[end] != text[start - 1] && text[end] != '\n';) {
-    const size_t used = text[end] == '\\' ? DecodeCEscape(text.substr(end), plain) : 0;
-    if (used == 0) plain += text[end];
-    end += std::max<size_t>(used, 1);
-  }
-  return plain;
-}
-
 class ProgramFinder {
  public:
   ProgramFinder(const Bytes& file, std::string text, std::set<std::string>& notes)
@@ -90,10 +79,10 @@ class ProgramFinder {
   }
 
   absl::Status ReadString(size_t start) {
-    const Bytes plain =
-        MemoryBytes(Unescaped(text(), start, done_), Cat(file_.name(), " (unescaped)"));
+    UnescapedString string = UnescapeString(text(), start, text()[start - 1]);
+    const Bytes plain = MemoryBytes(std::move(string.text), Cat(file_.name(), " (unescaped)"));
     notes_.insert("undid the escapes of a quoted string");
-    done_ = std::min(done_ + 1, text().size());
+    done_ = std::min(string.origins.back() + 1, text().size());
     return Read(plain, plain, 0).status();
   }
 

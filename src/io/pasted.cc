@@ -235,6 +235,19 @@ bool BlankLogPrefixes(std::string& text, size_t start, size_t end,
   return true;
 }
 
+UnescapedString UnescapeString(std::string_view text, size_t start, char quote) {
+  UnescapedString plain;
+  size_t at = start;
+  while (at < text.size() && text[at] != quote && text[at] != '\n') {
+    const size_t used = text[at] == '\\' ? DecodeCEscape(text.substr(at), plain.text) : 0;
+    if (used == 0) plain.text += text[at];
+    plain.origins.resize(plain.text.size(), at);
+    at += std::max<size_t>(used, 1);
+  }
+  plain.origins.push_back(at);
+  return plain;
+}
+
 std::string_view SkipComments(std::string_view text) {
   for (text = Trim(text); text.starts_with('#');) text = Trim(text.substr(LineEnd(text, 0)));
   return text;

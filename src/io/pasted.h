@@ -5,6 +5,7 @@
 
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "absl/functional/function_ref.h"
 #include "io/source.h"
@@ -32,6 +33,16 @@ std::optional<Bytes> FindBelowTitle(const Bytes& text, std::string_view head,
 // Returns whether there was a prefix.
 bool BlankLogPrefixes(std::string& text, size_t start, size_t end,
                       absl::FunctionRef<bool(std::string_view)> may_belong);
+
+// Content that was pasted as a string of Python or JSON.
+struct UnescapedString {
+  std::string text;
+  // Where each of its bytes comes from, and last where the string ends.
+  std::vector<size_t> origins;
+};
+
+// From `start`, which is inside the string, to `quote` or the end of the line.
+UnescapedString UnescapeString(std::string_view text, size_t start, char quote);
 
 // `text` from its first line that is neither blank nor a `#` comment.
 std::string_view SkipComments(std::string_view text);
