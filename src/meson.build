@@ -129,6 +129,7 @@ folders = {
   ),
   'src/hlo/analysis': files(
     'hlo/analysis/argument_trace.cc',
+    'hlo/analysis/backend_config.cc',
     'hlo/analysis/change_text.cc',
     'hlo/analysis/collectives.cc',
     'hlo/analysis/diff.cc',

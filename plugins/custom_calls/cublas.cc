@@ -4,7 +4,6 @@
 // then the bias if the epilogue has one, then the scale of an 8-bit result.
 #include <cmath>
 
-#include "core/number_text.h"
 #include "eval/kernels/custom_call.h"
 #include "eval/kernels/dot.h"
 #include "eval/kernels/reduce.h"
@@ -12,34 +11,23 @@
 #include "eval/tensor/literals.h"
 #include "eval/tensor/views.h"
 #include "gpu.h"
+#include "hlo/analysis/backend_config.h"
 #include "literal/element.h"
 
 namespace xlatool::eval {
 namespace {
 
-// Protobuf's JSON has 64-bit integers as strings.
-Index DimsIn(const Json& list) {
-  Index dims;
-  for (const Json& item : list.items()) {
-    const std::string* text = item.As<std::string>();
-    dims.push_back(ParseInteger(text ? *text : item.ToString()).value_or(-1));
-  }
-  return dims;
-}
-
-constexpr char kGemmKey[] = "gemm_backend_config";
-
 DotDims DotDimsOf(const Setup& setup) {
-  const Json dims = GpuConfig(setup, kGemmKey)["dot_dimension_numbers"];
-  Require(!dims.is_null(), "its backend_config lacks dot_dimension_numbers");
-  return {DimsIn(dims["lhs_batch_dimensions"]), DimsIn(dims["lhs_contracting_dimensions"]),
-          DimsIn(dims["rhs_batch_dimensions"]), DimsIn(dims["rhs_contracting_dimensions"])};
+  const std::optional<DotDims> dims =
+      GemmDims(ValueOf(BackendOptions(setup.attributes(), kGemmOptions)));
+  if (!dims) Fail(Error("its backend_config lacks dot_dimension_numbers"));
+  return *dims;
 }
 
 class Gemm {
  public:
   Gemm(const Setup& setup, bool has_scales)
-      : config_(setup, kGemmKey),
+      : config_(setup, kGemmOptions),
         result_(setup.result()),
         dims_(DotDimsOf(setup)),
         has_scales_(has_scales) {

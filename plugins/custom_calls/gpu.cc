@@ -4,6 +4,7 @@
 
 #include "eval/lanes/map.h"
 #include "eval/tensor/literals.h"
+#include "hlo/analysis/backend_config.h"
 
 namespace xlatool::eval {
 namespace {
@@ -31,12 +32,8 @@ Tensor Gelu(const Tensor& x) {
 
 }  // namespace
 
-GpuConfig::GpuConfig(const Setup& setup, std::string_view key) {
-  const std::string_view text = setup.attributes().backend_config();
-  if (text.empty()) return;
-  const Json all = ValueOf(ParseJson(MemoryBytes(std::string(text), "backend_config")));
-  options_ = all[key].is_null() ? all : all[key];
-}
+GpuConfig::GpuConfig(const Setup& setup, std::string_view key)
+    : options_(ValueOf(BackendOptions(setup.attributes(), key))) {}
 
 double GpuConfig::Number(std::string_view key, double otherwise) const {
   const Json& value = options_[key];

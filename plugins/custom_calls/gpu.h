@@ -12,10 +12,8 @@ namespace xlatool::eval {
 
 class GpuConfig {
  public:
-  // The options lie under `key`, or in older dumps at the top.
   GpuConfig(const Setup& setup, std::string_view key);
 
-  const Json& operator[](std::string_view key) const { return options_[key]; }
   double Number(std::string_view key, double otherwise = 0) const;
   std::string Text(std::string_view key, std::string_view otherwise) const;
 
