@@ -35,6 +35,7 @@ folders = {
     'report/picture.cc',
     'report/report.cc',
     'report/table.cc',
+    'report/units.cc',
   ),
   'src/message': files(
     'message/census.cc',
