@@ -144,6 +144,13 @@ folders = {
     'hlo/analysis/source.cc',
     'hlo/analysis/verify.cc',
   ),
+  'src/hlo/cost': files(
+    'hlo/cost/model.cc',
+    'hlo/cost/products.cc',
+    'hlo/cost/program.cc',
+    'hlo/cost/traffic.cc',
+    'hlo/cost/trips.cc',
+  ),
   'src/hlo/transform': files(
     'hlo/transform/anonymize.cc',
     'hlo/transform/extract.cc',

@@ -32,6 +32,9 @@ inline constexpr int64_t kMaxConvertedInstructions = 20'000'000;
 // What `run` plans, counting a computation once for each call of it.
 inline constexpr int64_t kMaxPlannedInstructions = 20'000'000;
 
+// What `cost` counts in called computations, in the same way.
+inline constexpr int64_t kMaxCostedInstructions = 10'000'000;
+
 // The largest name, shape, header or other piece that has to be in memory as a whole.
 inline constexpr uint64_t kMaxHeaderBytes = 256 * kMiB;
 

@@ -1,0 +1,58 @@
+// What one run of an instruction costs, with each loop in it counted once.
+
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "hlo/ir/module.h"
+
+namespace xlatool {
+
+// The figures are whole numbers, and exact up to 2^53.
+struct Cost {
+  double flops = 0;
+  double transcendentals = 0;  // Exponentials, roots and the like, which are not among the flops.
+  double bytes = 0;            // Read and written.
+  double matmul_flops = 0;     // The part of the flops that is in products and convolutions.
+  double collective_bytes = 0;
+  bool is_partial = false;  // It leaves out something whose cost is not known.
+
+  Cost& operator+=(const Cost& other);
+  Cost operator*(double factor) const;
+};
+
+enum class Accounting : uint8_t {
+  // As XLA's cost analysis, where a custom call is -1.
+  kXla,
+  // The same, except where that is plainly not what the instruction does.
+  kOurs,
+};
+
+// Whether its whole work is to run other computations: a loop, a branch, a call or an async start.
+bool RunsCallees(const Instruction& instruction);
+
+// It points into the module, whose sizes are not symbolic.
+class CostModel {
+ public:
+  CostModel(const Module& module, Accounting accounting);
+
+  // With its callees. A conditional takes, for each figure, the branch that has most.
+  Cost Of(Place place) const;
+  const Cost& OfComputation(int32_t computation) const { return totals_[computation]; }
+  // Those of a fusion, also in nested ones, with the largest first. Any other instruction has none.
+  std::vector<Place> ProductsIn(Place fusion) const;
+
+ private:
+  Cost OfCallees(const Instruction& instruction) const;
+  Cost OfCustomCall(const Site& site) const;
+  Cost Arithmetic(const Site& site) const;
+  Cost AppliedArithmetic(const Site& site) const;
+  double Bytes(const Site& site) const;
+
+  const Module* module_;
+  Accounting accounting_;
+  std::vector<Cost> totals_;
+};
+
+}  // namespace xlatool

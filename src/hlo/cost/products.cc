@@ -1,0 +1,123 @@
+#include "hlo/cost/products.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "hlo/analysis/backend_config.h"
+
+namespace xlatool {
+namespace {
+
+constexpr double kFlopsPerTerm = 2;
+
+const Shape& FirstArray(const Shape& shape) {
+  return shape.is_tuple() && !shape.children.empty() ? FirstArray(shape.children[0]) : shape;
+}
+
+// Along one dimension, the pairs of a kernel's and an output's position that meet an input.
+double Taps(const WindowDim& window, double input_size, double output_size) {
+  // Within these, nothing below overflows or takes long.
+  constexpr double kLargest = 1 << 30, kMostSteps = 1e8;
+  const auto is_modest = [](auto number) { return std::abs(1.0 * number) < kLargest; };
+  const auto factors = {window.size, window.stride, window.base_dilation, window.window_dilation};
+  if (!std::ranges::all_of(factors, is_modest) || std::min(factors) < 1 || !is_modest(input_size) ||
+      !is_modest(output_size) || !is_modest(window.padding_low))
+    return NAN;
+  const auto inputs = static_cast<int64_t>(input_size), outputs = static_cast<int64_t>(output_size);
+  const int64_t last_input = (inputs - 1) * window.base_dilation;
+  // Every `period`th output meets an element of a dilated input, if any does.
+  const int64_t period = window.base_dilation / std::gcd(window.base_dilation, window.stride);
+  if (static_cast<double>(window.size * std::min(period, outputs)) > kMostSteps) return NAN;
+  double taps = 0;
+  for (int64_t k = 0; k < window.size; ++k) {
+    // Output `i` reads the dilated input at `i * stride + shift`.
+    const int64_t shift = k * window.window_dilation - window.padding_low;
+    if (shift > last_input) break;
+    int64_t first = shift >= 0 ? 0 : (window.stride - 1 - shift) / window.stride;
+    const int64_t last = std::min(outputs - 1, (last_input - shift) / window.stride);
+    const int64_t give_up = std::min(last + 1, first + period);
+    while (first < give_up && (first * window.stride + shift) % window.base_dilation != 0) ++first;
+    const int64_t met = first < give_up ? (last - first) / period + 1 : 0;
+    taps += static_cast<double>(met);
+  }
+  return taps;
+}
+
+double GemmFlops(const Site& site) {
+  const std::optional<DotDims> dims =
+      GemmDims(BackendOptions(site.instruction.attributes, kGemmOptions).value_or(Json()));
+  return dims ? DotFlops(site.operand_shape(0), site.instruction.shape->shape, *dims) : NAN;
+}
+
+// The operands start with queries, keys and values. Forward, the scores are made from queries and
+// keys, and applied to values. Backward, they are made again, and each product has two gradients.
+double AttentionFlops(const Site& site, bool is_backward) {
+  const Json options =
+      BackendOptions(site.instruction.attributes, "cudnn_fmha_backend_config").value_or(Json());
+  const Index scores = IntegersIn(options["intermediate_tensor_shape"]["dimensions"]);
+  if (scores.empty() || std::ranges::min(scores) < 0 || site.instruction.operands.size() < 3)
+    return NAN;
+  const Shape &queries = site.operand_shape(0), &values = site.operand_shape(2);
+  const double key_width = SizeOf(queries, queries.rank() - 1);
+  const double value_width = SizeOf(values, values.rank() - 1);
+  double terms = is_backward ? 3 * key_width + 2 * value_width : key_width + value_width;
+  for (const int64_t size : scores) terms *= static_cast<double>(size);
+  return kFlopsPerTerm * terms;
+}
+
+}  // namespace
+
+double ElementsOf(const Shape& shape) {
+  double count = FirstArray(shape).is_array() ? 1 : 0;
+  for (const int64_t size : FirstArray(shape).dims) count *= static_cast<double>(size);
+  return count;
+}
+
+double SizeOf(const Shape& shape, int64_t dim) {
+  const Shape& array = FirstArray(shape);
+  return dim >= 0 && dim < array.rank() ? static_cast<double>(array.dims[dim]) : NAN;
+}
+
+double DotFlops(const Shape& lhs, const Shape& result, const DotDims& dims) {
+  double terms = ElementsOf(result);
+  for (const int64_t dim : dims.lhs_contracting) terms *= SizeOf(lhs, dim);
+  return kFlopsPerTerm * terms;
+}
+
+double ConvolutionFlops(const Shape& input, const Shape& output, Attributes attributes) {
+  const ConvolutionDims dims = attributes.convolution();
+  const std::vector<WindowDim> window = attributes.window();
+  if (dims.input.spatial.size() != window.size() || dims.output.spatial.size() != window.size())
+    return NAN;
+  const auto per_group = [](double size, int64_t groups) {
+    return std::floor(size / static_cast<double>(std::max<int64_t>(groups, 1)));
+  };
+  double terms = per_group(SizeOf(input, dims.input.batch), dims.batch_groups) *
+                 per_group(SizeOf(input, dims.input.feature), dims.feature_groups) *
+                 SizeOf(output, dims.output.feature);
+  for (size_t i = 0; i < window.size(); ++i)
+    terms *= Taps(window[i], SizeOf(input, dims.input.spatial[i]),
+                  SizeOf(output, dims.output.spatial[i]));
+  return kFlopsPerTerm * terms;
+}
+
+std::optional<double> LibraryFlops(const Site& site) {
+  const Attributes attributes = site.instruction.attributes;
+  const std::string_view target = attributes.call_target();
+  if (site.instruction.operands.size() < 2) return std::nullopt;
+  if (target == "__cublas$gemm" || target.starts_with("__cublas$lt$matmul")) return GemmFlops(site);
+  if (target.starts_with("__cudnn$fmha")) return AttentionFlops(site, Contains(target, "Backward"));
+  // The window and the labels of a gradient describe the forward convolution, which has as many
+  // terms.
+  const Shape& result = site.instruction.shape->shape;
+  if (target == "__cudnn$convBackwardInput")
+    return ConvolutionFlops(result, site.operand_shape(0), attributes);
+  if (target == "__cudnn$convBackwardFilter")
+    return ConvolutionFlops(site.operand_shape(0), site.operand_shape(1), attributes);
+  if (target.starts_with("__cudnn$convForward") || target == "__cudnn$convBiasActivationForward")
+    return ConvolutionFlops(site.operand_shape(0), result, attributes);
+  return std::nullopt;
+}
+
+}  // namespace xlatool
