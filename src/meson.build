@@ -137,6 +137,7 @@ folders = {
     'hlo/analysis/fingerprint.cc',
     'hlo/analysis/lineage.cc',
     'hlo/analysis/matching.cc',
+    'hlo/analysis/moved_lines.cc',
     'hlo/analysis/pairing.cc',
     'hlo/analysis/recompile.cc',
     'hlo/analysis/shardy.cc',
