@@ -87,6 +87,7 @@ tuned_folders = [
   'src/eval/plan',
   'src/eval/trace',
   'src/memory',
+  'src/profile',
   'plugins/hlo_text',
   'plugins/numpy',
   'plugins/xla_literals',

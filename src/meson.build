@@ -296,6 +296,15 @@ folders = {
     'memory/spaces.cc',
     'memory/usage_report.cc',
   ),
+  'src/profile': files(
+    'profile/change.cc',
+    'profile/events.cc',
+    'profile/pprof.cc',
+    'profile/program.cc',
+    'profile/timeline.cc',
+    'profile/times.cc',
+    'profile/xspace.cc',
+  ),
   'src/graph': files(
     'graph/apply.cc',
     'graph/config.cc',

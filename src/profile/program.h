@@ -1,0 +1,52 @@
+// A program that ran in a profile, and what its module says about the names in the events.
+
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "core/hasher.h"
+#include "core/name_map.h"
+#include "hlo/analysis/source.h"
+#include "hlo/cost/model.h"
+#include "profile/timeline.h"
+
+namespace xlatool {
+
+class ProfiledProgram {
+ public:
+  // The profile may lack the module.
+  ProfiledProgram(ProgramName name, std::optional<Module> module, FrameChoice frame);
+  ProfiledProgram(const ProfiledProgram&) = delete;
+
+  const ProgramName& name() const { return name_; }
+  // Both are null without a module.
+  const Module* module() const { return module_ ? &*module_ : nullptr; }
+  const Sources* sources() const { return sources_ ? &*sources_ : nullptr; }
+
+  // Equal for what two hosts have compiled from the same source, whatever its id.
+  Hash128 Identity() const;
+
+  std::optional<Place> Find(std::string_view instruction) const;
+  // A fusion has the source of its last instruction, but a product in it takes the time. So this is
+  // its largest product, or else the instruction itself.
+  Place Answering(Place place) const;
+  // Without the module, it goes by the name.
+  Activity ActivityOf(std::string_view instruction) const;
+  // Of one call. What a loop, a branch or a call runs does not count.
+  Cost CostOf(Place place) const;
+
+  // How often it ran, on all devices together. 0 if that is not known.
+  int64_t runs = 0;
+
+ private:
+  ProgramName name_;
+  std::optional<Module> module_;
+  std::optional<Sources> sources_;
+  std::optional<CostModel> costs_;
+  NameMap<Place> places_;
+};
+
+}  // namespace xlatool

@@ -1,0 +1,58 @@
+// Where the time went in the profiles of one or more hosts.
+
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "profile/program.h"
+#include "report/json.h"
+
+namespace xlatool {
+
+inline constexpr double kPsPerNanosecond = 1e3, kPsPerSecond = 1e12;
+// As a share of the self time.
+inline constexpr double kNegligibleHandOff = 0.05;
+inline constexpr char kNoInstruction[] = "(no instruction)";
+
+// Over all threads, devices and hosts.
+struct InstructionTime {
+  const ProfiledProgram* program;
+  std::string name;
+  std::optional<Place> place;  // Nothing if the module lacks it.
+  int64_t calls = 0;
+  double self_ps = 0;
+  // On a CPU, the most that its work may have gone on in other threads, after its own events.
+  double handed_off_ps = 0;
+  // Of all calls. Nothing if that is not known, or if the self time does not cover the work.
+  std::optional<Cost> cost;
+};
+
+struct DeviceTime {
+  std::string name;
+  Occupation occupation;
+};
+
+struct ProfileTimes {
+  std::vector<std::unique_ptr<ProfiledProgram>> programs;  // Those that ran.
+  std::vector<InstructionTime> instructions;
+  double unassigned_ps = 0;  // Work that belongs to no instruction.
+  std::vector<DeviceTime> devices;
+  std::vector<std::string> warnings;
+
+  double total_ps() const;
+};
+
+absl::StatusOr<ProfileTimes> MeasureProfiles(std::span<const Bytes> files, FrameChoice frame);
+
+// Drops all time but that of the programs whose name or id matches. An error if there are none.
+absl::Status KeepPrograms(const std::string& pattern, ProfileTimes& times);
+
+std::string TimeText(double ps);
+Json Nanoseconds(double ps);
+
+}  // namespace xlatool

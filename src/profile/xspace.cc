@@ -1,0 +1,162 @@
+#include "profile/xspace.h"
+
+#include <algorithm>
+
+#include "core/failure.h"
+#include "core/number_text.h"
+#include "profile/fields.h"
+
+namespace xlatool {
+namespace {
+
+constexpr std::string_view kPlaneOfPrograms = "/host:metadata";
+
+// Calls `use` with each record until it returns false. `part` is for an error.
+template <class Use>
+void VisitRecords(Window& window, Range range, std::string_view part, Use use) {
+  for (Record record; range.begin < range.end; range.begin = record.end) {
+    if (ReadRecord(window, range, record) != Damage::kNone)
+      FailAsDamaged(window, range.begin, part);
+    if (!use(record)) return;
+  }
+}
+
+std::optional<Record> FirstRecord(Window& window, Range range, uint32_t number,
+                                  std::string_view part) {
+  std::optional<Record> found;
+  VisitRecords(window, range, part, [&](const Record& record) {
+    if (record.number == number) found = record;
+    return !found;
+  });
+  return found;
+}
+
+std::string TextField(Window& window, Range range, uint32_t number, std::string_view part) {
+  const std::optional<Record> record = FirstRecord(window, range, number, part);
+  return std::string(record ? ReadPayload(window, record->payload) : "");
+}
+
+// Writers put these two fields before the events, which need not be walked then.
+Plane::Line ReadLineHead(Window& window, Range range) {
+  Plane::Line line{.range = range};
+  VisitRecords(window, range, "a line", [&](const Record& record) {
+    if (record.number == xspace::line::kName) line.name = ReadPayload(window, record.payload);
+    if (record.number == xspace::line::kTimestampNs)
+      line.timestamp_ns = static_cast<int64_t>(record.value);
+    return record.number != xspace::line::kEvents || line.name.empty();
+  });
+  return line;
+}
+
+Plane::EventKind ReadEventKind(Window& window, Range range) {
+  Plane::EventKind kind;
+  VisitRecords(window, range, "an event's metadata", [&](const Record& record) {
+    if (record.number == xspace::kind::kName) kind.name = ReadPayload(window, record.payload);
+    if (record.number == xspace::kind::kDisplayName)
+      kind.display_name = ReadPayload(window, record.payload);
+    if (record.number == xspace::kind::kStats) kind.stats.push_back(record.payload);
+    return true;
+  });
+  return kind;
+}
+
+std::pair<uint64_t, Range> ReadMapEntry(Window& window, Range range) {
+  const auto field = [&](uint32_t number) {
+    return FirstRecord(window, range, number, "a plane's metadata").value_or(Record());
+  };
+  return {field(xspace::entry::kKey).value, field(xspace::entry::kValue).payload};
+}
+
+void AddHeldPrograms(Window& window, const Plane& plane, std::vector<HeldProgram>& programs) {
+  for (const auto& [id, kind] : plane.kinds) {
+    for (const Range stat : kind.stats) {
+      const auto proto = FirstRecord(window, stat, xspace::stat::kBytes, "a stat");
+      if (!proto) continue;
+      programs.push_back({ParseProgramName(kind.name).value_or(ProgramName{kind.name, id}),
+                          window.bytes().Slice(proto->payload.begin, proto->payload.size())});
+      break;
+    }
+  }
+}
+
+}  // namespace
+
+void FailAsDamaged(const Window& window, uint64_t offset, std::string_view part) {
+  RequireOk(window.status());
+  Fail(window.bytes().ErrorAtByte(offset, Cat("the profile is damaged or cut short in ", part)));
+}
+
+std::vector<PlaneRange> ListPlanes(Window& window) {
+  std::vector<PlaneRange> planes;
+  VisitRecords(window, {0, window.bytes().size()}, "a plane", [&](const Record& record) {
+    if (record.number == xspace::kPlanes && record.type == WireType::kBytes)
+      planes.push_back(
+          {TextField(window, record.payload, xspace::plane::kName, "a plane"), record.payload});
+    return true;
+  });
+  return planes;
+}
+
+Plane ReadPlane(Window& window, const PlaneRange& listed) {
+  Plane plane{listed.name};
+  VisitRecords(window, listed.range, "a plane", [&](const Record& record) {
+    if (record.type != WireType::kBytes) return true;
+    if (record.number == xspace::plane::kLines) {
+      plane.lines.push_back(ReadLineHead(window, record.payload));
+    } else if (record.number == xspace::plane::kEventKinds) {
+      const auto [id, kind] = ReadMapEntry(window, record.payload);
+      plane.kinds[id] = ReadEventKind(window, kind);
+    } else if (record.number == xspace::plane::kStatNames) {
+      const auto [id, stat] = ReadMapEntry(window, record.payload);
+      plane.stat_names[id] = TextField(window, stat, xspace::kind::kName, "a stat's metadata");
+    }
+    return true;
+  });
+  RequireOk(window.status());
+  return plane;
+}
+
+bool StartsAsProfile(std::string_view head) {
+  Window window(MemoryBytes(std::string(head)));
+  const auto next = [&](Range rest) {
+    Record record;
+    const Damage damage = ReadRecord(window, rest, record);
+    return damage == Damage::kNone || damage == Damage::kOverlong ? record : Record();
+  };
+  const Record plane = next({0, head.size()});
+  if (plane.number != xspace::kPlanes || plane.type != WireType::kBytes) return false;
+  Record field = next(plane.payload);
+  if (field.number == xspace::plane::kId && field.type == WireType::kVarint)
+    field = next({field.end, plane.end});
+  const std::string_view name = ReadPayload(window, field.payload);
+  return field.number == xspace::plane::kName &&
+         (name.starts_with("/host:") || name.starts_with("/device:") || name == "Task Environment");
+}
+
+std::optional<ProgramName> ParseProgramName(std::string_view text) {
+  const size_t open = text.rfind('(');
+  if (open == std::string_view::npos || !ConsumeSuffix(text, ")")) return std::nullopt;
+  const std::string_view digits = text.substr(open + 1);
+  const std::optional<uint64_t> id = digits.starts_with('-')
+                                         ? std::optional<uint64_t>(ParseInteger(digits))
+                                         : ParseInteger<uint64_t>(digits);
+  if (!id) return std::nullopt;
+  return ProgramName{std::string(text.substr(0, open)), *id};
+}
+
+absl::StatusOr<std::vector<HeldProgram>> HeldPrograms(const Bytes& profile) {
+  std::vector<HeldProgram> programs;
+  RETURN_IF_ERROR(Catch([&] {
+    Window window(profile);
+    for (const PlaneRange& plane : ListPlanes(window)) {
+      if (plane.name == kPlaneOfPrograms)
+        AddHeldPrograms(window, ReadPlane(window, plane), programs);
+    }
+  }));
+  std::ranges::sort(programs, {}, [](const HeldProgram& program) {
+    return std::pair(program.name.id, program.proto.origin());
+  });
+  return programs;
+}
+
+}  // namespace xlatool
