@@ -330,6 +330,7 @@ folders = {
     'document/message_detection.cc',
     'document/messages.cc',
     'document/open.cc',
+    'document/profiles.cc',
     'document/program_memory.cc',
     'document/recompiles.cc',
     'document/result_names.cc',

@@ -141,9 +141,6 @@ std::optional<ForeignKind> ForeignKindOf(const Input& input) {
   const std::string_view start = head.substr(0, kFirstRecordBytes);
   if (Contains(start, "brain.Event:"))
     return {{"a TensorBoard event file", "`tensorboard --logdir DIR` shows it"}};
-  if (head.starts_with('\n') && (Contains(start, "/host:") || Contains(start, "/device:")) &&
-      name.ends_with(".xplane.pb"))
-    return {{"a profile (XSpace)", "XProf shows it"}};
   return PprofKind(input.bytes);
 }
 

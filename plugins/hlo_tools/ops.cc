@@ -267,8 +267,7 @@ absl::Status RunOps(const Arguments& args, Report& report) {
   Lister lister(args, report);
   bool found = false;
   for (const Program& program : programs) {
-    const std::optional<Stage> stage =
-        args.Has("stage") ? program.FindStage(args.Get("stage")) : program.LastStage();
+    const std::optional<Stage> stage = ChosenStage(program, args);
     if (!stage) continue;
     found = true;
     report.Continue(lister.Add(program, *stage, has_titles ? program.Title() : ""));

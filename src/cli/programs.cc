@@ -14,6 +14,17 @@ absl::StatusOr<std::vector<Program>> ProgramsOf(const Arguments& args, const std
   return contents.Matching(args.Get("module"));
 }
 
+std::optional<Stage> ChosenStage(const Program& program, const Arguments& args) {
+  return args.Has("stage") ? program.FindStage(args.Get("stage")) : program.LastStage();
+}
+
+void NoteLargestOf(size_t shown, size_t count, Report& report) {
+  if (shown >= count) return;
+  report.Paragraph(Cat("This is the largest of ", count,
+                       " programs. --module picks another, and --full shows all."),
+                   Color::kDim);
+}
+
 absl::Status RequireOneProgram(const std::string& path, const std::vector<Program>& programs) {
   if (programs.size() == 1) return absl::OkStatus();
   std::vector<std::string> titles;

@@ -32,6 +32,10 @@ inline FrameChoice FrameChoiceFrom(const Arguments& args) {
 absl::StatusOr<Contents> ContentsOf(const Arguments& args, const std::string& path);
 // Those that --module picks.
 absl::StatusOr<std::vector<Program>> ProgramsOf(const Arguments& args, const std::string& path);
+// The one that --stage picks, else the last. Nothing if the program lacks it.
+std::optional<Stage> ChosenStage(const Program& program, const Arguments& args);
+// After a report that shows only the largest programs.
+void NoteLargestOf(size_t shown, size_t count, Report& report);
 absl::Status RequireOneProgram(const std::string& path, const std::vector<Program>& programs);
 
 }  // namespace xlatool

@@ -12,6 +12,9 @@ namespace {
 
 // A hash, or an exact comparison, speaks for all of a file.
 absl::Status CheckAllIsRead(const Document& document) {
+  if (document.is_profile)
+    return Unsupported(document.path, ": cannot take all into account, as only the programs of a ",
+                       "profile are read\nFILE:module.N picks one");
   if (document.unread.empty()) return absl::OkStatus();
   return Unsupported(document.path,
                      ": cannot take all into account, as this is not read: ", UnreadNames(document),

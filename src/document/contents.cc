@@ -1,12 +1,13 @@
 #include "document/contents.h"
 
 #include "document/open.h"
+#include "document/profiles.h"
 #include "io/file.h"
 
 namespace xlatool {
 
 absl::StatusOr<std::vector<Program>> Contents::Matching(const std::string& pattern) const {
-  if (!programs.ok() || document) return programs;
+  if (!programs.ok() || !is_dump()) return programs;
   return MatchPrograms(*programs, path, pattern);
 }
 
@@ -17,9 +18,17 @@ absl::StatusOr<std::vector<std::string>> Contents::Files() const {
 
 Contents ListContents(const std::string& path, const ReadOptions& options) {
   const FileAndPart target = SplitPart(path);
-  if (!target.part && IsDumpFolder(target.file))
-    return {target.file, std::nullopt, ListPrograms(target.file)};
-  return {path, path, std::vector{Program{.stages = {{.path = path, .options = options}}}}};
+  const bool is_folder = !target.part && IsDumpFolder(target.file);
+  Contents contents{path, path,
+                    std::vector{Program{.stages = {{.path = path, .options = options}}}}};
+  if (is_folder) contents = {target.file, std::nullopt, ListPrograms(target.file)};
+  const bool may_be_profile = is_folder
+                                  ? !contents.programs.ok()
+                                  : !target.part && !options.type && !IsDirectory(target.file) &&
+                                        (options.format.empty() || options.format == "xplane");
+  if (may_be_profile) contents.profiles = FindProfiles(target.file);
+  if (!contents.profiles.empty()) contents.programs = ProgramsOfProfiles(contents.profiles);
+  return contents;
 }
 
 std::optional<Stage> CompilerInputOf(const Program& program) {

@@ -1,5 +1,5 @@
 // What a path on the command line holds. Commands get their programs from here, and so need not
-// know whether it is a file, a folder or an archive.
+// know whether it is a file, a folder, an archive or a profile.
 
 #pragma once
 
@@ -13,11 +13,16 @@ namespace xlatool {
 
 struct Contents {
   std::string path;
-  // Set if the path is one document, which can hold anything. It also stands as the one stage of
-  // one program.
+  // Set if the path is one document, which can hold anything. Unless that is a profile, it also
+  // stands as the one stage of one program.
   std::optional<std::string> document;
   // By folder, then in the order of compilation. An error if there are none.
   absl::StatusOr<std::vector<Program>> programs;
+  // The files of a profile, if the programs are those in it.
+  std::vector<std::string> profiles;
+
+  // Whether it is a list of programs: a folder, an archive or a profile.
+  bool is_dump() const { return !document || !profiles.empty(); }
 
   // Those whose name or id matches, or all for an empty pattern. An error if there are none.
   absl::StatusOr<std::vector<Program>> Matching(const std::string& pattern) const;

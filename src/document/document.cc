@@ -41,6 +41,7 @@ void Search(const Part& part, std::string_view name, std::vector<Part>& found,
 // What kind of file it is, and the command that does most with it.
 Speciality KindOfDocument(const Document& document) {
   if (document.speciality) return *document.speciality;
+  if (document.is_profile) return {"a profile", "profile"};
   const std::vector<Module>* modules = document.modules.Get().value_or(nullptr);
   const bool has_modules = modules && !modules->empty();
   if (!document.type)
@@ -64,10 +65,13 @@ absl::StatusOr<std::optional<Document>> SelectModule(const Document& document,
     ASSIGN_OR_RETURN(const Message module, ModuleMessage(*whole));
     return DocumentOf(module);
   }
+  const std::optional<size_t> index =
+      name.starts_with('.') ? ParseInteger<size_t>(name.substr(1)) : std::nullopt;
+  const std::vector<Message>& messages = document.module_messages;
+  if (index && *index < messages.size()) return DocumentOf(messages[*index]);
+  if (name.empty() && messages.size() == 1) return DocumentOf(messages[0]);
   ASSIGN_OR_RETURN(const std::vector<Module>* modules, document.modules.Get());
   if (name.empty() && !modules->empty()) return Document{.modules = document.modules};
-  const std::optional<size_t> index =
-      ConsumePrefix(name, ".") ? ParseInteger<size_t>(name) : std::nullopt;
   if (!index || *index >= modules->size()) return std::nullopt;
   return Document{.modules = Lazy(std::vector<Module>{(*modules)[*index]})};
 }

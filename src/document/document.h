@@ -51,6 +51,9 @@ struct Document {
   const MessageType* type = nullptr;  // Null if there is no message.
   Lazy<Message> message;
   Lazy<std::vector<Module>> modules;
+  // A profile has each module in a message of its own.
+  bool is_profile = false;
+  std::vector<Message> module_messages;
   Lazy<std::vector<Part>> parts;  // Without the modules' constants.
   std::vector<UnreadPart> unread;
   // What a file of arrays says about all of them, as safetensors does.

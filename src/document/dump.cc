@@ -4,6 +4,7 @@
 
 #include "core/number_text.h"
 #include "document/dump_files.h"
+#include "document/messages.h"
 #include "document/open.h"
 #include "io/file.h"
 
@@ -55,6 +56,14 @@ std::vector<Program> InOrderOfIds(std::vector<Program> programs) {
   for (size_t i = 1; i < programs.size(); ++i)
     programs[i].run = programs[i - 1].run + (programs[i].subfolder != programs[i - 1].subfolder);
   return programs;
+}
+
+absl::StatusOr<Document> DocumentOfStage(const Stage& stage) {
+  if (!stage.message) return OpenDocument(stage.path, stage.options);
+  Document document = DocumentOf(*stage.message);
+  document.path = stage.path;
+  document.format = "pb";
+  return document;
 }
 
 }  // namespace
@@ -168,13 +177,13 @@ absl::Status NoSuchStage(const std::string& folder, const std::vector<Program>& 
 }
 
 absl::StatusOr<Document> OpenStage(const Stage& stage) {
-  ASSIGN_OR_RETURN(Document document, OpenDocument(stage.path, stage.options));
+  ASSIGN_OR_RETURN(Document document, DocumentOfStage(stage));
   RETURN_IF_ERROR(OnlyModule(document).status());
   return document;
 }
 
 absl::StatusOr<Document> OpenModules(const Stage& stage) {
-  ASSIGN_OR_RETURN(Document document, OpenDocument(stage.path, stage.options));
+  ASSIGN_OR_RETURN(Document document, DocumentOfStage(stage));
   ASSIGN_OR_RETURN(const std::vector<Module>* modules, document.modules.Get());
   if (modules->empty()) return OnlyModule(document).status();
   return document;

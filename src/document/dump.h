@@ -22,6 +22,7 @@ struct Stage {
   std::string assignment_path;  // The buffer assignment as text, if there is one.
   // In a dump, the notes that reading one file on its own would give are left out.
   ReadOptions options = {.quiet = true};
+  std::optional<Message> message;  // Set if it has been found already, as in a profile.
 
   Phase phase() const { return PhaseOf(name); }
   bool is_optimized() const { return phase() >= Phase::kBeforeAssignment; }
