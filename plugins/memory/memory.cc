@@ -13,6 +13,7 @@
 #include "io/gzip.h"
 #include "io/text.h"
 #include "pasted_report.h"
+#include "profile/pprof.h"
 #include "subject.h"
 #include "totals.h"
 
@@ -103,8 +104,9 @@ void WarnAbout(const Subject& subject) {
   for (const std::string& warning : subject.memory.warnings) Warn(warning);
 }
 
-absl::Status WriteChart(const Subject& subject, const Arguments& args) {
+absl::Status WriteOutput(const Subject& subject, const Arguments& args) {
   if (!args.Has("output")) return absl::OkStatus();
+  if (NamesPprof(args.Get("output"))) return WritePeakPprof(subject, args.Get("output"));
   const SpaceProfile& space = subject.profile().main();
   return WriteFile(args.Get("output"), ChartSvg(space, Heading(subject), PeakText(subject, space)));
 }
@@ -136,13 +138,9 @@ absl::Status ShowPrograms(const Contents& contents, const Arguments& args, Repor
                      i == 0 ? std::exchange(largest, std::nullopt) : Analyze(program, args));
     FindOtherSize(*subject, program, namesakes.Near(program), args);
     ShowSubject(*subject, args, report);
-    if (i == 0) RETURN_IF_ERROR(WriteChart(*subject, args));
+    if (i == 0) RETURN_IF_ERROR(WriteOutput(*subject, args));
   }
-  if (shown < peaks.size()) {
-    report.Paragraph(Cat("This is the largest of ", peaks.size(),
-                         " programs. --module picks another, and --full shows all."),
-                     Color::kDim);
-  }
+  NoteLargestOf(shown, peaks.size(), report);
   return absl::OkStatus();
 }
 
@@ -219,13 +217,13 @@ absl::StatusOr<std::optional<Subject>> AnalyzeDocument(const std::string& path,
 
 absl::Status RunMemory(const Arguments& args, Report& report) {
   ASSIGN_OR_RETURN(const Contents contents, ContentsOf(args, args.Get("INPUT")));
-  if (!contents.document) return ShowPrograms(contents, args, report);
+  if (contents.is_dump()) return ShowPrograms(contents, args, report);
   ASSIGN_OR_RETURN(const std::optional<Subject> subject,
                    AnalyzeDocument(*contents.document, args, report));
   if (!subject) return absl::OkStatus();
   WarnAbout(*subject);
   ShowSubject(*subject, args, report);
-  return WriteChart(*subject, args);
+  return WriteOutput(*subject, args);
 }
 
 const Registration<Command> kMemory({
@@ -233,13 +231,16 @@ const Registration<Command> kMemory({
     .summary = "Show what takes a program's memory, or explain an out-of-memory report",
     .examples = {"xlatool memory /tmp/dump", "xlatool memory module.hlo.pb --by op -o chart.svg",
                  "xlatool memory error.log"},
-    .parameters = {Positional("INPUT",
-                              "A dump, a module, a buffer assignment, a usage report, or a "
-                              "log with an out-of-memory error"),
-                   Option("by", "source|op|shape",
-                          "How to group the buffers that are live at the peak"),
-                   ModuleOption(), StageOption(), FrameOption(),
-                   Option("output", "CHART.svg", "Also write the chart as SVG", 'o')},
+    .parameters =
+        {Positional("INPUT",
+                    "A dump, a profile, a module, a buffer assignment, a usage report, or a "
+                    "log with an out-of-memory error"),
+         Option("by", "source|op|shape", "How to group the buffers that are live at the peak"),
+         ModuleOption(), StageOption(), FrameOption(),
+         Option("output", "OUT",
+                "Also write the chart as SVG, or to a *.pprof the buffers at the peak with their "
+                "stacks",
+                'o')},
     .reads_files = true,
     .details =
         "It goes on to say which arguments could be donated, which buffers a loop stacks for the "

@@ -4,6 +4,7 @@
 
 #include "chart.h"
 #include "hlo/analysis/signature.h"
+#include "profile/pprof.h"
 #include "shape/text.h"
 #include "subject.h"
 #include "totals.h"
@@ -161,6 +162,23 @@ void PrintPeak(const Subject& subject, const std::string& by, Report& report) {
     report.Paragraph(Cat("  ", PeakText(subject, space), ":"));
     PrintGroups(subject, space, by, report);
   }
+}
+
+absl::Status WritePeakPprof(const Subject& subject, const std::string& path) {
+  constexpr PprofWriter::Measure kMeasures[] = {{"space", "bytes"}, {"buffers", "count"}};
+  const MemoryProfile& profile = subject.profile();
+  PprofWriter writer(kMeasures);
+  for (const Buffer& buffer : BuffersAtPeak(subject, profile.main())) {
+    std::vector<SourceLine> stack = {{.function = "(arguments)"}};
+    std::string leaf = buffer.label.empty() ? std::string(buffer.instruction.name) : buffer.label;
+    if (!buffer.value.is_argument) {
+      stack = subject.sources.Stack(profile.liveness.steps[buffer.writer.step].place,
+                                    profile.liveness.CallersOf(buffer.writer.step));
+      leaf = LeafName(buffer.instruction, buffer.blame.op_name);
+    }
+    writer.Add(profile.module->name, stack, leaf, {{static_cast<double>(buffer.bytes), 1}});
+  }
+  return writer.Write(path);
 }
 
 Json PeakJson(const Subject& subject, const std::string& by) {

@@ -30,6 +30,7 @@ struct Subject {
 // `by` is what to group the buffers by.
 void PrintPeak(const Subject& subject, const std::string& by, Report& report);
 Json PeakJson(const Subject& subject, const std::string& by);
+absl::Status WritePeakPprof(const Subject& subject, const std::string& path);
 std::string Heading(const Subject& subject);
 // "peak 1.00 MiB at fusion.3 (model.py:12)"
 std::string PeakText(const Subject& subject, const SpaceProfile& space);
