@@ -19,6 +19,7 @@ foreach plugin : [
   'safetensors',
   'shape',
   'snapshot',
+  'speed',
   'stablehlo',
   'viewers',
   'xla_literals',
