@@ -5,6 +5,7 @@
 #include "document/comparer.h"
 #include "document/open.h"
 #include "dumps.h"
+#include "times.h"
 
 namespace xlatool {
 namespace {
@@ -18,7 +19,7 @@ absl::StatusOr<CompareOptions> OptionsFrom(const Arguments& args, const Report& 
 absl::StatusOr<Comparison> CompareInputs(const Arguments& args, const CompareOptions& options,
                                          Report& report) {
   const Contents first = ListContents(args.Get("A")), second = ListContents(args.Get("B"));
-  const bool folders = !first.document;
+  const bool folders = args.IsOn("exact") ? !first.document : first.is_dump();
   if (!args.Has("B") && !folders)
     return Error("diff: B is missing; only a per-pass dump folder stands alone");
   if (folders && args.IsOn("exact")) return Error("diff: --exact compares files, not folders");
@@ -26,7 +27,15 @@ absl::StatusOr<Comparison> CompareInputs(const Arguments& args, const CompareOpt
   DumpChoice choice{args.Get("module")};
   if (args.Has("stage")) choice.stage = args.Get("stage");
   if (folders && !args.Has("B")) return ComparePasses(first, choice, options, report);
-  if (folders && !second.document) return CompareDumps(first, second, choice, options, report);
+  if (folders && !first.profiles.empty() && !second.profiles.empty()) {
+    Comparison result;
+    if (first.programs.ok() && second.programs.ok()) {
+      ASSIGN_OR_RETURN(result, CompareDumps(first, second, choice, options, report));
+    }
+    RETURN_IF_ERROR(AddTimeChange(first, second, choice.module, options, result));
+    return result;
+  }
+  if (folders && second.is_dump()) return CompareDumps(first, second, choice, options, report);
   ASSIGN_OR_RETURN(const ReadOptions read_options, ReadOptionsFrom(args));
   ASSIGN_OR_RETURN(const Document a, OpenDocument(args.Get("A"), read_options));
   ASSIGN_OR_RETURN(const Document b, OpenDocument(args.Get("B"), read_options));
@@ -42,11 +51,11 @@ absl::Status RunDiff(const Arguments& args, Report& report) {
 
 const Registration<Command> kDiff({
     .name = "diff",
-    .summary = "Compare programs, values or dump folders",
+    .summary = "Compare programs, values, dump folders or profiles",
     .examples = {"xlatool diff snapshot.pb:result expected.npy --rtol 1e-5",
                  "xlatool diff /tmp/dump-before /tmp/dump-after", "xlatool diff /tmp/per-pass-dump",
                  "xlatool diff --exact snapshot.pb snapshot.pbtxt"},
-    .parameters = {Positional("A", "FILE, FILE:NAME or a dump folder"),
+    .parameters = {Positional("A", "FILE, FILE:NAME, a dump folder or a profile"),
                    OptionalPositional(
                        "B", "The reference; without it, the passes in the folder A are compared"),
                    Flag("exact", "Compare every field, whatever the encoding"), AtolOption(),

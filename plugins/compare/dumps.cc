@@ -5,6 +5,7 @@
 #include <set>
 
 #include "document/dump.h"
+#include "figures.h"
 #include "hlo/analysis/pairing.h"
 #include "io/text.h"
 #include "programs.h"
@@ -119,13 +120,14 @@ class DumpComparer {
                      as_finished ? MemoryOf(a) : MemoryOf(stages.first));
     ASSIGN_OR_RETURN(const ProgramMemory after,
                      as_finished ? MemoryOf(b) : MemoryOf(stages.second));
-    const MemoryDelta memory = MemoryDeltaOf(before, after, result);
-    result.lines.push_back({"  " + memory.ToString()});
+    const FigureDeltas figures = DeltasOf(before, after, result);
+    figures.AddLines("  ", result);
     programs.push_back(Json()
                            .Add("module", b.name)
                            .Add("id", b.id())
                            .Add("opcodes", OpcodeDeltaJson(diff))
-                           .Add("memory", memory.ToJson())
+                           .Add("memory", figures.MemoryJson())
+                           .Add("cost", figures.CostJson())
                            .Add("a_id", a.id())
                            .Add("stage", stage));
     AddChangeLines(diff, options_, "  ", result);

@@ -2,7 +2,9 @@ plugin_sources += files(
   'arrays.cc',
   'diff.cc',
   'dumps.cc',
+  'figures.cc',
   'hash.cc',
   'passes.cc',
   'programs.cc',
+  'times.cc',
 )

@@ -1,28 +1,16 @@
 #include "programs.h"
 
 #include <algorithm>
-#include <array>
 #include <set>
 
 #include "core/registry.h"
+#include "figures.h"
 #include "hlo/analysis/change_text.h"
 #include "hlo/analysis/fingerprint.h"
 #include "hlo/analysis/pairing.h"
 
 namespace xlatool {
 namespace {
-
-struct MemoryFigure {
-  const char *key, *word;
-  int64_t MemoryTotals::* bytes;
-};
-
-constexpr auto kMemoryFigures = std::to_array<MemoryFigure>({
-    {"argument_bytes", "arguments", &MemoryTotals::argument_bytes},
-    {"output_bytes", "outputs", &MemoryTotals::output_bytes},
-    {"temp_bytes", "temporaries", &MemoryTotals::temp_bytes},
-    {"alias_bytes", "aliased", &MemoryTotals::alias_bytes},
-});
 
 // Compares the modules of two files, and adds up their changes.
 class FileComparer {
@@ -43,15 +31,16 @@ class FileComparer {
     if (!diff.opcode_deltas.empty()) result_.lines.push_back({"opcodes: " + OpcodeDeltaText(diff)});
     ASSIGN_OR_RETURN(const ProgramMemory before, MemoryOfFile(a));
     ASSIGN_OR_RETURN(const ProgramMemory after, MemoryOfFile(b));
-    const MemoryDelta memory = MemoryDeltaOf(before, after, result_);
-    result_.lines.push_back({memory.ToString()});
+    const FigureDeltas figures = DeltasOf(before, after, result_);
+    figures.AddLines("", result_);
     AddChangeLines(diff, options_, "", result_);
 
     programs_.push_back(Json()
                             .Add("module", right.name)
                             .Add("opcodes", OpcodeDeltaJson(diff))
-                            .Add("memory", memory.ToJson()));
-    all_memory_.Add(memory);
+                            .Add("memory", figures.MemoryJson())
+                            .Add("cost", figures.CostJson()));
+    all_figures_.Add(figures);
     for (const auto& [opcode, delta] : diff.opcode_deltas) all_.opcode_deltas[opcode] += delta;
     return absl::OkStatus();
   }
@@ -66,7 +55,8 @@ class FileComparer {
     if (programs_.empty()) return;
     std::erase_if(all_.opcode_deltas, [](const auto& entry) { return entry.second == 0; });
     result_.extra = {{"opcodes", OpcodeDeltaJson(all_)},
-                     {"memory", all_memory_.ToJson()},
+                     {"memory", all_figures_.MemoryJson()},
+                     {"cost", all_figures_.CostJson()},
                      {"programs", std::move(programs_)}};
   }
 
@@ -86,7 +76,7 @@ class FileComparer {
   Comparison& result_;
   Json::Array programs_;
   ProgramDiff all_;
-  MemoryDelta all_memory_;
+  FigureDeltas all_figures_;
 };
 
 // By name and signature. Modules whose names do not recur then pair in order.
@@ -217,50 +207,6 @@ std::string OpcodeDeltaText(const ProgramDiff& diff) {
 
 Json OpcodeDeltaJson(const ProgramDiff& diff) {
   return Json::Object(diff.opcode_deltas.begin(), diff.opcode_deltas.end());
-}
-
-void MemoryDelta::Add(const MemoryDelta& other) {
-  is_estimate |= other.is_estimate;
-  is_known &= other.is_known;
-  peak_bytes += other.peak_bytes;
-  for (const MemoryFigure& figure : kMemoryFigures)
-    totals.*figure.bytes += other.totals.*figure.bytes;
-}
-
-std::string MemoryDelta::ToString() const {
-  if (!is_known) return "memory: unknown, as sizes are symbolic";
-  std::vector<std::string> texts;
-  const auto add = [&](const char* word, int64_t bytes) {
-    if (bytes != 0) texts.push_back(Cat(word, bytes > 0 ? " +" : " ", HumanBytes(bytes)));
-  };
-  for (const MemoryFigure& figure : kMemoryFigures) add(figure.word, totals.*figure.bytes);
-  add("peak", peak_bytes);
-  return Cat(is_estimate ? "memory (estimate): " : "memory: ",
-             texts.empty() ? "the same" : Join(texts, ", "));
-}
-
-Json MemoryDelta::ToJson() const {
-  if (!is_known) return {};
-  Json json = Json().Add("basis", is_estimate ? "estimate" : "buffer-assignment");
-  for (const MemoryFigure& figure : kMemoryFigures) json.Add(figure.key, totals.*figure.bytes);
-  return json.Add("peak_bytes", peak_bytes);
-}
-
-MemoryDelta MemoryDeltaOf(const ProgramMemory& a, const ProgramMemory& b, Comparison& result) {
-  MemoryDelta delta{.is_estimate = a.profile.is_estimate || b.profile.is_estimate,
-                    .is_known = a.has_figures && b.has_figures};
-  const auto figures_of = [&](const ProgramMemory& memory) {
-    result.notes.insert(result.notes.end(), memory.warnings.begin(), memory.warnings.end());
-    const MemoryProfile& profile = memory.profile;
-    return profile.is_estimate == delta.is_estimate
-               ? profile.main()
-               : ProfileMemory(*profile.module, nullptr).main();
-  };
-  const SpaceProfile before = figures_of(a), after = figures_of(b);
-  delta.peak_bytes = after.peak_bytes - before.peak_bytes;
-  for (const MemoryFigure& figure : kMemoryFigures)
-    delta.totals.*figure.bytes = after.totals.*figure.bytes - before.totals.*figure.bytes;
-  return delta;
 }
 
 bool NoteElidedConstants(const std::string& title, const Module& a, const Module& b,
