@@ -17,6 +17,7 @@
 #include "graph/config_parser.h"
 #include "graph/plan.h"
 #include "graph/propose.h"
+#include "hlo/cost/program.h"
 #include "hlo/text/printer.h"
 #include "io/spool.h"
 #include "literal/reorder.h"
@@ -24,6 +25,7 @@
 #include "memory/advice.h"
 #include "memory/oom_report.h"
 #include "memory/usage_report.h"
+#include "profile/change.h"
 #include "shape/padding.h"
 #include "shape/text.h"
 
@@ -45,6 +47,7 @@ void Analyse(const Document& document) {
   if (const auto memory = MemoryOf(document); memory.ok()) {
     FindDonation(memory->profile);
     FindStacks(memory->profile, Sources(*memory->profile.module));
+    if (memory->has_figures) std::ignore = CostOfProgram(*memory->profile.module);
   }
   for (const Part& part : Arrays(document).value_or(std::vector<Part>())) {
     if (part.value.data.size() < kMiB) std::ignore = ComputeStats(part.value);
@@ -110,6 +113,11 @@ void ReadNotation(const std::string& text) {
   }
 }
 
+void ReadProfile(const Bytes& bytes) {
+  const auto times = MeasureProfiles({&bytes, 1}, FrameChoice::kUsers);
+  if (times.ok()) CompareTimes(*times, *times);
+}
+
 // Each line names a file of a dump.
 void ReadFileNames(const std::string& text) {
   for (const std::string_view name : Split(text, '\n')) ParseDumpFileName(name);
@@ -121,6 +129,7 @@ void Run(const std::string& target, const std::string& text) {
   if (target == "assignment") return ReadAssignment(text);
   if (target == "dump") return ReadFileNames(text);
   if (target == "report") return void(ReadOomLog(MemoryBytes(std::string(text))));
+  if (target == "xplane") ReadProfile(MemoryBytes(text));
   // The format's two readers have a corpus each.
   ReadFormat(target == "bytecode" ? "stablehlo" : target, MemoryBytes(text));
 }

@@ -7,7 +7,7 @@ root=$(cd "$(dirname "$0")/../.." && pwd)
 build=$(cd "$1" && pwd) seconds=$2
 shift 2
 [ $# -gt 0 ] || set -- hlo pb pbtxt json literal-text serialized framed floats npy npz safetensors \
-  stablehlo bytecode config notation report assignment dump
+  stablehlo bytecode xplane config notation report assignment dump
 data=$root/tests/data snapshot=$root/docs/examples/snapshot.pb
 
 seed() {
@@ -19,6 +19,7 @@ seed() {
         "$root/docs/examples/three-inputs.pbtxt" --to "$1" --output-dir . ;;
     stablehlo) cp "$data"/stablehlo/*.mlir "$root/docs/examples/step.mlir" . && gunzip <"$data/stablehlo/regions.generic.gz" >s ;;
     bytecode) cp "$data"/stablehlo/*.{mlirbc,jaxexport} . ;;
+    xplane) gunzip <"$root/docs/examples/plain.xplane.pb.gz" >s && python3 -B "$root/tests/system/profiles.py" >t ;;
     framed) "${tool[@]}" convert "$snapshot" --as HloUnoptimizedSnapshot --allow-loss --to framed -o s ;;
     config)
       for form in flags json tf2xla; do
