@@ -30,6 +30,18 @@ def same_stats() -> bool:
     return all(math.isclose(ours[key], theirs[key], abs_tol=1e-4) for key in theirs)
 
 
+def same_times() -> bool:
+    """The peer does not take a loop's body out of the loop's time."""
+    theirs = json.loads(Path("theirs").read_text())
+    rows = [json.loads(line) for line in Path("ours").read_text().splitlines()]
+    ours = {row["instruction"]: row for row in rows if row["instruction"]}
+    return ours.keys() == theirs.keys() and all(
+        ours[name]["calls"] == calls
+        and (ours[name]["opcode"] in ("while", "call") or abs(ours[name]["self_ns"] - ns) <= calls)
+        for name, (calls, ns) in theirs.items()
+    )
+
+
 @dataclass
 class Row:
     work: str
@@ -139,6 +151,13 @@ def jax_rows(xlatool: str, peers: Path, folder: Path) -> list[Row]:
             f"{python} lower {folder}/transformer.mlir",
             # XLA merges constants and drops dead ops, so the modules are not the same.
             lambda: products("ours") == products("theirs"),
+        ),
+        Row(
+            "`profile`",
+            f"profile {folder}/large.xplane.pb --by instruction --json",
+            "ProfileData",
+            f"{python} profile {folder}/large.xplane.pb",
+            same_times,
         ),
     ]
 

@@ -1,7 +1,9 @@
-"""What a user would write in place of xlatool: peers.py stats|diff|print|parse|lower|run FILE..."""
+"""What a user would write in place of xlatool: peers.py stats|diff|print|parse|lower|profile|run FILE..."""
 
+import collections
 import json
 import sys
+import warnings
 from pathlib import Path
 
 
@@ -41,6 +43,20 @@ def lower(path: str) -> None:
 
     computation = _jax.mlir.mlir_module_to_xla_computation(Path(path).read_text())
     sys.stdout.buffer.write(computation.as_serialized_hlo_module_proto())
+
+
+def profile(path: str) -> None:
+    """The calls and the time of each instruction."""
+    from jax.profiler import ProfileData
+
+    warnings.simplefilter("ignore", DeprecationWarning)
+    calls, time = collections.Counter[str](), collections.Counter[str]()
+    for line in (line for plane in ProfileData.from_file(path).planes for line in plane.lines):
+        for event in line.events:
+            if name := dict(event.stats).get("hlo_op"):
+                calls[name] += 1
+                time[name] += event.duration_ns
+    print(json.dumps({name: [calls[name], time[name]] for name in calls}))
 
 
 def run(folder: str) -> None:

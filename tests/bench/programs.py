@@ -3,7 +3,9 @@
 A program for `run` gets a subfolder with its module before optimization and its arguments.
 """
 
+import shutil
 import sys
+import tempfile
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -86,6 +88,23 @@ def scalar_loop(start: Any, count: Any) -> Any:
     return lax.while_loop(lambda state: state[0] < count, step, (0, start, 0))
 
 
+def write_profile(path: Path) -> None:
+    """Of over a million events."""
+
+    def train(layers: Any, x: Any) -> Any:
+        def loss(at: Any) -> Any:
+            return lax.scan(lambda h, w: (jnp.tanh(h @ w), None), x, at)[0].sum()
+
+        return lax.fori_loop(0, 5000, lambda _, at: at - jax.grad(loss)(at) / 1000, layers)
+
+    arguments = weights(6, 32, 32), normal(32, 32)
+    compiled = jax.jit(train).lower(*arguments).compile()
+    with tempfile.TemporaryDirectory() as scratch:
+        with jax.profiler.trace(scratch):
+            compiled(*arguments).block_until_ready()
+        shutil.move(next(Path(scratch).rglob("*.xplane.pb")), path)
+
+
 def write(folder: Path, function: Callable[..., Any], *args: Any) -> None:
     folder /= function.__name__
     folder.mkdir(parents=True)
@@ -106,6 +125,7 @@ def main(folder: Path) -> None:
     write(folder, cnn, [*filters, weights(64, 10)], normal(32, 32, 32, 3), classes(10, 32))
     write(folder, elementwise, normal(2048, 1024), normal(1024))
     write(folder, scalar_loop, np.float32(0.1), np.int32(10_000))
+    write_profile(folder / "large.xplane.pb")
 
 
 if __name__ == "__main__":
