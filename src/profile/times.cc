@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <map>
-#include <set>
 
 #include "core/failure.h"
 #include "hlo/proto/proto.h"
@@ -57,28 +56,46 @@ class ProfileMerger {
   }
 
   ProfileTimes Finish() {
-    std::set<std::pair<const ProfiledProgram*, int32_t>> computations_with_events;
     for (const InstructionTime& time : out_.instructions) {
-      if (time.place) computations_with_events.emplace(time.program, time.place->computation);
+      if (time.place) calls_[{time.program, time.place->computation}].push_back(time.calls);
+    }
+    for (auto& [computation, calls] : calls_) std::ranges::sort(calls);
+    for (const auto& program : out_.programs) {
+      if (program->module()) program->runs = RunsOf(*program, program->module()->entry);
     }
     for (InstructionTime& time : out_.instructions) {
-      if (!time.place) continue;
-      const Instruction& instruction = time.program->module()->At(*time.place);
-      // A CPU compiles a small call, with any loop in it, into one kernel.
-      const bool hides_work = RunsCallees(instruction) &&
-                              std::ranges::none_of(instruction.callees, [&](int32_t callee) {
-                                return computations_with_events.contains({time.program, callee});
-                              });
-      if (RunsCallees(instruction)) time.handed_off_ps = 0;
-      const Cost once = time.program->CostOf(*time.place);
-      if (!once.is_partial && !hides_work &&
-          time.handed_off_ps <= kNegligibleHandOff * time.self_ps)
-        time.cost = once * static_cast<double>(time.calls);
+      if (time.place) AddCost(*time.place, time);
     }
     return std::move(out_);
   }
 
  private:
+  // The median of its instructions' calls, which should all be the same. 0 if it has no events.
+  int64_t RunsOf(const ProfiledProgram& program, int32_t computation) const {
+    const auto found = calls_.find({&program, computation});
+    return found == calls_.end() ? 0 : found->second[(found->second.size() - 1) / 2];
+  }
+
+  void AddCost(Place place, InstructionTime& time) const {
+    const ProfiledProgram& program = *time.program;
+    const Instruction& instruction = program.module()->At(place);
+    const auto has_events = [&](int32_t callee) { return RunsOf(program, callee) > 0; };
+    if (RunsCallees(instruction)) {
+      time.handed_off_ps = 0;
+      // A CPU compiles a small call, with any loop in it, into one kernel.
+      if (std::ranges::none_of(instruction.callees, has_events)) return;
+    }
+    const Cost once = program.CostOf(place);
+    if (once.is_partial || time.handed_off_ps > kNegligibleHandOff * time.self_ps) return;
+    int64_t runs = time.calls;
+    if (instruction.op() == Op::kSort) {
+      // A CPU has an event for copying each operand too, so only its neighbours tell.
+      if (calls_.at({&program, place.computation}).size() == 1) return;
+      runs = std::min(runs, RunsOf(program, place.computation));
+    }
+    time.cost = once * static_cast<double>(runs);
+  }
+
   ProfiledProgram& ProgramNamed(const ProgramName& name) {
     ProfiledProgram*& program = programs_of_file_[{name.name, name.id}];
     if (program) return *program;
@@ -119,8 +136,6 @@ class ProfileMerger {
       time.handed_off_ps += sums.instructions[i].handed_off;
       time.calls += kind == DeviceKind::kGpu ? CallsOnGpu(named[i], sums.instructions[i], time)
                                              : named[i].events;
-      if (time.place && time.place->computation == program.module()->entry)
-        program.runs = std::max(program.runs, time.calls);
     }
     out_.unassigned_ps += sums.unassigned;
     for (const auto& [device, occupation] : sums.devices)
@@ -142,6 +157,8 @@ class ProfileMerger {
   ProfileTimes out_;
   std::map<Hash128, ProfiledProgram*> identities_;
   std::map<std::pair<const ProfiledProgram*, std::string>, size_t> positions_;
+  // Those of each computation's instructions.
+  std::map<std::pair<const ProfiledProgram*, int32_t>, std::vector<int64_t>> calls_;
 
   // Of the current file.
   std::string host_;

@@ -193,6 +193,11 @@ class Files(ProfileTest):
         endless = Plane("/host:CPU").line("a", ran("dot", 0, -1))
         self.assert_refused("damaged", "profile", self.profile(endless))
 
+    def test_a_sort_has_two_events_for_one_run(self):
+        sort = self.by_instruction(SLOWER)["sort.1"]
+        flops = sort["flops_per_second"] * sort["self_ns"] / 1e9
+        self.assertEqual((sort["calls"], round(flops / (512 * 512 * 18))), (60, 5 * 6))
+
     def test_it_is_an_input_like_a_dump(self):
         path = self.write("any name", gzip.decompress(REAL.read_bytes()))
         names = [module["name"] for module in self.row("info", path)["modules"]]
