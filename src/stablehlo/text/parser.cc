@@ -33,7 +33,8 @@ bool AtMember(Scanner in) {
 bool AtAlias(Scanner in) {
   if (!in.Accept('!') && !in.Accept('#')) return false;
   if (ReadSuffix(in).empty() || !in.Accept('=')) return false;
-  const auto starts = {"loc(", "dense<", "array<", "tensor<", "tuple<", "#", "!", "[", "{"};
+  const auto starts = {"loc(",        "dense<", "array<", "tensor<", "tuple<",
+                       "affine_map<", "#",      "!",      "[",       "{"};
   return std::ranges::any_of(starts, [&](const char* start) { return in.Accept(start); });
 }
 
