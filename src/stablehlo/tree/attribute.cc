@@ -15,15 +15,67 @@ namespace {
 
 using Kind = Attribute::Kind;
 
-// MLIR needs a point in a float, and writes the bits of what is not a number.
+struct Decimal {
+  std::string digits;  // With no zero at the end.
+  int64_t exponent;    // Of the first.
+};
+
+// As LLVM has it, so that a text equals XLA's. It first cuts off the digits that it estimates to
+// be needless, and then rounds half up. So 1e-5 in f32 is 9.99999e-6 at six digits.
+Decimal DecimalOf(double size, int precision) {
+  constexpr int kAllDigits = 800;
+  constexpr int64_t kBits = 196, kDigits = 59;  // Their ratio is about log2(10).
+  const std::string exact = absl::StrFormat("%.*e", kAllDigits, size);
+  const size_t mark = exact.find('e');
+  int64_t exponent = ParseInteger(std::string_view(exact).substr(mark + 1)).value_or(0);
+  std::string digits = Cat(exact.substr(0, 1), exact.substr(2, mark - 2));
+  digits.resize(std::max<int64_t>(digits.find_last_not_of('0') + 1, exponent + 1));
+
+  const auto decimals = static_cast<double>(std::ssize(digits) - 1 - exponent);
+  const auto bits = static_cast<int64_t>(std::log2(size) + decimals * std::log2(10)) + 1;
+  const int64_t spare_bits = bits - (precision * kBits + kDigits - 1) / kDigits;
+  digits.resize(digits.size() - std::max<int64_t>(spare_bits, 0) * kDigits / kBits);
+  if (std::ssize(digits) > precision) {
+    const int64_t kept = ParseInteger(digits.substr(0, precision)).value_or(0);
+    digits = Cat(kept + (digits[precision] >= '5' ? 1 : 0));
+    exponent += std::ssize(digits) - precision;
+  }
+  digits.erase(digits.find_last_not_of('0') + 1);
+  return {digits, exponent};
+}
+
+// With an exponent only where more than three zeros would be needed.
+std::string LongText(double size, int precision) {
+  constexpr int64_t kMostZeros = 3;
+  auto [digits, exponent] = DecimalOf(size, precision);
+  const int64_t zeros_after = exponent + 1 - std::ssize(digits);
+  if (zeros_after > kMostZeros || exponent >= precision || -exponent > kMostZeros)
+    return Cat(digits.insert(1, "."), exponent < 0 ? "E" : "E+", exponent);
+  if (zeros_after >= 0) return digits + std::string(zeros_after, '0');
+  if (exponent >= 0) return digits.insert(exponent + 1, ".");
+  return Cat("0.", std::string(-exponent - 1, '0'), digits);
+}
+
+std::string BriefText(double size) {
+  constexpr int kDigits = 6;
+  auto [digits, exponent] = size == 0 ? Decimal{"0", 0} : DecimalOf(size, kDigits);
+  digits.resize(kDigits + 1, '0');
+  return absl::StrFormat("%se%+03d", digits.insert(1, "."), exponent);
+}
+
+// MLIR needs a point in a float, and writes the bits of what has none.
 std::string FloatText(const FloatFormat& format, double value) {
+  constexpr int kFloatMantissaBits = 23, kFloatDigits = 9, kDoubleDigits = 17;
   const uint64_t bits = FloatBits(format, value);
-  if (!std::isfinite(value)) return absl::StrFormat("0x%X", bits);
-  const std::string brief = absl::StrFormat("%.6e", value);
-  if (FloatBits(format, ParseDouble(brief).value_or(0)) == bits) return brief;
-  constexpr int kFloatMantissaBits = 23, kFloatDecimals = 8, kDoubleDecimals = 16;
-  const bool is_double = format.mantissa_bits > kFloatMantissaBits;
-  return absl::StrFormat("%.*e", is_double ? kDoubleDecimals : kFloatDecimals, value);
+  if (std::isfinite(value)) {
+    const std::string sign = std::signbit(value) ? "-" : "";
+    std::string text = sign + BriefText(std::abs(value));
+    if (FloatBits(format, ParseDouble(text).value_or(0)) == bits) return text;
+    const bool is_double = format.mantissa_bits > kFloatMantissaBits;
+    text = sign + LongText(std::abs(value), is_double ? kDoubleDigits : kFloatDigits);
+    if (Contains(text, ".")) return text;
+  }
+  return absl::StrFormat("0x%X", bits);
 }
 
 std::string IntegerText(const ElementType* type, int64_t value) {
