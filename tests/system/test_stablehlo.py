@@ -36,8 +36,8 @@ class Ops(ToolTest):
                 text = (PROGRAMS / f"{name}.mlir").read_text().replace("stablehlo", "mhlo")
                 self.text("diff", self.write("f.mlir", text), PROGRAMS / f"{name}.mlir")
 
-    def test_ops_that_need_devices(self):
-        for name in "devices", "shardy":
+    def test_programs_that_cannot_run_here(self):
+        for name in "attributes", "builtin", "devices", "shardy":
             expected = PROGRAMS / f"{name}.hlo"
             converted = self.text("convert", PROGRAMS / f"{name}.mlir", "--to", "hlo")
             self.assertEqual(converted, expected.read_text())
@@ -114,6 +114,11 @@ class Syntax(ToolTest):
         self.assertEqual((negate["source"], negate["op_name"]), ("a.py:3", "f/neg"))
         self.assertEqual((absolute["source"], absolute["op_name"]), ("c.py:5", "one;two"))
         self.assertEqual(self.row("hlo", "ops", "f.mlir", "--source", "b.py:7"), negate)
+
+    def test_locations_in_bytecode(self):
+        for path in PROGRAMS.glob("attributes.*.mlirbc"):
+            lines = [row["source"] for row in self.rows("hlo", "ops", path)]
+            self.assertEqual(lines[1:], ["a.py:3", "b.py:5", "c.py:1"])
 
     def test_text_without_locations_is_its_own_source(self):
         path = self.write("f.mlir", function("%y = stablehlo.log %x : tensor<2xf32>"))

@@ -13,7 +13,9 @@ from jaxlib.mlir.dialects import stablehlo
 
 HERE = Path(__file__).resolve().parent
 RUN = ["chlo", "elementwise", "movement", "products", "regions"]
-ONLY_CONVERTED = ["devices", "shardy"]
+ONLY_CONVERTED = ["attributes", "builtin", "devices", "shardy"]
+# An artifact has no place for its attributes.
+NOT_PORTABLE = "builtin"
 # The artifacts for releases before 1.17 lack the ops that those do not have.
 OLD_TARGETS = {"elementwise": "0.9.0", "regions": "0.19.0", "products": "1.6.0"}
 
@@ -25,6 +27,8 @@ def write_forms(name: str, text: str) -> None:
         (HERE / f"{name}.generic.gz").write_bytes(gzip.compress(generic.encode(), mtime=0))
         with (HERE / f"{name}.plain.mlirbc").open("wb") as file:
             module.operation.write_bytecode(file)
+    if name == NOT_PORTABLE:
+        return
     for target in filter(None, [stablehlo.get_current_version(), OLD_TARGETS.get(name)]):
         artifact = _jax.mlir.serialize_portable_artifact(text, target, True)
         (HERE / f"{name}.vhlo-{target}.mlirbc").write_bytes(artifact)
