@@ -1,4 +1,4 @@
-"""What a user would write in place of xlatool: peers.py stats|diff|print|parse|lower|profile|run FILE..."""
+"""What a user would write in place of xlatool: peers.py JOB FILE..., with the jobs listed below."""
 
 import collections
 import json

@@ -12,7 +12,7 @@ def number(tag, value):
 
 
 class Plane:
-    """A stat's value is a number, text, bytes, or a list around text that is stored by reference."""
+    """A stat's value is a number, text, bytes, or a list around text stored by reference."""
 
     def __init__(self, name):
         self.name, self.lines, self.kinds, self.stat_ids = name, b"", {}, {}
