@@ -1,4 +1,4 @@
-"""What a user would write in place of xlatool: peers.py JOB FILE..., with the jobs listed below."""
+"""What a user would write in place of xlatool: peers.py ACTION FILE..."""
 
 import collections
 import json

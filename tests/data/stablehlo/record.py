@@ -29,7 +29,8 @@ def write_forms(name: str, text: str) -> None:
             module.operation.write_bytecode(file)
     if name == NOT_PORTABLE:
         return
-    for target in filter(None, [stablehlo.get_current_version(), OLD_TARGETS.get(name)]):
+    current = stablehlo.get_current_version()
+    for target in {current, OLD_TARGETS.get(name, current)}:
         artifact = _jax.mlir.serialize_portable_artifact(text, target, True)
         (HERE / f"{name}.vhlo-{target}.mlirbc").write_bytes(artifact)
 
