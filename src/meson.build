@@ -156,6 +156,7 @@ folders = {
     'hlo/transform/anonymize.cc',
     'hlo/transform/extract.cc',
     'hlo/transform/public_names.cc',
+    'hlo/transform/standalone.cc',
   ),
   'src/stablehlo/tree': files(
     'stablehlo/tree/attribute.cc',
@@ -339,6 +340,7 @@ folders = {
     'document/to_message.cc',
   ),
   'src/cli': files(
+    'cli/anonymizing.cc',
     'cli/command.cc',
     'cli/comparing.cc',
     'cli/completions.cc',

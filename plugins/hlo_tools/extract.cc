@@ -1,10 +1,12 @@
 // `xlatool hlo extract`.
 #include "hlo/transform/extract.h"
 
+#include "cli/anonymizing.h"
 #include "cli/files.h"
 #include "cli/programs.h"
 #include "core/log.h"
 #include "hlo/transform/anonymize.h"
+#include "hlo/transform/standalone.h"
 
 namespace xlatool {
 namespace {
@@ -50,31 +52,6 @@ absl::StatusOr<Module> CutFromInput(const Arguments& args, std::optional<int64_t
   return first_error.ok() ? NoSuchStage(input, programs, args.Get("stage")) : first_error;
 }
 
-std::string Listing(const TextsByKind& texts) {
-  return Join(texts, "", [](const auto& kind) {
-    return Cat("\n  ", kind.first, ": ", Join(kind.second, ", "));
-  });
-}
-
-void NoteAnonymized(const Anonymized& anonymized, const ConstantCounts& constants,
-                    bool has_array_values) {
-  std::string values;
-  if (constants.scalars > 0)
-    Append(values, "\n  the values of ", Count(constants.scalars, "scalar constant"));
-  if (constants.arrays > 0 && has_array_values)
-    Append(values, "\n  the values of ", Count(constants.arrays, "array constant"),
-           "; --replace-constants replaces them");
-  Note("left in: the operations, with their shapes and numeric attributes",
-       Listing(anonymized.kept), values);
-  if (anonymized.removed.empty()) return;
-  std::vector<std::string> counts;
-  for (const auto& [kind, texts] : anonymized.removed)
-    counts.push_back(Cat(kind, " (", texts.size(), ")"));
-  Note("also renamed or dropped: ", Join(counts, ", "),
-       "\n-v names them, and --keep GLOB keeps a target or a frontend attribute");
-  Detail("renamed or dropped:", Listing(anonymized.removed));
-}
-
 absl::Status RunExtract(const Arguments& args, Report& report) {
   constexpr int64_t kDrawnDepth = 3;
   const bool names_text = args.Get("output").ends_with(".txt") && !args.Has("to");
@@ -89,7 +66,10 @@ absl::Status RunExtract(const Arguments& args, Report& report) {
   if (args.IsOn("replace-constants")) RETURN_IF_ERROR(ReplaceArrayConstants(module));
   if (args.IsOn("anonymize")) {
     ASSIGN_OR_RETURN(const Anonymized anonymized, Anonymize(module, args.All("keep")));
-    NoteAnonymized(anonymized, CountConstants(module), !args.IsOn("replace-constants"));
+    NoteAnonymized(anonymized, CountConstants(module),
+                   args.IsOn("replace-constants")
+                       ? std::nullopt
+                       : std::optional("; --replace-constants replaces them"));
   }
   const Document extract{.path = args.Get("FILE"), .modules = Lazy(std::vector{std::move(module)})};
   return WriteDocument(extract, *format, {.allow_loss = args.IsOn("allow-loss")},
@@ -108,10 +88,7 @@ const Registration<Command> kExtract({
                                       "The instruction's name; by default the whole module"),
                    Option("depth", "N",
                           "How many steps of operands to keep; by default all, and 3 for dot"),
-                   Flag("anonymize", "Leave only the text that XLA needs, and list that"),
-                   Option("keep", "GLOB",
-                          "With --anonymize, also leave these custom-call targets and frontend "
-                          "attributes; can be repeated"),
+                   AnonymizeFlag(), KeepOption(),
                    Flag("replace-constants",
                         "Fill array constants with ones, or with zeros if they are not floats"),
                    ModuleOption(), StageOption(),

@@ -14,9 +14,4 @@ namespace xlatool {
 // frames in use come along.
 absl::StatusOr<Module> Extract(const Module& module, std::string_view name, int64_t depth);
 
-// Text states the counts of partitions and replicas on its first line, and a proto in its device
-// assignment. Each of these puts them where that form keeps them.
-void StateDeviceCountsForText(Module& module);
-void StateDeviceCountsForProto(Module& module);
-
 }  // namespace xlatool
