@@ -320,6 +320,7 @@ folders = {
     'document/archives.cc',
     'document/binding.cc',
     'document/called_modules.cc',
+    'document/change_report.cc',
     'document/comparer.cc',
     'document/contents.cc',
     'document/document.cc',

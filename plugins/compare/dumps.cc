@@ -4,11 +4,11 @@
 #include <map>
 #include <set>
 
+#include "document/change_report.h"
 #include "document/dump.h"
 #include "figures.h"
 #include "hlo/analysis/pairing.h"
 #include "io/text.h"
-#include "programs.h"
 
 namespace xlatool {
 namespace {

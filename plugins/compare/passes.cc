@@ -1,22 +1,12 @@
 // `diff` on one dump folder: what each pass changed.
 #include <algorithm>
 
+#include "document/change_report.h"
 #include "document/dump.h"
 #include "dumps.h"
-#include "programs.h"
 
 namespace xlatool {
 namespace {
-
-// `SSSS.PIPELINE.after_PASS.before_NEXT` is the state after PASS. Unchanged states are not dumped.
-std::string PassOf(const Stage& stage) {
-  if (stage.phase() == Phase::kOptimized) return "(the last passes)";
-  if (stage.phase() != Phase::kPass) return Cat("(up to ", stage.name, ")");
-  const std::vector<std::string_view> parts = Split(stage.name, '.');
-  std::string_view pass = parts[parts.size() - 2];
-  if (parts.size() == 3 || !ConsumePrefix(pass, "after_")) return Cat(parts[1], ": ", parts.back());
-  return pass == "pipeline-start" ? Cat("(before ", parts[1], ")") : std::string(pass);
-}
 
 void AddPass(const Program& program, const Stage& stage, const ProgramDiff& diff,
              Comparison& result) {
@@ -25,14 +15,14 @@ void AddPass(const Program& program, const Stage& stage, const ProgramDiff& diff
   result.changes.push_back(Json()
                                .Add("kind", "pass")
                                .Add("module", program.name)
-                               .Add("pass", PassOf(stage))
+                               .Add("pass", PassOf(stage.name))
                                .Add("stage", stage.name)
                                .Add("opcodes", OpcodeDeltaJson(diff))
                                .Add("changes", std::move(changes)));
   const std::string_view number =
       stage.phase() == Phase::kPass ? Split(stage.name, '.')[0] : "    ";
   result.lines.push_back(
-      {Cat("  ", number, " ", PassOf(stage), ": ", Count(std::ssize(diff.changes), "change"),
+      {Cat("  ", number, " ", PassOf(stage.name), ": ", Count(std::ssize(diff.changes), "change"),
            diff.opcode_deltas.empty() ? "" : "; ", OpcodeDeltaText(diff))});
 }
 

@@ -153,6 +153,21 @@ Phase PhaseOf(std::string_view stage) {
   return stage == "after_codegen" ? Phase::kAfterCodegen : Phase::kMidPipeline;
 }
 
+// `SSSS.PIPELINE.after_PASS.before_NEXT` is the state after PASS. Unchanged states are not dumped.
+std::string PassOf(std::string_view stage) {
+  if (PhaseOf(stage) == Phase::kOptimized) return "(the last passes)";
+  if (PhaseOf(stage) != Phase::kPass) return Cat("(up to ", stage, ")");
+  const std::vector<std::string_view> parts = Split(stage, '.');
+  std::string_view pass = parts[parts.size() - 2];
+  if (parts.size() == 3 || !ConsumePrefix(pass, "after_")) return Cat(parts[1], ": ", parts.back());
+  return pass == "pipeline-start" ? Cat("(before ", parts[1], ")") : std::string(pass);
+}
+
+std::string_view PipelineOf(std::string_view stage) {
+  const std::vector<std::string_view> parts = Split(stage, '.');
+  return PhaseOf(stage) == Phase::kPass && parts.size() > 1 ? parts[1] : std::string_view();
+}
+
 std::string FunctionName(std::string_view module) {
   std::string_view name = WithoutNumber(module, '.');
   if (!name.starts_with("a_inference_")) return std::string(name.substr(0, name.find("__Xla")));

@@ -51,6 +51,10 @@ enum class Phase : uint8_t {
 };
 
 Phase PhaseOf(std::string_view stage);
+// The pass that made a stage, or in parentheses what is known instead.
+std::string PassOf(std::string_view stage);
+// Empty unless the stage follows a pass.
+std::string_view PipelineOf(std::string_view stage);
 
 // The name without the numbers that change when one function is compiled again: the `.9` of
 // PyTorch/XLA's `SyncTensorsGraph.9`, and the `27` of TensorFlow's `a_inference_f_27__.29`.
