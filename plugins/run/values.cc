@@ -30,9 +30,10 @@ absl::StatusOr<std::vector<Part>> ValueOfInstruction(const Arguments& args, cons
   if (args.Has("iteration")) {
     ASSIGN_OR_RETURN(iterations, args.Integers("iteration"));
   }
-  ASSIGN_OR_RETURN(const auto interpreter, replay.Prepare({.only = place}));
-  ASSIGN_OR_RETURN(eval::CapturedValue value,
-                   In(replay.path(), eval::CaptureValue(*interpreter, place, iterations)));
+  ASSIGN_OR_RETURN(const auto interpreter, replay.Prepare({.only = {place}}));
+  ASSIGN_OR_RETURN(auto values,
+                   In(replay.path(), eval::CaptureValues(*interpreter, {{place, iterations}})));
+  eval::CapturedValue& value = values.at(place);
   const std::string_view name = replay.module().At(place).name;
   if (value.by_device.empty()) {
     if (iterations)

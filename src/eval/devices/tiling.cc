@@ -169,18 +169,26 @@ Tensor Tiling::Assemble(std::span<const Tensor> shards, const Index& whole) cons
   return array;
 }
 
+std::vector<std::optional<Tiling>> TilingsOf(const xla::OpSharding& sharding, const Shape& shape,
+                                             int64_t partitions) {
+  const std::vector<const Shape*> leaves = LeavesOf(shape);
+  std::vector<std::optional<Tiling>> tilings(leaves.size());
+  for (int i = 0; i < std::ssize(leaves); ++i) {
+    const xla::OpSharding& own =
+        i < sharding.tuple_shardings_size() ? sharding.tuple_shardings(i) : sharding;
+    if (own.type() != xla::OpSharding::UNKNOWN)
+      tilings[i].emplace(own, leaves[i]->rank(), partitions);
+  }
+  return tilings;
+}
+
 std::vector<std::optional<Tiling>> TilingsOf(const Module& module, const Instruction& instruction,
                                              int64_t partitions) {
+  if (instruction.attributes.has_sharding())
+    return TilingsOf(instruction.attributes.sharding(), instruction.shape->shape, partitions);
   const std::vector<const Shape*> leaves = LeavesOf(instruction.shape->shape);
   std::vector<std::optional<Tiling>> tilings(leaves.size());
-  if (instruction.attributes.has_sharding()) {
-    const xla::OpSharding all = instruction.attributes.sharding();
-    for (int i = 0; i < std::ssize(leaves); ++i) {
-      const xla::OpSharding& own = i < all.tuple_shardings_size() ? all.tuple_shardings(i) : all;
-      if (own.type() != xla::OpSharding::UNKNOWN)
-        tilings[i].emplace(own, leaves[i]->rank(), partitions);
-    }
-  } else if (const auto text = instruction.attributes.frontend_attribute(kShardySharding)) {
+  if (const auto text = instruction.attributes.frontend_attribute(kShardySharding)) {
     const std::vector<MeshSharding> all = ValueOf(ParseShardings(*text, ShardyMeshes(module)));
     for (size_t i = 0; i < std::min(all.size(), leaves.size()); ++i)
       tilings[i].emplace(all[i], leaves[i]->rank(), partitions);

@@ -47,6 +47,10 @@ class Tiling {
   std::vector<Holding> holdings_;  // By partition.
 };
 
+// One for each leaf of the shape, or nothing where the sharding is unknown.
+std::vector<std::optional<Tiling>> TilingsOf(const xla::OpSharding& sharding, const Shape& shape,
+                                             int64_t partitions);
+
 // From an instruction's `sharding`, else from the Shardy sharding in its frontend attributes. One
 // for each leaf of its shape, or nothing where it has none.
 std::vector<std::optional<Tiling>> TilingsOf(const Module& module, const Instruction& instruction,

@@ -6,6 +6,7 @@
 #include "eval/kernels/movement.h"
 #include "eval/kernels/random.h"
 #include "eval/tensor/literals.h"
+#include "proto/xla/hlo.pb.h"
 #include "shape/text.h"
 
 namespace xlatool::eval {
@@ -91,19 +92,6 @@ void ForEachDevice(T& tensor, Use use) {
     use((*by_device)[device], device);
 }
 
-// A root tuple may leave the shardings to its operands.
-Tilings ResultTilings(const Module& module, int64_t partitions) {
-  const Computation& entry = module.entry_computation();
-  const Instruction& root = entry.instructions[entry.root];
-  if (root.op() != Op::kTuple || root.attributes.has_sharding())
-    return TilingsOf(module, root, partitions);
-  Tilings tilings;
-  for (const int32_t operand : root.operands)
-    std::ranges::move(TilingsOf(module, entry.instructions[operand], partitions),
-                      back_inserter(tilings));
-  return tilings;
-}
-
 }  // namespace
 
 Tensors LoadArguments(const Module& module, const Launch& launch, const Inputs& inputs,
@@ -134,6 +122,70 @@ Tensors LoadArguments(const Module& module, const Launch& launch, const Inputs& 
     RequireOk(In(Cat("parameter ", parameter.parameter_number), Catch(load)));
   }
   return arrays;
+}
+
+Inputs ArgumentsAsLoaded(const Module& module, const Inputs& inputs) {
+  const Launch launch = LaunchOf(module, std::ssize(inputs.arrays));
+  const Computation& entry = module.entry_computation();
+  Plan using_all;
+  for (size_t number = 0; number < entry.parameters.size(); ++number)
+    using_all.parameters.resize(using_all.parameters.size() +
+                                LeavesOf(entry.parameter_shape(number)).size());
+  const Tensors arrays = LoadArguments(module, launch, inputs, using_all, nullptr);
+  const bool is_for_each = !launch.is_global && (inputs.seed || inputs.arrays.size() > 1);
+  Inputs loaded{.is_of_one_device = inputs.is_of_one_device};
+  loaded.arrays.resize(is_for_each ? launch.count() : 1);
+  auto array = arrays.begin();
+  for (size_t number = 0; number < entry.parameters.size(); ++number) {
+    for (const Shape* leaf : LeavesOf(entry.parameter_shape(number))) {
+      const Tensors* const by_device = Unbundled(*array);
+      for (size_t device = 0; leaf->is_array() && device < loaded.arrays.size(); ++device)
+        loaded.arrays[device].push_back(LiteralOf(by_device ? (*by_device)[device] : *array));
+      ++array;
+    }
+  }
+  return loaded;
+}
+
+Inputs ShardedFor(const Module& module, const Launch& launch, const std::vector<Literal>& whole) {
+  Inputs sharded;
+  sharded.arrays.resize(launch.count());
+  auto array = whole.begin();
+  const Computation& entry = module.entry_computation();
+  for (const int32_t position : entry.parameters) {
+    const Instruction& parameter = entry.instructions[position];
+    const std::vector<const Shape*> leaves = LeavesOf(parameter.shape->shape);
+    const Tilings tilings = TilingsOf(module, parameter, launch.devices.partitions);
+    for (size_t i = 0; i < leaves.size(); ++i) {
+      if (!leaves[i]->is_array()) continue;
+      Require(array != whole.end(), "it takes more arrays than there are");
+      const bool is_split = tilings[i] && (launch.is_global || !Fits(*array, *leaves[i]));
+      const Tensor values = is_split ? TensorOf(*array) : Tensor();
+      Require(!is_split || values.rank() == leaves[i]->rank(), "it takes other arrays");
+      for (int64_t device = 0; device < launch.count(); ++device) {
+        const int64_t partition = device % launch.devices.partitions;
+        sharded.arrays[device].push_back(
+            is_split ? LiteralOf(tilings[i]->ShardOf(values, partition)) : *array);
+      }
+      ++array;
+    }
+  }
+  return sharded;
+}
+
+// A root tuple may leave the shardings to its operands.
+Tilings ResultTilings(const Module& module, int64_t partitions) {
+  const Computation& entry = module.entry_computation();
+  if (module.header->has_spmd_output_sharding())
+    return TilingsOf(module.header->spmd_output_sharding(), entry.result_shape(), partitions);
+  const Instruction& root = entry.instructions[entry.root];
+  if (root.op() != Op::kTuple || root.attributes.has_sharding())
+    return TilingsOf(module, root, partitions);
+  Tilings tilings;
+  for (const int32_t operand : root.operands)
+    std::ranges::move(TilingsOf(module, entry.instructions[operand], partitions),
+                      back_inserter(tilings));
+  return tilings;
 }
 
 std::vector<Literal> ResultsOf(const Module& module, const Launch& launch, const Inputs& inputs,

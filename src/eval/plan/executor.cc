@@ -154,12 +154,13 @@ void Executor::RunLoop(const Step& step, Call& call) {
   iterations.pop_back();
 }
 
-void Executor::BeginIteration(const Step& loop, int64_t number, Device& device) const {
+void Executor::BeginIteration(const Step& loop, int64_t number, Device& device) {
   constexpr int64_t kIterationsPerGlance = 256;
   if (number == loop.max_iterations)
     Fail(PastLimit("it has not ended after ", Count(number, "iteration"),
                    "\n--max-iterations raises the limit"));
   device.iterations.back() = number;
+  longest_loop_ = std::max(longest_loop_, number + 1);
   if ((number + 1) % kIterationsPerGlance == 0) ShowWork(device);
 }
 

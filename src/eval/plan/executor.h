@@ -44,6 +44,7 @@ class Executor {
 
   // The innermost step that failed, if any.
   const Step* culprit() const { return culprit_; }
+  int64_t longest_loop() const { return longest_loop_; }
 
  private:
   class Frame;
@@ -51,7 +52,7 @@ class Executor {
   void RunSteps(Frame& frame, Device& device);
   void RunStep(const Step& step, Call& call);
   void RunLoop(const Step& step, Call& call);
-  void BeginIteration(const Step& loop, int64_t number, Device& device) const;
+  void BeginIteration(const Step& loop, int64_t number, Device& device);
   void RunBranch(const Step& step, Call& call);
   bool RunsOnEach(const Step& step, const Call& call) const;
   void RunOnEach(const Step& step, Call& call);
@@ -63,6 +64,7 @@ class Executor {
   const Plan* entry_ = nullptr;
   size_t entry_steps_done_ = 0;
   const Step* culprit_ = nullptr;
+  int64_t longest_loop_ = 0;
 };
 
 }  // namespace xlatool::eval

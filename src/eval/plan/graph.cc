@@ -23,21 +23,6 @@ void AppendSlots(Slots& slots, const Slots& more) {
   slots.insert(slots.end(), more.begin(), more.end());
 }
 
-// Without a schedule, the order of storage is that of the user's program, and so tells which of two
-// NaNs comes first.
-std::vector<int32_t> RunningOrder(const Computation& computation) {
-  std::vector<int32_t> order;
-  for (const Instruction& instruction : computation.instructions) {
-    const auto position = static_cast<int32_t>(order.size());
-    const auto is_later = [&](int32_t other) { return other > position; };
-    if (computation.schedule || std::ranges::any_of(instruction.operands, is_later) ||
-        std::ranges::any_of(instruction.control_predecessors, is_later))
-      return ExecutionOrder(computation);
-    order.push_back(position);
-  }
-  return order;
-}
-
 void MarkLoop(Node& loop, Graph& outer) {
   Graph &body = loop.graphs[kBody], &condition = loop.graphs[kCondition];
   loop.is_carried.resize(loop.results.size());
@@ -249,7 +234,7 @@ class GraphBuilder::Scope {
   }
 
   Slots Finish(Slots slots) {
-    const bool is_watched = watched_.only == where_.place;
+    const bool is_watched = watched_.only.contains(where_.place);
     const std::vector<const Shape*> leaves = LeavesOf(shape());
     const size_t known = slots.size();
     slots.resize(leaves.size());

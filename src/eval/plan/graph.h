@@ -8,7 +8,7 @@
 
 #include <cstdint>
 #include <deque>
-#include <optional>
+#include <set>
 #include <vector>
 
 #include "hlo/ir/module.h"
@@ -63,9 +63,9 @@ struct Graph {
 
 // Which instructions' values the observer gets to see.
 struct Watched {
-  bool steps = false;  // Each step is one instruction or one chain, whatever memory that takes.
-  bool all = false;    // All that the result depends on.
-  std::optional<Place> only;  // This one, in place of the result.
+  bool steps = false;    // Each step is one instruction or one chain, whatever memory that takes.
+  bool all = false;      // All that the result depends on.
+  std::set<Place> only;  // These, in place of the result.
 };
 
 class GraphBuilder {

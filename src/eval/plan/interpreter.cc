@@ -50,7 +50,7 @@ void Interpreter::Prepare() {
                  "XLA writes those of all under --xla_dump_hlo_unoptimized_snapshots"));
     notes_.push_back(Cat("each of the ", launch_.count(), " devices gets the same arguments"));
   }
-  if (UsesRng(plan_, module_))
+  if (uses_rng())
     notes_.emplace_back("each backend draws other numbers for `rng`, and so does xlatool");
   RequireMemory();
 }
@@ -73,12 +73,16 @@ absl::StatusOr<std::vector<Literal>> Interpreter::Run(Observer* observer) {
     Tensors arrays = LoadArguments(module_, launch_, inputs_, plan_, observer);
     const SubnormalMode mode(options_.flushes_subnormals);
     arrays = executor.Run(plan_, std::move(arrays));
-    if (!options_.watched.only) results = ResultsOf(module_, launch_, inputs_, arrays, observer);
+    if (options_.watched.only.empty())
+      results = ResultsOf(module_, launch_, inputs_, arrays, observer);
   });
   ClearProgress();
+  longest_loop_ = std::max(longest_loop_, executor.longest_loop());
   if (status.ok()) return results;
   return executor.culprit() ? Blamed(status, executor.culprit()->where) : status;
 }
+
+bool Interpreter::uses_rng() const { return UsesRng(plan_, module_); }
 
 absl::Status Interpreter::Blamed(const absl::Status& error, const Where& where) const {
   const Instruction& instruction = module_.At(where.place);

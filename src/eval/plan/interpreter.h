@@ -32,6 +32,12 @@ struct RunOptions {
   bool flushes_subnormals = false;
 };
 
+// For a variant of a program whose loops made at most that many iterations. It may never end.
+inline int64_t IterationsForVariant(int64_t longest_loop) {
+  constexpr int64_t kFactor = 4, kSlack = 100;
+  return kFactor * longest_loop + kSlack;
+}
+
 // It points into the module.
 class Interpreter {
  public:
@@ -39,8 +45,13 @@ class Interpreter {
   static absl::StatusOr<std::unique_ptr<Interpreter>> Create(const Module& module, Inputs inputs,
                                                              const RunOptions& options);
 
-  // The result of each device, or one for all. None if only one instruction is watched.
+  // The result of each device, or one for all. None if only some instructions are watched.
   absl::StatusOr<std::vector<Literal>> Run(Observer* observer = nullptr);
+
+  // Whether the result depends on `rng`.
+  bool uses_rng() const;
+  // The most iterations that any loop has made in one go.
+  int64_t longest_loop() const { return longest_loop_; }
 
   const Module& module() const { return module_; }
   const Launch& launch() const { return launch_; }
@@ -63,6 +74,7 @@ class Interpreter {
   std::optional<Planner> planner_;
   Plan plan_;
   std::vector<std::string> notes_;
+  int64_t longest_loop_ = 0;
 };
 
 }  // namespace xlatool::eval

@@ -253,7 +253,7 @@ class Planner::Lowering {
 
 Plan Planner::PlanEntry() {
   Graph graph = graphs_.Build(module_.entry, nullptr, options_.watched);
-  if (options_.watched.only) graph.results.clear();
+  if (!options_.watched.only.empty()) graph.results.clear();
   for (const Slot result : graph.results) graph.Need(result);
   graph.MarkLive();
   return Lowering(*this, graph).Lower(graph.parameters, graph.results);

@@ -88,16 +88,14 @@ class ValueTracer : public Observer {
   std::map<std::pair<Place, int32_t>, size_t> places_;  // In `rows`.
 };
 
-class ValueCatcher : public Observer {
+class ValueCatcher {
  public:
   ValueCatcher(const Shape& shape, const std::optional<Index>& iterations)
       : shape_(shape), leaves_(LeavesOf(shape)), iterations_(iterations) {}
 
-  void Compute(const Step& step, Call& call) override {
-    step.Compute(call);
+  void Watch(const Step& step, const Call& call) {
     const Device& device = call.device;
-    if (step.kind != Step::Kind::kWatch || (iterations_ && device.iterations != *iterations_))
-      return;
+    if (iterations_ && device.iterations != *iterations_) return;
     // What all devices had in common stands for each that has nothing newer.
     if (device.stands_for_all) {
       for (auto& [id, arrays] : own_) arrays[step.leaf] = {};
@@ -135,6 +133,15 @@ class ValueCatcher : public Observer {
   CapturedValue value_;
 };
 
+struct ValueCatchers : Observer {
+  void Compute(const Step& step, Call& call) override {
+    step.Compute(call);
+    if (step.kind == Step::Kind::kWatch) by_place.at(step.where.place).Watch(step, call);
+  }
+
+  std::map<Place, ValueCatcher> by_place;
+};
+
 }  // namespace
 
 absl::StatusOr<std::vector<ValueStats>> TraceValues(Interpreter& interpreter) {
@@ -143,13 +150,17 @@ absl::StatusOr<std::vector<ValueStats>> TraceValues(Interpreter& interpreter) {
   return std::move(tracer.rows);
 }
 
-absl::StatusOr<CapturedValue> CaptureValue(Interpreter& interpreter, Place place,
-                                           const std::optional<Index>& iterations) {
-  ValueCatcher catcher(interpreter.module().At(place).shape->shape, iterations);
-  RETURN_IF_ERROR(interpreter.Run(&catcher).status());
-  CapturedValue value;
-  RETURN_IF_ERROR(Catch([&] { value = std::move(catcher).Finish(); }));
-  return value;
+absl::StatusOr<std::map<Place, CapturedValue>> CaptureValues(Interpreter& interpreter,
+                                                             const WantedValues& wanted) {
+  ValueCatchers catchers;
+  for (const auto& [place, iterations] : wanted)
+    catchers.by_place.try_emplace(place, interpreter.module().At(place).shape->shape, iterations);
+  RETURN_IF_ERROR(interpreter.Run(&catchers).status());
+  std::map<Place, CapturedValue> values;
+  RETURN_IF_ERROR(Catch([&] {
+    for (auto& [place, catcher] : catchers.by_place) values[place] = std::move(catcher).Finish();
+  }));
+  return values;
 }
 
 }  // namespace xlatool::eval

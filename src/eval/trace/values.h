@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <vector>
 
@@ -32,8 +33,11 @@ struct CapturedValue {
   Index iterations;
 };
 
-// The last value of the one instruction that is watched, or its last in those iterations.
-absl::StatusOr<CapturedValue> CaptureValue(Interpreter& interpreter, Place place,
-                                           const std::optional<Index>& iterations);
+// The instructions that are watched, each with the iterations in which its value is wanted.
+using WantedValues = std::map<Place, std::optional<Index>>;
+
+// The last value of each.
+absl::StatusOr<std::map<Place, CapturedValue>> CaptureValues(Interpreter& interpreter,
+                                                             const WantedValues& wanted);
 
 }  // namespace xlatool::eval

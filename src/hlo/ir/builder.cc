@@ -180,10 +180,20 @@ void ComputationBuilder::ReplaceUses(std::span<const Replacement> replacements) 
   root_ = replaced[root()];
 }
 
-void ComputationBuilder::Prune(std::vector<int32_t> order) {
+void ComputationBuilder::Prune(std::vector<int32_t> order) { KeepOnly({root()}, std::move(order)); }
+
+void ComputationBuilder::PruneBody() {
+  std::vector<int32_t> needed = {root()};
+  for (int32_t position = 0; position < size(); ++position) {
+    if ((*this)[position].op() == Op::kParameter) needed.push_back(position);
+  }
+  KeepOnly(std::move(needed), {});
+}
+
+void ComputationBuilder::KeepOnly(std::vector<int32_t> needed, std::vector<int32_t> order) {
   std::vector<Instruction>& instructions = computation_.instructions;
   std::vector<bool> is_needed(instructions.size());
-  for (std::vector<int32_t> pending = {root()}; !pending.empty();) {
+  for (std::vector<int32_t> pending = std::move(needed); !pending.empty();) {
     const int32_t position = pending.back();
     pending.pop_back();
     if (is_needed[position]) continue;

@@ -48,10 +48,14 @@ class ComputationBuilder {
   // Keeps only what the root is computed from, and closes the gaps in the parameters' numbers. What
   // is left is stored in `order`, which lists at least that; by default as it is now.
   void Prune(std::vector<int32_t> order = {});
+  // The same, but all parameters stay.
+  void PruneBody();
 
   Computation Take(std::string_view name) &&;
 
  private:
+  void KeepOnly(std::vector<int32_t> needed, std::vector<int32_t> order);
+
   Computation computation_;
   std::optional<int32_t> root_;
   int64_t next_parameter_ = 0;

@@ -95,4 +95,17 @@ std::vector<int32_t> ExecutionOrder(const Computation& computation) {
   return computation.schedule ? *computation.schedule : PostOrder(computation);
 }
 
+std::vector<int32_t> RunningOrder(const Computation& computation) {
+  std::vector<int32_t> order;
+  for (const Instruction& instruction : computation.instructions) {
+    const auto position = static_cast<int32_t>(order.size());
+    const auto is_later = [&](int32_t other) { return other > position; };
+    if (computation.schedule || std::ranges::any_of(instruction.operands, is_later) ||
+        std::ranges::any_of(instruction.control_predecessors, is_later))
+      return ExecutionOrder(computation);
+    order.push_back(position);
+  }
+  return order;
+}
+
 }  // namespace xlatool

@@ -21,4 +21,8 @@ std::vector<int32_t> CalleesFirst(const Module& module);
 // The schedule if there is one, else the post-order.
 std::vector<int32_t> ExecutionOrder(const Computation& computation);
 
+// The same, but without a schedule the order of storage if that can run. It is the order of the
+// user's program, and so tells which of two NaNs comes first.
+std::vector<int32_t> RunningOrder(const Computation& computation);
+
 }  // namespace xlatool
