@@ -86,6 +86,7 @@ tuned_folders = [
   'src/eval/kernels',
   'src/eval/plan',
   'src/eval/trace',
+  'src/eval/precision',
   'src/memory',
   'src/profile',
   'plugins/hlo_text',

@@ -157,6 +157,7 @@ folders = {
     'hlo/transform/extract.cc',
     'hlo/transform/public_names.cc',
     'hlo/transform/standalone.cc',
+    'hlo/transform/widen.cc',
   ),
   'src/stablehlo/tree': files(
     'stablehlo/tree/attribute.cc',
@@ -278,6 +279,15 @@ folders = {
     'eval/trace/mixing.cc',
     'eval/trace/nan.cc',
     'eval/trace/values.cc',
+  ),
+  'src/eval/precision': files(
+    'eval/precision/errors.cc',
+    'eval/precision/leeway.cc',
+    'eval/precision/losses.cc',
+    'eval/precision/noise.cc',
+    'eval/precision/precision.cc',
+    'eval/precision/rounding.cc',
+    'eval/precision/twins.cc',
   ),
   'src/memory': files(
     'memory/advice.cc',

@@ -18,6 +18,7 @@ LAYERS = [
     "hlo/analysis",
     "hlo/cost",
     "hlo/transform",
+    "hlo/reduce",
     "stablehlo/tree",
     "stablehlo/text",
     "stablehlo/bytecode",
@@ -29,10 +30,12 @@ LAYERS = [
     "eval/devices",
     "eval/plan",
     "eval/trace",
+    "eval/precision",
     "memory",
     "profile",
     "graph",
     "document",
+    "isolate",
     "cli",
 ]
 GENERATED = ("proto/", "absl/", "version.h")

@@ -27,7 +27,21 @@ absl::StatusOr<Stage> StageNamed(const std::string& name, const RecordedRun& run
 
 }  // namespace
 
+absl::StatusOr<bool> HasOwnInputs(const Arguments& args) {
+  const bool has_files = args.All("INPUT").size() > 1;
+  if (has_files && args.Has("random")) return Error("give arrays or --random, not both");
+  return has_files || args.Has("random");
+}
+
 absl::StatusOr<Replay> Replay::Open(const Arguments& args, const RecordedRun& run) {
+  ASSIGN_OR_RETURN(Replay replay, OpenAsItIs(args, run));
+  if (replay.has_inputs()) return replay;
+  return Error(replay.path(), ": holds no arguments, and the module takes ",
+               Count(std::ssize(ArgumentSlots(replay.module())), "array"),
+               "\nname files with them, or give --random SEED");
+}
+
+absl::StatusOr<Replay> Replay::OpenAsItIs(const Arguments& args, const RecordedRun& run) {
   Replay replay;
   ASSIGN_OR_RETURN(replay.options_, RunOptionsFrom(args));
   Stage file = run.program->is_lone_file() ? run.program->FirstStage() : Stage();
@@ -52,7 +66,7 @@ absl::StatusOr<Replay> Replay::WithStage(const Stage& stage) const {
 }
 
 absl::Status Replay::FixSymbolicSizes() {
-  if (!module_->with_sizes) return absl::OkStatus();
+  if (!module_->with_sizes || !has_inputs()) return absl::OkStatus();
   const std::vector<Shape> shapes =
       ParameterShapesFor(module(), inputs_.seed ? std::vector<Literal>() : inputs_.arrays[0]);
   if (std::ranges::any_of(shapes, &Shape::is_unbounded))
@@ -79,9 +93,7 @@ absl::Status Replay::FindInputs(const Arguments& args) {
   ASSIGN_OR_RETURN(std::optional<eval::Inputs> recorded, RecordedInputs(document_));
   ASSIGN_OR_RETURN(recorded_, RecordedResult(document_));
   const int64_t wanted = std::ssize(ArgumentSlots(module()));
-  if (!recorded && wanted > 0)
-    return Error(path(), ": holds no arguments, and the module takes ", Count(wanted, "array"),
-                 "\nname files with them, or give --random SEED");
+  if (!recorded && wanted > 0) return absl::OkStatus();
   inputs_ = std::move(recorded).value_or(eval::Inputs{.arrays = {{}}});
   for (const std::vector<Literal>& arrays : inputs_.arrays) {
     if (std::ssize(arrays) != wanted)

@@ -11,10 +11,30 @@
 
 namespace xlatool {
 
+inline Parameter RandomOption() { return Option("random", "SEED", "Make up the arguments"); }
+
+inline Parameter FlushFlag() {
+  return Flag("flush-subnormals", "Take subnormal floats for 0, as XLA's CPU does");
+}
+
+inline Parameter MaxIterationsOption() {
+  return Option("max-iterations", "N", "Stop a loop that runs longer; by default 10000000");
+}
+
+inline Parameter MaxMemoryOption() {
+  return Option("max-memory", "SIZE",
+                "Refuse a program that needs more; by default all that there is");
+}
+
+// Whether files of arrays follow the first INPUT, or --random is given. An error if both.
+absl::StatusOr<bool> HasOwnInputs(const Arguments& args);
+
 class Replay {
  public:
   // `run.path` is a snapshot or a module.
   static absl::StatusOr<Replay> Open(const Arguments& args, const RecordedRun& run);
+  // The same, but there may be no arguments.
+  static absl::StatusOr<Replay> OpenAsItIs(const Arguments& args, const RecordedRun& run);
 
   const std::string& path() const { return document_.path; }
   // Of the file that the module is from.
@@ -22,6 +42,11 @@ class Replay {
   const Module& module() const { return *module_; }
   // Only if the arguments are the recorded ones.
   const std::optional<Part>& recorded() const { return recorded_; }
+
+  const Document& document() const { return document_; }
+  bool has_inputs() const { return inputs_.seed || !inputs_.arrays.empty(); }
+  const eval::Inputs& inputs() const { return inputs_; }
+  const eval::RunOptions& options() const { return options_; }
 
   // The same arguments for another stage of the program.
   absl::StatusOr<Replay> WithStage(const Stage& stage) const;

@@ -6,28 +6,24 @@
 #include "document/stats_report.h"
 #include "eval/kernels/custom_call.h"
 #include "nan_trace.h"
+#include "precision.h"
 #include "replay.h"
 #include "values.h"
 
 namespace xlatool {
 namespace {
 
-bool HasOwnInputs(const Arguments& args) {
-  return args.Has("random") || args.All("INPUT").size() > 1;
-}
-
 absl::Status CheckRunOptions(const Arguments& args) {
   const bool checks = args.IsOn("check");
-  if (args.Has("random") && args.All("INPUT").size() > 1)
-    return Error("run: give arrays or --random, not both");
+  ASSIGN_OR_RETURN(const bool has_own_inputs, In("run", HasOwnInputs(args)));
   if (checks + args.Has("value") + args.Has("trace") > 1)
     return Error("run: give only one of --check, --value and --trace");
-  if (checks && HasOwnInputs(args)) return Error("run: --check needs the recorded arguments");
+  if (checks && has_own_inputs) return Error("run: --check needs the recorded arguments");
   if (HasTolerance(args) && !checks) return Error("run: a tolerance is for --check");
   if (args.Has("iteration") && !args.Has("value")) return Error("run: --iteration is for --value");
   if (args.Has("to") && !args.Has("output")) return Error("run: --to is for -o");
-  if (args.Has("output") && args.Get("trace") == "values")
-    return Error("run: --trace values writes no file");
+  if (args.Has("output") && args.Has("trace") && args.Get("trace") != "nan")
+    return Error("run: --trace ", args.Get("trace"), " writes no file");
   return args.Has("output") ? OutputFormat(args, "npz").status() : absl::OkStatus();
 }
 
@@ -36,7 +32,7 @@ absl::StatusOr<std::vector<RecordedRun>> RunsOf(const Arguments& args,
                                                 const std::vector<Program>& programs) {
   const std::string& input = args.All("INPUT")[0];
   if (programs[0].is_lone_file()) return {{{&programs[0], input}}};
-  if (HasOwnInputs(args)) {
+  if (*HasOwnInputs(args)) {
     RETURN_IF_ERROR(RequireOneProgram(input, programs));
     return {{{&programs[0], programs[0].FirstStage().path}}};
   }
@@ -84,6 +80,7 @@ absl::StatusOr<std::vector<Part>> ComputeResults(const Replay& replay) {
 absl::Status RunOnce(const Arguments& args, const RecordedRun& run, Report& report) {
   ASSIGN_OR_RETURN(const Replay replay, Replay::Open(args, run));
   if (args.Get("trace") == "values") return ReportValues(args, replay, report);
+  if (args.Get("trace") == "precision") return ReportPrecision(args, replay, report);
   if (args.IsOn("check") && !replay.recorded())
     return Error(replay.path(), ": no result was recorded");
   ASSIGN_OR_RETURN(const std::vector<Part> results,
@@ -120,6 +117,7 @@ const Registration<Command> kRun({
     .name = "run",
     .summary = "Run a program without XLA, and find the line that makes a NaN",
     .examples = {"xlatool run /tmp/dump --trace nan", "xlatool run snapshot.pb --check --rtol 1e-5",
+                 "xlatool run snapshot.pb --trace precision",
                  "xlatool run module.hlo x.npy w.npy -o results.npz",
                  "xlatool run module.hlo --random 1 --value dot.3"},
     .parameters =
@@ -127,19 +125,16 @@ const Registration<Command> kRun({
                      "A snapshot, a module or a dump folder, and then any files of arguments"),
          Option("output", "PATH", "Write the results there, and do not show them", 'o'),
          Option("to", "FORMAT", "The format of PATH; by default from its extension, else npz"),
-         Option("random", "SEED", "Make up the arguments"),
-         Option("trace", "nan|values",
-                "Find where a NaN or an infinity in the results is born, or show the statistics of "
-                "every instruction"),
+         RandomOption(),
+         Option("trace", "nan|values|precision",
+                "Find where a NaN or an infinity in the results is born, show the statistics of "
+                "every instruction, or rank them by the error that they add"),
          Option("value", "INSTRUCTION", "Take that instruction's last value as the result"),
          Option("iteration", "I,J",
                 "With --value, its value in these iterations of the loops around it, from 0"),
          Flag("check", "Compare with the recorded result"), AtolOption(), RtolOption(),
-         UlpsOption(), Flag("flush-subnormals", "Take subnormal floats for 0, as XLA's CPU does"),
-         Option("max-iterations", "N", "Stop a loop that runs longer; by default 10000000"),
-         Option("max-memory", "SIZE",
-                "Refuse a program that needs more; by default all that there is"),
-         ModuleOption(), StageOption(), FrameOption()},
+         UlpsOption(), FlushFlag(), MaxIterationsOption(), MaxMemoryOption(), ModuleOption(),
+         StageOption(), FrameOption()},
     .reads_files = true,
     .details = "Arrays go to parameters by name or label, else in order. A dump's snapshots run in "
                "the order in which they were recorded. "

@@ -58,6 +58,13 @@ std::string Percentage(double part, double whole) {
   return whole > 0 ? Cat(Fixed(100 * part / whole, 0), "%") : "";
 }
 
+std::string ErrorText(double error) {
+  constexpr double kPercent = 100, kLeastShown = 1e-3, kLeastWhole = 0.1, kMostShown = 10;
+  if (error < kLeastShown || error >= kMostShown) return DigitsText(error, 2);
+  return Cat(error < kLeastWhole ? DigitsText(error * kPercent, 2) : Fixed(error * kPercent, 0),
+             "%");
+}
+
 Json WholeNumber(double number) {
   return std::abs(number) < kLargestInteger ? Json(static_cast<int64_t>(std::llround(number)))
                                             : Json(number);

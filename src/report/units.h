@@ -21,6 +21,9 @@ std::string HumanSeconds(double seconds);
 // "12%", or "" if `whole` is 0.
 std::string Percentage(double part, double whole);
 
+// A relative error: "3.5%", or "2e-07" for a small one.
+std::string ErrorText(double error);
+
 // Rounded to an integer where that fits 64 bits.
 Json WholeNumber(double number);
 

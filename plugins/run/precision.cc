@@ -1,0 +1,158 @@
+#include "precision.h"
+
+#include <algorithm>
+
+#include "cli/programs.h"
+#include "core/number_text.h"
+#include "eval/precision/precision.h"
+#include "report/units.h"
+#include "shape/text.h"
+
+namespace xlatool {
+namespace {
+
+constexpr size_t kMostRows = 10, kMostExplained = 3;
+
+class PrecisionWriter {
+ public:
+  PrecisionWriter(const Replay& replay, FrameChoice frame, Report& report)
+      : replay_(replay), module_(replay.module()), sources_(module_, frame), report_(report) {}
+
+  void WriteLosses(const std::vector<eval::Loss>& losses) const {
+    for (const eval::Loss& loss : losses) report_.Row(LossJson(loss));
+    if (losses.empty()) return report_.Line("No instruction differs from its value in f64.");
+    Table table({">ADDS", ">TOTAL", "SOURCE", "INSTRUCTION", "OPCODE", "SHAPE", "CAUSE"});
+    table.SetOptional({"SHAPE", "TOTAL", "INSTRUCTION"});
+    table.SetCut("CAUSE", Cut::kNever);
+    const size_t shown = report_.RowsToShow(losses.size(), kMostRows);
+    for (const eval::Loss& loss : std::span(losses).first(shown)) {
+      const Instruction& instruction = module_.At(loss.where.place);
+      const Shape& shape = instruction.shape->shape;
+      table.Add({ErrorText(loss.error), ErrorText(loss.total_error), Label(loss.where),
+                 std::string(instruction.name), std::string(instruction.opcode->name),
+                 shape.is_array() ? ShapeText(shape) : "(...)", std::string(loss.cause.kind)});
+    }
+    report_.Write(table);
+    WriteRest(losses.size() - shown, "instruction");
+    for (const eval::Loss& loss :
+         std::span(losses).first(report_.RowsToShow(shown, kMostExplained)))
+      Explain(loss, losses[0].error);
+  }
+
+  void WriteResults(std::vector<eval::ResultGap> results) const {
+    for (const eval::ResultGap& result : results) report_.Row(ResultJson(result));
+    std::ranges::stable_sort(results, std::greater(), ErrorOf);
+    Table table({">ERROR", "RESULT", "LABEL", "TYPE", ">LARGEST", "NOTE"});
+    const size_t shown = report_.RowsToShow(results.size(), kMostRows);
+    for (const eval::ResultGap& result : std::span(results).first(shown)) {
+      const Part part = PartOf(result);
+      const eval::Gap& gap = result.gap;
+      table.Add({ErrorText(ErrorOf(result)), part.name, part.label, std::string(result.type->name),
+                 DigitsText(gap.largest_error, 2),
+                 gap.lost == 0 ? "" : Cat(Grouped(gap.lost), " finite only in f64")});
+    }
+    report_.Line();
+    report_.Line("Against the whole program in f64:", Color::kBold);
+    report_.Write(table);
+    WriteRest(results.size() - shown, "result");
+  }
+
+ private:
+  static double ErrorOf(const eval::ResultGap& result) {
+    const eval::Gap& gap = result.gap;
+    return eval::IsInexact(*result.type) ? gap.worst() : gap.ShareOf(gap.different);
+  }
+
+  Blame BlameOf(const eval::Where& where) const {
+    return sources_.Of(where.place, where.Callers());
+  }
+
+  std::string Label(const eval::Where& where) const { return sources_.Label(BlameOf(where)); }
+
+  // "divide.3 (model.py:12)"
+  std::string Title(const eval::Where& where) const {
+    const std::string label = Label(where);
+    return Cat(module_.At(where.place).name, label.empty() ? "" : Cat(" (", label, ")"));
+  }
+
+  Part PartOf(const eval::ResultGap& result) const {
+    Part part = ResultAt(module_, result.leaf, replay_.path());
+    part.name = NameOnDevice(part.name, result.device);
+    return part;
+  }
+
+  void Explain(const eval::Loss& loss, double largest_error) const {
+    constexpr double kLeastShareOfLargest = 0.1;
+    const bool says_more =
+        loss.shows_at || (!loss.cause.kind.empty() && loss.cause.kind != "rounding");
+    if (!says_more || loss.error < kLeastShareOfLargest * largest_error) return;
+    std::string text = Cat(Title(loss.where), ":");
+    if (!loss.cause.kind.empty()) Append(text, " ", loss.cause.kind, ": ", loss.cause.details, ".");
+    if (loss.stems_from) Append(text, " The error begins at ", Title(*loss.stems_from), ".");
+    if (loss.shows_at)
+      Append(text, " Its small elements count from ", Title(*loss.shows_at), " on.");
+    if (!loss.iterations.empty() && loss.cause.kind != "long sum")
+      Append(text, " It is worst in iteration ", Join(loss.iterations, ", then "), ".");
+    report_.Paragraph(text);
+  }
+
+  void WriteRest(size_t count, std::string_view noun) const {
+    if (count > 0)
+      report_.Line(
+          Cat("and ", Grouped(static_cast<int64_t>(count)), " more ", noun, "s; --full shows all"),
+          Color::kDim);
+  }
+
+  Json LossJson(const eval::Loss& loss) const {
+    const Site site = SiteOf(module_, loss.where.place);
+    const Blame blame = BlameOf(loss.where);
+    const auto name_of = [&](const std::optional<eval::Where>& other) {
+      return other ? Json(module_.At(other->place).name) : Json();
+    };
+    return Json()
+        .Add("instruction", site.instruction.name)
+        .Add("opcode", site.instruction.opcode->name)
+        .Add("source", NullIfEmpty(blame.line.ToString()))
+        .Add("error", loss.error)
+        .Add("total_error", loss.total_error)
+        .Add("cause", NullIfEmpty(loss.cause.kind))
+        .Add("details", NullIfEmpty(loss.cause.details))
+        .Add("shows_at", name_of(loss.shows_at))
+        .Add("stems_from", name_of(loss.stems_from))
+        .Add("iterations", loss.iterations)
+        .Add("computation", site.computation.name)
+        .Add("op_name", NullIfEmpty(blame.op_name))
+        .Add("path", replay_.path());
+  }
+
+  Json ResultJson(const eval::ResultGap& result) const {
+    const Part part = PartOf(result);
+    Json json;
+    for (const char* key : {"instruction", "opcode", "source"}) json.Add(key, Json());
+    return json.Add("error", ErrorOf(result))
+        .Add("result", part.name)
+        .Add("label", NullIfEmpty(part.label))
+        .Add("largest_error", result.gap.largest_error)
+        .Add("lost", result.gap.lost)
+        .Add("path", replay_.path());
+  }
+
+  const Replay& replay_;
+  const Module& module_;
+  Sources sources_;
+  Report& report_;
+};
+
+}  // namespace
+
+absl::Status ReportPrecision(const Arguments& args, const Replay& replay, Report& report) {
+  ASSIGN_OR_RETURN(const auto interpreter, replay.Prepare({.steps = true, .all = true}));
+  ASSIGN_OR_RETURN(eval::PrecisionTrace trace,
+                   In(replay.path(), eval::TracePrecision(*interpreter)));
+  const PrecisionWriter writer(replay, FrameChoiceFrom(args), report);
+  writer.WriteLosses(trace.losses);
+  writer.WriteResults(std::move(trace.results));
+  return absl::OkStatus();
+}
+
+}  // namespace xlatool

@@ -1,0 +1,150 @@
+#include "eval/precision/errors.h"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+#include "eval/precision/blocks.h"
+
+namespace xlatool::eval {
+namespace {
+
+// Sums of these cannot overflow.
+double Square(double value) {
+  constexpr double kLargest = 1e140;
+  const double size = std::min(std::abs(value), kLargest);
+  return size * size;
+}
+
+// At most 1.
+double ShareOff(double error, double size) {
+  if (error == 0) return 0;
+  return error < size ? error / size : 1;
+}
+
+bool IsRuined(double own, double wide) { return std::abs(own - wide) > kRuinous * std::abs(wide); }
+
+// The places in the values that SumOver gives. Each operand has two, its own and its wide one.
+constexpr size_t kOwn = 0, kWide = 1, kExact = 2, kFirstOperand = 3;
+
+void AddLocal(Errors& sums, std::span<const double> values, double smallest_normal) {
+  const double own = values[kOwn], exact = values[kExact];
+  sums.total.Add(own, values[kWide]);
+  sums.local.Add(own, exact);
+  if (!std::isfinite(own)) {
+    sums.overflows += std::isfinite(exact) && std::isfinite(values[kWide]) ? 1 : 0;
+  } else if (std::abs(exact) < smallest_normal && own != exact) {
+    sums.squared_underflow += Square(own - exact);
+    sums.underflows += IsRuined(own, exact) ? 1 : 0;
+  }
+}
+
+// The relative errors of factors add up, and those of terms count by the terms' sizes.
+void AddInherited(Errors& sums, std::span<const double> values, bool is_addition) {
+  const double own = values[kOwn], wide = values[kWide];
+  double inherited = 0, errors = 0, terms = 0;
+  for (size_t i = kFirstOperand; i < values.size(); i += 2) {
+    if (!std::isfinite(values[i]) || !std::isfinite(values[i + 1])) return;
+    const double error = std::abs(values[i] - values[i + 1]), size = std::abs(values[i + 1]);
+    errors += error;
+    terms += size;
+    if (!is_addition) inherited += ShareOff(error, size);
+  }
+  if (!std::isfinite(wide)) return;
+  inherited = is_addition ? ShareOff(errors, terms) : std::min(inherited, 1.0);
+  const bool is_sound = inherited < kRuinous / 2;
+  if (!std::isfinite(own)) {
+    ++(is_sound ? sums.lost_from_sound : sums.lost_from_ruined);
+    return;
+  }
+  sums.squared_inherited += Square(inherited * wide);
+  if (is_sound) {
+    sums.squared_inherited_of_sound += Square(inherited * wide);
+    sums.squared_error_of_sound += Square(own - wide);
+    sums.newly_ruined += IsRuined(own, wide) ? 1 : 0;
+  }
+  if (!is_addition) return;
+  const double a = std::abs(values[kFirstOperand]), b = std::abs(values[values.size() - 2]);
+  sums.squared_terms += Square(terms);
+  sums.absorbed += std::min(a, b) > 0 && std::abs(own) == std::max(a, b) ? 1 : 0;
+}
+
+}  // namespace
+
+void Gap::Add(double own, double wide) {
+  ++count;
+  if (!std::isfinite(wide)) return;
+  different += own == wide ? 0 : 1;
+  if (!std::isfinite(own)) {
+    ++lost;
+    return;
+  }
+  ruined += IsRuined(own, wide) ? 1 : 0;
+  squared_error += Square(own - wide);
+  squared_size += Square(wide);
+  largest_error = std::max(largest_error, std::abs(own - wide));
+  largest_value = std::max(largest_value, std::abs(own));
+}
+
+void Gap::Merge(const Gap& more) {
+  count += more.count;
+  different += more.different;
+  ruined += more.ruined;
+  lost += more.lost;
+  squared_error += more.squared_error;
+  squared_size += more.squared_size;
+  largest_error = std::max(largest_error, more.largest_error);
+  largest_value = std::max(largest_value, more.largest_value);
+}
+
+double Gap::relative() const {
+  if (squared_size > 0) return std::sqrt(squared_error / squared_size);
+  // The squares of the smallest doubles are 0 too.
+  return squared_error > 0 ? std::numeric_limits<double>::infinity() : ShareOf(ruined);
+}
+
+double Gap::worst() const { return std::max(relative(), lost > 0 ? 1.0 : 0.0); }
+
+double Gap::ShareOf(int64_t elements) const {
+  return static_cast<double>(elements) / static_cast<double>(std::max<int64_t>(count, 1));
+}
+
+Gap GapOf(const Tensor& own, const Tensor& wide) {
+  return SumOver<Gap>(Tensors{own, wide}, [](Gap& gap, std::span<const double> values) {
+    gap.Add(values[kOwn], values[kWide]);
+  });
+}
+
+void Errors::Merge(const Errors& more) {
+  total.Merge(more.total);
+  local.Merge(more.local);
+  for (const auto count : {&Errors::overflows, &Errors::underflows, &Errors::newly_ruined,
+                           &Errors::lost_from_ruined, &Errors::lost_from_sound, &Errors::absorbed})
+    this->*count += more.*count;
+  for (const auto sum :
+       {&Errors::squared_underflow, &Errors::squared_inherited, &Errors::squared_inherited_of_sound,
+        &Errors::squared_error_of_sound, &Errors::squared_terms})
+    this->*sum += more.*sum;
+}
+
+double Errors::Relative(double squares) const {
+  if (total.squared_size > 0) return std::sqrt(squares / total.squared_size);
+  return squares > 0 ? 1 : 0;
+}
+
+Errors ErrorsOf(const BothValues& result, const Tensor& exact, const ElementType& type,
+                Combination combination, std::span<const BothValues> operands) {
+  Tensors arrays = {result.own, result.wide, exact};
+  if (combination != Combination::kOther) {
+    for (const BothValues& operand : operands)
+      arrays.insert(arrays.end(), {operand.own, operand.wide});
+  }
+  const double smallest_normal = SmallestNormal(type);
+  return SumOver<Errors>(arrays, [&](Errors& sums, std::span<const double> values) {
+    AddLocal(sums, values, smallest_normal);
+    if (combination != Combination::kOther)
+      AddInherited(sums, values, combination == Combination::kAddition);
+  });
+}
+
+}  // namespace xlatool::eval

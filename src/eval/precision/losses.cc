@@ -1,0 +1,185 @@
+#include "eval/precision/losses.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/number_text.h"
+#include "eval/lanes/lane.h"
+#include "eval/precision/rounding.h"
+#include "shape/size.h"
+
+namespace xlatool::eval {
+namespace {
+
+// An error that grows this much, or terms this much larger than their sum, call for a name.
+constexpr double kPlainFactor = 4;
+
+std::string Roughly(double value) {
+  constexpr double kLeastGrouped = 100, kMostGrouped = 1e6;
+  const bool is_grouped = value >= kLeastGrouped && value < kMostGrouped;
+  return is_grouped ? Grouped(std::llround(value)) : DigitsText(value, 2);
+}
+
+// How many go into each element of a `reduce` or of a window.
+int64_t TermCount(const Site& site, int64_t results) {
+  if (site.instruction.op() == Op::kReduce)
+    return Product(site.operand_shape(0).dims) / std::max<int64_t>(results, 1);
+  int64_t terms = 1;
+  for (const WindowDim& dim : site.instruction.attributes.window()) terms *= dim.size;
+  return terms;
+}
+
+}  // namespace
+
+std::string ElementsText(int64_t count, int64_t total) {
+  return total == 1 ? "it" : Cat(Grouped(count), " of ", Grouped(total), " elements");
+}
+
+Assessment::Assessment(const Site& site, const ElementType& type, const Errors& errors,
+                       Combination combination, const Inheritance& inheritance,
+                       std::function<double()> size_of_terms)
+    : site_(site),
+      type_(type),
+      errors_(errors),
+      combination_(combination),
+      inheritance_(inheritance),
+      size_of_terms_(std::move(size_of_terms)) {}
+
+// Whatever follows a bad instruction magnifies its error a little. So where the operands are off
+// by more than a few roundings, only the share of those roundings counts.
+double Assessment::Ordinary(double error) const {
+  constexpr double kRoundings = 2;
+  const double ordinary = kRoundings * inheritance_.roundoff;
+  if (inheritance_.largest <= ordinary) return std::clamp(error, 0.0, 1.0);
+  if (!std::isfinite(inheritance_.largest)) return 0;
+  return std::clamp(std::min(error, 1.0) * ordinary / inheritance_.largest, 0.0, 1.0);
+}
+
+double Assessment::Magnified() const {
+  if (is_elementwise()) {
+    if (errors_.lost_from_sound > 0) return 1;
+    return Ordinary(errors_.Relative(errors_.squared_error_of_sound) -
+                    errors_.Relative(errors_.squared_inherited_of_sound));
+  }
+  if (inheritance_.has_lost) return 0;
+  return Ordinary(errors_.total.lost > 0 ? 1 : errors_.total.relative() - inheritance_.sum);
+}
+
+bool Assessment::can_cancel() const {
+  return combination_ == Combination::kAddition || AddsUp(site_) || IsProduct(site_.instruction);
+}
+
+double Assessment::SizeOfTerms() const {
+  if (combination_ == Combination::kAddition) return std::sqrt(errors_.squared_terms);
+  if (!known_size_of_terms_) known_size_of_terms_ = size_of_terms_();
+  return *known_size_of_terms_;
+}
+
+// As the deviations from a mean do, in the gradient of every normalization. Even in f64 such a sum
+// is only rounding, so an error relative to it means nothing.
+bool Assessment::AddsUpToZero() const {
+  constexpr double kLeastExcess = 1e3, kNoiseOfF64 = 1e-13;
+  return can_cancel() && errors_.total.relative() > kLeastExcess &&
+         std::sqrt(errors_.total.squared_size) < kNoiseOfF64 * SizeOfTerms();
+}
+
+double Assessment::added() const {
+  if (errors_.total.lost == 0 && AddsUpToZero())
+    return std::sqrt(errors_.local.squared_error) / SizeOfTerms();
+  const bool overflows_by_itself = errors_.overflows > 0 && inheritance_.largest < kRuinous;
+  if (overflows_by_itself) return 1;
+  return std::max(std::min(errors_.local.relative(), 1.0), Magnified());
+}
+
+bool Assessment::magnifies() const { return Magnified() > 2 * errors_.local.relative(); }
+
+double Assessment::rounding_share() const {
+  if (AddsUpToZero()) return 0;
+  const double total = std::min(errors_.total.relative(), 1.0);
+  const double inherited =
+      is_elementwise() ? errors_.Relative(errors_.squared_inherited) : inheritance_.sum;
+  return total > inherited ? std::min(total - inherited, errors_.local.relative()) / total : 0;
+}
+
+double Assessment::surfaced() const {
+  if (!is_elementwise()) return 0;
+  if (errors_.lost_from_ruined > 0) return 1;
+  const double of_ruined = errors_.total.squared_error - errors_.squared_error_of_sound;
+  return Ordinary(errors_.Relative(std::max(of_ruined, 0.0)) - inheritance_.sum);
+}
+
+bool Assessment::ruins() const {
+  const Gap& total = errors_.total;
+  if (is_elementwise()) return 2 * errors_.newly_ruined > total.ruined;
+  if (total.ShareOf(total.ruined) > 2 * inheritance_.ruined_share) return true;
+  // Among terms of both signs, the small ones that were ruined before hardly count.
+  constexpr double kMixedSigns = 1.5;
+  return can_cancel() && inheritance_.largest < kRuinous &&
+         SizeOfTerms() > kMixedSigns * std::sqrt(total.squared_size);
+}
+
+std::string Assessment::Elements(int64_t count) const {
+  return ElementsText(count, errors_.total.count);
+}
+
+Cause Assessment::Underflow() const {
+  const std::string limit =
+      Cat("below ", Roughly(SmallestNormal(type_)), ", the least normal ", type_.name);
+  if (errors_.underflows == 0) return {"underflow", Cat("values lie ", limit)};
+  return {"underflow", Cat("it ruins ", Elements(errors_.underflows), " ", limit)};
+}
+
+Cause Assessment::Cancellation() const {
+  if (!can_cancel()) return {};
+  const double terms = SizeOfTerms();
+  const double sum = std::sqrt(errors_.total.squared_size);
+  if (!(terms > kPlainFactor * sum)) return {};
+  if (sum == 0 || AddsUpToZero()) return {"cancellation", "the terms add up to 0"};
+  return {"cancellation", Cat("the terms are ", Roughly(terms / sum), " times the result")};
+}
+
+Cause Assessment::CauseOfRounding() const {
+  constexpr int64_t kLongSum = 16;
+  const Op op = site_.instruction.op();
+  const Gap& local = errors_.local;
+  if (2 * errors_.squared_underflow > local.squared_error) return Underflow();
+  if (local.largest_value > LargestFinite(type_) / kPlainFactor)
+    return {"limit", Cat("values reach ", Roughly(local.largest_value), ", and ", type_.name,
+                         " ends at ", Roughly(LargestFinite(type_)))};
+  if (AddsUp(site_)) {
+    const int64_t terms = TermCount(site_, local.count);
+    if (IsNarrow(type_) && terms >= kLongSum)
+      return {"long sum", Cat(Grouped(terms), " terms are added in ", type_.name)};
+    if (op == Op::kScatter && local.relative() > Roundoff(type_))
+      return {"long sum", Cat("the updates are added one by one in ", type_.name)};
+  }
+  if (local.ShareOf(errors_.absorbed) > kRuinous)
+    return {"absorption",
+            Cat("a term is too small to change ", Elements(errors_.absorbed), " in ", type_.name)};
+  if (op == Op::kConvert || op == Op::kIota) return {"rounding", Cat("to ", type_.name)};
+  return local.relative() > kPlainFactor * Roundoff(type_) ? Cancellation() : Cause();
+}
+
+Cause Assessment::CauseOfLoss() const {
+  if (errors_.overflows > 0)
+    return {"overflow", Cat(type_.name, " ends at ", Roughly(LargestFinite(type_)),
+                            ", too soon for ", Elements(errors_.overflows))};
+  if (!magnifies()) return CauseOfRounding();
+  const double growth = errors_.total.relative() / inheritance_.largest;
+  if (errors_.total.lost == 0 && !(growth > kPlainFactor)) return {};
+  if (Cause cause = Cancellation(); !cause.kind.empty()) return cause;
+  if (errors_.total.lost > 0)
+    return {"sensitivity", Cat("its operands' errors leave ", Elements(errors_.total.lost),
+                               " without a finite value")};
+  if (!std::isfinite(growth)) return {};
+  return {"sensitivity", Cat("it magnifies its operands' error ", Roughly(growth), " times")};
+}
+
+Cause Assessment::CauseOfRuin() const {
+  if (2 * errors_.underflows > errors_.total.ruined) return Underflow();
+  if (AddsUpToZero()) return Cancellation();
+  if (can_cancel()) return {"cancellation", Cat("it ruins ", Elements(errors_.total.ruined))};
+  return {};
+}
+
+}  // namespace xlatool::eval
