@@ -350,6 +350,10 @@ folders = {
     'document/stats_report.cc',
     'document/to_message.cc',
   ),
+  'src/isolate': files(
+    'isolate/bisect.cc',
+    'isolate/reference.cc',
+  ),
   'src/cli': files(
     'cli/anonymizing.cc',
     'cli/command.cc',

@@ -1,4 +1,5 @@
 plugin_sources += files(
+  'bisect.cc',
   'nan_trace.cc',
   'origin.cc',
   'precision.cc',

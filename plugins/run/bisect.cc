@@ -1,0 +1,336 @@
+// `xlatool bisect`.
+#include "isolate/bisect.h"
+
+#include <algorithm>
+
+#include "cli/comparing.h"
+#include "cli/programs.h"
+#include "core/log.h"
+#include "document/change_report.h"
+#include "document/stats_report.h"
+#include "io/file.h"
+#include "replay.h"
+#include "report/units.h"
+#include "shape/text.h"
+
+namespace xlatool {
+namespace {
+
+using Recorded = Bisection::Recorded;
+
+class BisectionWriter {
+ public:
+  BisectionWriter(const Program& program, const Bisection& found, const CompareOptions& options,
+                  Report& report)
+      : program_(program), found_(found), options_(options), report_(report) {}
+
+  absl::Status Write(const std::string& arguments) {
+    if (found_.culprit) RETURN_IF_ERROR(DiffCulprit());
+    report_.Row(ToJson());
+    report_.Paragraph(
+        Cat(program_.Title(), ", on ", arguments, ": ", Count(found_.runs, "stage"), " ran",
+            found_.repeats > 0 ? Cat(", and ", found_.repeats, " equal those") : "", "."));
+    found_.culprit ? WriteCulprit() : WriteAgreement();
+    WriteDeviations();
+    if (found_.culprit) WriteChanges();
+    WriteSkipped();
+    if (!found_.deviations.empty()) report_.FoundDifference();
+    return WriteDoubts();
+  }
+
+ private:
+  const std::string& NameOf(size_t stage) const { return program_.stages[stage].name; }
+
+  absl::Status DiffCulprit() {
+    ASSIGN_OR_RETURN(const Document before, OpenStage(program_.stages[*found_.last_good]));
+    ASSIGN_OR_RETURN(const Document after, OpenStage(program_.stages[*found_.culprit]));
+    ASSIGN_OR_RETURN(diff_,
+                     DiffPrograms(**OnlyModule(before), **OnlyModule(after), options_.frame));
+    return absl::OkStatus();
+  }
+
+  // A pass that runs a pipeline of its own is named only once that has ended.
+  std::string PassAt(size_t stage) const {
+    const std::string pass = PassOf(NameOf(stage));
+    const std::string_view outer = PipelineOf(NameOf(stage - 1));
+    if (!pass.starts_with("(") || outer.empty()) return pass;
+    for (size_t later = stage; later < program_.stages.size(); ++later) {
+      if (PipelineOf(NameOf(later)) != outer) continue;
+      const std::string running = PassOf(NameOf(later));
+      return running.starts_with("(") ? pass : running;
+    }
+    return pass;
+  }
+
+  // The culprit's, and those of the stages before it that could not be run.
+  std::vector<std::string> Suspects() const {
+    std::vector<std::string> passes;
+    for (size_t i = *found_.last_good + 1; found_.culprit && i <= *found_.culprit; ++i)
+      passes.push_back(PassAt(i));
+    return passes;
+  }
+
+  Json RecordJson() const {
+    switch (found_.record) {
+      case Recorded::kNotCompared: return {};
+      case Recorded::kAgrees: return "agrees";
+      case Recorded::kAgreesIfFlushed: return "agrees-if-flushed";
+      case Recorded::kAgreesIfCoarse: return "agrees-if-coarse";
+      default: return "differs";
+    }
+  }
+
+  Json ToJson() const {
+    Json::Array changes, results, skipped;
+    for (const ProgramChange& change : diff_.changes) changes.push_back(ChangeJson(change));
+    for (const Deviation& deviation : found_.deviations) {
+      const Part& part = found_.results[deviation.array];
+      results.push_back(
+          Json()
+              .Add("name", part.name)
+              .Add("label", NullIfEmpty(part.label))
+              .Add("difference", deviation.distance.mean)
+              .Add("allowed", deviation.allowed ? Json(deviation.allowed->mean) : Json())
+              .Add("non_finite", deviation.distance.non_finite));
+    }
+    for (const auto& [stage, cause] : found_.skipped)
+      skipped.push_back(Json().Add("stage", NameOf(stage)).Add("cause", MessageOf(cause)));
+    const std::optional<size_t> culprit = found_.culprit;
+    return Json()
+        .Add("stage", culprit ? Json(NameOf(*culprit)) : Json())
+        .Add("pass", culprit ? Json(PassAt(*culprit)) : Json())
+        .Add("changes", std::move(changes))
+        .Add("module", program_.name)
+        .Add("id", program_.id())
+        .Add("last_good", NameOf(*found_.last_good))
+        .Add("suspects", Suspects())
+        .Add("results", std::move(results))
+        .Add("recorded", RecordJson())
+        .Add("skipped", std::move(skipped))
+        .Add("runs", found_.runs);
+  }
+
+  void WriteCulprit() const {
+    const std::vector<std::string> suspects = Suspects();
+    const bool is_of_one_pass = program_.stages[*found_.culprit].phase() == Phase::kPass;
+    if (suspects.size() > 1) {
+      report_.Paragraph(
+          Cat("One of ", suspects.size(), " passes changes the result: ", Sample(suspects), "."),
+          Color::kBold);
+    } else if (is_of_one_pass && !suspects[0].starts_with("(")) {
+      report_.Paragraph(Cat("The pass ", suspects[0], " changes the result."), Color::kBold);
+    } else {
+      report_.Paragraph("The result changes between two stages.", Color::kBold);
+    }
+    report_.Line(Cat("  good  ", NameOf(*found_.last_good)));
+    report_.Line(Cat("  bad   ", NameOf(*found_.culprit)));
+    if (program_.stages.size() == 2)
+      report_.Paragraph("A dump with --xla_dump_hlo_pass_re=.* in XLA_FLAGS would name the pass.");
+  }
+
+  void WriteAgreement() const {
+    const bool ends_with_last = *found_.last_good + 1 == program_.stages.size();
+    const std::string agree =
+        found_.skipped.empty() ? "All stages agree" : "All stages that ran agree";
+    if (found_.record == Recorded::kDiffers) {
+      report_.Paragraph(
+          Cat(agree, ", but the recorded result differs. ",
+              ends_with_last ? "The fault lies after the last pass: in the generated code, a "
+                               "library or the runtime."
+                             : Cat("The fault lies after ", NameOf(*found_.last_good), ".")),
+          Color::kBold);
+      return;
+    }
+    const bool has_record = found_.record == Recorded::kAgrees;
+    report_.Paragraph(Cat(agree, has_record ? ", and so does the recorded result." : "."),
+                      Color::kBold);
+    if (found_.record == Recorded::kAgreesIfFlushed)
+      report_.Paragraph(
+          "The recorded result agrees only if subnormal floats are taken for 0, as on XLA's CPU "
+          "and on a TPU.");
+    if (found_.record == Recorded::kAgreesIfCoarse)
+      report_.Paragraph(
+          "The recorded result agrees only if products round their f32 operands, as a GPU and a "
+          "TPU do by default. precision=\"highest\" turns that off.");
+  }
+
+  static std::string WorstText(const ArrayComparison& comparison) {
+    const std::optional<ArrayComparison::Worst>& worst =
+        comparison.first_non_finite ? comparison.first_non_finite : comparison.absolute;
+    if (!worst) return "";
+    return Cat(worst->a, ", not ", worst->b,
+               worst->index.empty() ? "" : Cat(", at ", IndexText(worst->index)));
+  }
+
+  void WriteDeviations() const {
+    constexpr size_t kMostResults = 5;
+    const std::vector<Deviation>& deviations = found_.deviations;
+    if (deviations.empty()) return;
+    Table table({"RESULT", "LABEL", ">OFF BY", ">ALLOWED", "WORST ELEMENT"});
+    const size_t shown = report_.RowsToShow(deviations.size(), kMostResults);
+    for (const Deviation& deviation : std::span(deviations).first(shown)) {
+      const Part& part = found_.results[deviation.array];
+      const std::optional<eval::Distance>& allowed = deviation.allowed;
+      // It shows the measure that is passed.
+      const auto measure = allowed && deviation.distance.mean <= allowed->mean
+                               ? &eval::Distance::largest
+                               : &eval::Distance::mean;
+      const bool is_finite = deviation.distance.non_finite <= (allowed ? allowed->non_finite : 0);
+      table.Add({part.name, part.label,
+                 is_finite ? ErrorText(deviation.distance.*measure) : "not finite",
+                 is_finite && allowed ? ErrorText((*allowed).*measure) : "",
+                 WorstText(deviation.comparison)});
+    }
+    report_.Line();
+    report_.Write(table);
+    if (shown < deviations.size())
+      report_.Line(Cat("and ", deviations.size() - shown, " more; --full shows all"), Color::kDim);
+  }
+
+  void WriteChanges() const {
+    Comparison comparison;
+    AddChangeLines(diff_, options_, "  ", comparison);
+    report_.Line();
+    report_.Paragraph(Cat(Count(std::ssize(diff_.changes), "change"),
+                          diff_.opcode_deltas.empty() ? "" : ": ", OpcodeDeltaText(diff_)));
+    for (const Comparison::Line& line : comparison.lines) report_.Paragraph(line.text, line.color);
+  }
+
+  // Those with one cause are named together.
+  void WriteSkipped() const {
+    for (auto first = found_.skipped.begin(); first != found_.skipped.end();) {
+      std::vector<std::string> names;
+      const absl::Status& cause = first->cause;
+      for (; first != found_.skipped.end() && first->cause == cause; ++first)
+        names.push_back(NameOf(first->stage));
+      std::string text = MessageOf(cause);
+      std::ranges::replace(text, '\n', ' ');
+      report_.Paragraph(
+          Cat("Skipped ", report_.style().full ? Join(names, ", ") : Sample(names), ": ", text),
+          Color::kYellow);
+    }
+  }
+
+  // What an agreement is worth.
+  absl::Status WriteDoubts() const {
+    if (!found_.obstacle.ok())
+      Warn("the tolerance is fixed, as the program could not be run in f64: ",
+           MessageOf(found_.obstacle));
+    if (!found_.deviations.empty()) return absl::OkStatus();
+    ASSIGN_OR_RETURN(const std::vector<Measured> arrays, Measure(found_.results));
+    std::vector<std::string> with_nans, unsteady;
+    for (const Measured& array : arrays) {
+      if (array.stats.nans.count > 0) with_nans.push_back(array.part.name);
+    }
+    for (const size_t array : found_.unsteady) unsteady.push_back(found_.results[array].name);
+    if (!with_nans.empty())
+      Note("NaNs could hide a fault in ", with_nans.size(), " of ", arrays.size(),
+           " results: ", Sample(with_nans));
+    if (!unsteady.empty())
+      Note("rounding could hide a fault in ", unsteady.size(), " of ", arrays.size(),
+           " results: ", Sample(unsteady));
+    return absl::OkStatus();
+  }
+
+  const Program& program_;
+  const Bisection& found_;
+  const CompareOptions& options_;
+  Report& report_;
+  ProgramDiff diff_;
+};
+
+// Only an unoptimized snapshot has the arguments of all devices, and only the other kind a result.
+absl::StatusOr<Replay> OpenFirstRun(const Arguments& args, const Program& program) {
+  const auto is_unoptimized = [](const std::string& path) {
+    return Contains(BaseName(path), "unoptimized");
+  };
+  const std::vector<std::string>& paths = program.snapshots;
+  const auto of_all = std::ranges::find_if(paths, is_unoptimized);
+  const auto with_result = std::ranges::find_if_not(paths, is_unoptimized);
+  if (of_all == paths.end()) return Replay::Open(args, {&program, *with_result});
+  ASSIGN_OR_RETURN(Replay replay, Replay::Open(args, {&program, *of_all}));
+  if (with_result == paths.end() || replay.inputs().arrays.size() > 1) return replay;
+  return Replay::Open(args, {&program, *with_result});
+}
+
+absl::Status NothingToCompare(const Program& program, const Bisection& found) {
+  const auto& [stage, cause] = found.skipped.front();
+  return Error(program.Title(), ": ", found.first_good ? "only one" : "none", " of its ",
+               program.stages.size(), " stages can be run\n", program.stages[stage].name, ": ",
+               MessageOf(cause));
+}
+
+absl::Status BisectProgram(const Arguments& args, const Program& program, Report& report) {
+  ASSIGN_OR_RETURN(const CompareOptions comparing, CompareOptionsFrom(args, report));
+  const bool replays = !*HasOwnInputs(args) && !program.snapshots.empty();
+  ASSIGN_OR_RETURN(const Replay replay,
+                   replays ? OpenFirstRun(args, program)
+                           : Replay::Open(args, {&program, program.FirstStage().path}));
+  BisectOptions options{.inputs = replay.inputs(), .run = replay.options()};
+  if (replay.recorded()) options.recorded = replay.recorded()->value;
+  if (HasTolerance(args)) options.tolerance = comparing.tolerance;
+  ASSIGN_OR_RETURN(const Bisection found, In(program.Title(), Bisect(program, options)));
+  if (found.runs + found.repeats < 2 && found.record == Recorded::kNotCompared)
+    return NothingToCompare(program, found);
+  const std::string_view own = args.Has("random") ? "random arguments" : "the given arguments";
+  return BisectionWriter(program, found, comparing, report)
+      .Write(std::string(replays ? BaseName(replay.path()) : own));
+}
+
+// A snapshot that is named stands for its program, with that run alone.
+absl::StatusOr<std::vector<Program>> ProgramsToBisect(const Arguments& args) {
+  const std::string& input = args.All("INPUT")[0];
+  ASSIGN_OR_RETURN(const bool has_own_inputs, In("bisect", HasOwnInputs(args)));
+  ASSIGN_OR_RETURN(std::vector<Program> programs, ProgramsOf(args, input));
+  if (programs[0].is_lone_file()) {
+    const std::optional<Program> whole = ProgramOfFile(input);
+    if (!whole) return Error(input, ": lies in no dump\nbisect needs the stages of a compilation");
+    programs = {*whole};
+    const auto is_other = [&](const std::string& path) { return !IsSameFile(path, input); };
+    if (!std::ranges::all_of(whole->snapshots, is_other))
+      std::erase_if(programs[0].snapshots, is_other);
+  }
+  std::erase_if(programs, [](const Program& program) { return program.stages.size() < 2; });
+  if (programs.empty())
+    return Error(input, ": has no program with two stages\n",
+                 "add --xla_dump_hlo_as_proto --xla_dump_hlo_pass_re=.* to XLA_FLAGS");
+  if (args.All("INPUT").size() > 1) RETURN_IF_ERROR(RequireOneProgram(input, programs));
+  if (has_own_inputs || programs.size() == 1) return programs;
+  std::erase_if(programs, [](const Program& program) { return program.snapshots.empty(); });
+  if (!programs.empty()) return programs;
+  return Error(input,
+               ": has no snapshots\nXLA writes them under --xla_dump_hlo_snapshots; or name "
+               "files of arrays, or give --random SEED");
+}
+
+absl::Status RunBisect(const Arguments& args, Report& report) {
+  ASSIGN_OR_RETURN(const std::vector<Program> programs, ProgramsToBisect(args));
+  for (const Program& program : programs) {
+    if (&program != programs.data()) report.Line();
+    report.Continue(BisectProgram(args, program, report));
+  }
+  return absl::OkStatus();
+}
+
+const Registration<Command> kBisect({
+    .name = "bisect",
+    .summary = "Find the compiler pass that changes a program's result",
+    .examples = {"xlatool bisect /tmp/dump", "xlatool bisect /tmp/dump --module 4 --random 1",
+                 "xlatool bisect /tmp/dump --module jit_step x.npy weights.npz --rtol 1e-3"},
+    .parameters = {Positionals("INPUT",
+                               "A dump folder or one of its snapshots, and then any files of "
+                               "arguments"),
+                   RandomOption(),
+                   Option("atol", "X", "Values match if |a - b| <= atol + rtol * |b|"),
+                   Option("rtol", "X", "See --atol"), FlushFlag(), MaxIterationsOption(),
+                   MaxMemoryOption(), ModuleOption(), FrameOption()},
+    .reads_files = true,
+    .details = "Each stage runs on the same arguments, by default those of the program's first "
+               "snapshot. Without --atol and --rtol, a result may differ by as much as rounding in "
+               "the program's types can explain. The exit status is 1 if a stage or the recorded "
+               "result differs.",
+    .run = RunBisect,
+});
+
+}  // namespace
+}  // namespace xlatool

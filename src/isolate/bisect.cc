@@ -1,0 +1,187 @@
+#include "isolate/bisect.h"
+
+#include <algorithm>
+#include <map>
+
+#include "core/log.h"
+#include "document/runs.h"
+#include "eval/plan/boundary.h"
+#include "eval/tensor/literals.h"
+#include "hlo/analysis/fingerprint.h"
+
+namespace xlatool {
+namespace {
+
+using Interpreter = std::unique_ptr<eval::Interpreter>;
+
+class Bisector {
+ public:
+  Bisector(const Program& program, const BisectOptions& options)
+      : program_(program), options_(options) {}
+
+  Bisection Run() && {
+    const std::vector<Stage>& stages = program_.stages;
+    for (size_t i = 0; i < stages.size() && !found_.culprit; ++i) {
+      ShowProgress("stages", i, stages.size());
+      const absl::Status status = Catch([&] { Try(i); });
+      if (!status.ok()) found_.skipped.push_back({i, status});
+    }
+    ClearProgress();
+    if (!reference_) return std::move(found_);
+    found_.unsteady = reference_->UnsteadyArrays();
+    if (!found_.culprit && options_.recorded) CompareRecord();
+    found_.obstacle = reference_->obstacle();
+    return std::move(found_);
+  }
+
+ private:
+  // Fails if the stage cannot be run.
+  void Try(size_t stage) {
+    const Document document = ValueOf(OpenStage(program_.stages[stage]));
+    const Module& module = *ValueOf(OnlyModule(document));
+    const auto [earlier, is_new] = outcomes_.try_emplace(ValueOf(TakeFingerprint(module)).whole);
+    if (is_new) earlier->second = Catch([&] { reference_ ? Judge(module) : Begin(document); });
+    RequireOk(earlier->second);
+    ++(is_new ? found_.runs : found_.repeats);
+    Detail(program_.stages[stage].name, is_new ? ": ran" : ": equals an earlier stage");
+    if (!found_.first_good) found_.first_good = stage;
+    (found_.deviations.empty() ? found_.last_good : found_.culprit) = stage;
+  }
+
+  static Interpreter Prepare(const Module& module, const eval::Inputs& inputs,
+                             const eval::RunOptions& options) {
+    Interpreter interpreter = ValueOf(eval::Interpreter::Create(module, inputs, options));
+    if (interpreter->uses_rng())
+      Fail(Unsupported("it uses `rng`, for which each stage can draw other numbers"));
+    return interpreter;
+  }
+
+  void Begin(const Document& document) {
+    const Module& module = *ValueOf(OnlyModule(document));
+    // What cannot be run, or does not fit in memory, is refused before any array is read.
+    Prepare(module, options_.inputs, options_.run);
+    arguments_ = eval::ArgumentsAsLoaded(module, options_.inputs);
+    const Interpreter interpreter = Prepare(module, arguments_, options_.run);
+    const std::vector<Literal> results = ValueOf(interpreter->Run());
+    has_whole_arrays_ = interpreter->launch().is_global || interpreter->launch().count() == 1;
+    NoteTilings(module, interpreter->launch());
+    first_ = document;
+    found_.results = Arrays(ResultParts(module, {results[0]}, document.path));
+    eval::RunOptions for_variants = options_.run;
+    for_variants.max_iterations = eval::IterationsForVariant(interpreter->longest_loop());
+    reference_.emplace(module, arguments_, for_variants, ArraysOfResults(results),
+                       options_.tolerance);
+  }
+
+  void Judge(const Module& module) {
+    found_.deviations = ValueOf(reference_->DeviationsOf(ResultsOf(module, options_.run)));
+  }
+
+  // In the form of the reference's, also if the partitioner has run since.
+  ResultArrays ResultsOf(const Module& module, const eval::RunOptions& options) {
+    const eval::Launch launch = eval::LaunchOf(module, std::ssize(arguments_.arrays));
+    const bool takes_shards = has_whole_arrays_ && !launch.is_global && launch.count() > 1;
+    const eval::Inputs inputs =
+        takes_shards ? eval::ShardedFor(module, launch, arguments_.arrays[0]) : arguments_;
+    ResultArrays arrays = ArraysOfResults(ValueOf(Prepare(module, inputs, options)->Run()));
+    NoteTilings(module, launch);
+    if (takes_shards && arrays[0].size() == found_.results.size()) Assemble(arrays);
+    Require(AreLikeReference(arrays), "its results have other sizes than those of the first stage");
+    return arrays;
+  }
+
+  // The text of a partitioned module does not say how its results are split, but an earlier does.
+  void NoteTilings(const Module& module, const eval::Launch& launch) {
+    if (launch.count() == 1) return;
+    const auto tilings = eval::ResultTilings(module, launch.devices.partitions);
+    const std::vector<const Shape*> leaves =
+        eval::LeavesOf(module.entry_computation().result_shape());
+    size_t array = 0;
+    for (size_t leaf = 0; leaf < leaves.size(); ++leaf) {
+      if (!leaves[leaf]->is_array()) continue;
+      if (tilings[leaf]) tilings_.insert_or_assign(array, *tilings[leaf]);
+      ++array;
+    }
+  }
+
+  // Each device's shard becomes the whole array that it is a part of.
+  void Assemble(ResultArrays& arrays) const {
+    for (const auto& [i, tiling] : tilings_) {
+      const Index& whole = found_.results.at(i).value.sizes;
+      if (arrays[0][i].sizes == whole) continue;
+      for (const Index& holders : tiling.Copies()) {
+        eval::Tensors shards;
+        for (const size_t device : holders) {
+          Require(device < arrays.size(), "it has the results of only some devices");
+          shards.push_back(eval::TensorOf(arrays[device][i]));
+        }
+        const Literal assembled = eval::LiteralOf(tiling.Assemble(shards, whole));
+        for (const int64_t device : holders) arrays[device][i] = assembled;
+      }
+    }
+  }
+
+  bool AreLikeReference(const ResultArrays& arrays) const {
+    const auto is_alike = [](const Literal& a, const Literal& b) {
+      return a.sizes == b.sizes && a.type().is_complex() == b.type().is_complex();
+    };
+    for (size_t copy = 0; copy < arrays.size(); ++copy) {
+      const ResultArrays& wanted = reference_->results();
+      if (!std::ranges::equal(arrays[copy], wanted[copy % wanted.size()], is_alike)) return false;
+    }
+    return true;
+  }
+
+  // XLA's CPU and a TPU take subnormal floats for 0.
+  bool AgreesIfFlushed(const ResultArrays& recorded) const {
+    BisectOptions flushing = options_;
+    flushing.run.flushes_subnormals = true;
+    Bisector other(program_, flushing);
+    other.Begin(first_);
+    return ValueOf(other.reference_->DeviationsOf(recorded)).empty();
+  }
+
+  void CompareRecord() {
+    using Recorded = Bisection::Recorded;
+    const ResultArrays recorded = ArraysOfResults({*options_.recorded});
+    if (!AreLikeReference(recorded)) return;
+    found_.deviations = ValueOf(reference_->DeviationsOf(recorded));
+    if (found_.deviations.empty()) {
+      found_.record = Recorded::kAgrees;
+    } else if (!options_.run.flushes_subnormals && AgreesIfFlushed(recorded)) {
+      found_.record = Recorded::kAgreesIfFlushed;
+    } else if (!program_.LastStage().name.starts_with("cpu_") && AgreesIfCoarse(recorded)) {
+      found_.record = Recorded::kAgreesIfCoarse;
+    } else {
+      found_.record = Recorded::kDiffers;
+    }
+    if (found_.record != Recorded::kDiffers) found_.deviations.clear();
+  }
+
+  bool AgreesIfCoarse(const ResultArrays& recorded) const {
+    Reference coarse = *reference_;
+    coarse.AllowCoarseProducts();
+    return ValueOf(coarse.DeviationsOf(recorded)).empty();
+  }
+
+  const Program& program_;
+  const BisectOptions& options_;
+  Bisection found_;
+  std::map<Hash128, absl::Status> outcomes_;  // By fingerprint.
+  // The rest is set once a stage has run.
+  Document first_;
+  eval::Inputs arguments_;
+  bool has_whole_arrays_ = false;
+  std::optional<Reference> reference_;
+  std::map<size_t, eval::Tiling> tilings_;  // The newest that is known for each array.
+};
+
+}  // namespace
+
+absl::StatusOr<Bisection> Bisect(const Program& program, const BisectOptions& options) {
+  Bisection found;
+  RETURN_IF_ERROR(Catch([&] { found = Bisector(program, options).Run(); }));
+  return found;
+}
+
+}  // namespace xlatool

@@ -1,0 +1,130 @@
+#include "isolate/reference.h"
+
+#include <algorithm>
+
+#include "core/log.h"
+#include "eval/precision/noise.h"
+#include "eval/tensor/literals.h"
+#include "hlo/transform/widen.h"
+#include "literal/cast.h"
+
+namespace xlatool {
+namespace {
+
+// One without noise, and then pairs with opposite noise.
+constexpr int kRunsInF64 = 7;
+
+// By how many times it passes what is allowed.
+double Excess(const Deviation& deviation) {
+  constexpr double kLeastAllowed = 1e-30;
+  const eval::Distance &found = deviation.distance, allowed = deviation.allowed.value_or(found);
+  if (found.non_finite > allowed.non_finite) return 1 / kLeastAllowed;
+  return deviation.allowed ? found.mean / std::max(allowed.mean, kLeastAllowed) : found.mean;
+}
+
+}  // namespace
+
+ResultArrays ArraysOfResults(const std::vector<Literal>& by_device) {
+  ResultArrays all;
+  for (const Literal& result : by_device) {
+    std::vector<Literal>& arrays = all.emplace_back();
+    ForEachArray(result, [&](const Literal& array, const Index&) { arrays.push_back(array); });
+  }
+  return all;
+}
+
+Reference::Reference(const Module& module, eval::Inputs arguments, const eval::RunOptions& options,
+                     ResultArrays results, const std::optional<Tolerance>& tolerance)
+    : module_(module),
+      arguments_(std::move(arguments)),
+      options_(options),
+      results_(std::move(results)),
+      tolerance_(tolerance) {
+  for (const std::vector<Literal>& arrays : results_) {
+    std::vector<eval::Leeway>& leeways = leeways_.emplace_back();
+    for (const Literal& array : arrays) leeways.emplace_back(eval::TensorOf(array));
+  }
+  for (std::vector<Literal>& arrays : arguments_.arrays) {
+    for (Literal& array : arrays) array = Cast(array, Widest(array.type()));
+  }
+  options_.watched = {.steps = true, .all = true};
+}
+
+std::vector<Deviation> Reference::Compare(const ResultArrays& arrays) const {
+  std::vector<Deviation> deviations;
+  for (size_t i = 0; i < results_[0].size(); ++i) {
+    for (size_t copy = 0; copy < arrays.size(); ++copy) {
+      const size_t own = copy % results_.size();
+      const eval::Leeway& leeway = leeways_[own][i];
+      Deviation found{.array = i, .distance = leeway.DistanceOf(eval::TensorOf(arrays[copy][i]))};
+      if (!tolerance_ && leeway.Holds(found.distance)) continue;
+      if (!tolerance_) found.allowed = leeway.allowed();
+      found.comparison = ValueOf(
+          CompareArrays(arrays[copy][i], results_[own][i], tolerance_.value_or(Tolerance())));
+      if (found.comparison.mismatches == 0) continue;
+      deviations.push_back(std::move(found));
+      break;
+    }
+  }
+  std::ranges::stable_sort(deviations, std::greater(), Excess);
+  return deviations;
+}
+
+void Reference::ForEachLeeway(void (eval::Leeway::*allow)()) {
+  for (std::vector<eval::Leeway>& leeways : leeways_) std::ranges::for_each(leeways, allow);
+}
+
+void Reference::AllowRun(int number) {
+  const int sign = number % 2 == 0 ? -1 : 1;
+  eval::NoiseMaker noise(module_, {.seed = static_cast<uint64_t>((number + 1) / 2),
+                                   .sign = number == 0 ? 0 : sign,
+                                   .coarsens_products = coarsens_products_});
+  const Module wide = ValueOf(Widen(module_));
+  const auto interpreter = ValueOf(eval::Interpreter::Create(wide, arguments_, options_));
+  const ResultArrays arrays = ArraysOfResults(ValueOf(interpreter->Run(&noise)));
+  bool has_poles = false;
+  for (size_t device = 0; device < std::min(arrays.size(), results_.size()); ++device) {
+    for (size_t i = 0; i < arrays[device].size(); ++i) {
+      if (arrays[device][i].sizes == results_[device][i].sizes)
+        has_poles |= leeways_[device][i].Allow(eval::TensorOf(arrays[device][i])).non_finite > 0;
+    }
+  }
+  if (has_poles) ForEachLeeway(&eval::Leeway::AllowPoles);
+}
+
+// Returns whether there was more to try. The runs are made only as they are needed.
+bool Reference::WidenLeeways() {
+  if (tolerance_ || runs_ == kRunsInF64) return false;
+  Detail("measuring what rounding can change: run ", runs_ + 1, " of at most ", kRunsInF64);
+  const absl::Status status = Catch([&] { AllowRun(runs_++); });
+  if (status.ok() || !obstacle_.ok()) return true;
+  obstacle_ = status;
+  ForEachLeeway(&eval::Leeway::AllowByType);
+  return true;
+}
+
+absl::StatusOr<std::vector<Deviation>> Reference::DeviationsOf(const ResultArrays& arrays) {
+  std::vector<Deviation> deviations;
+  RETURN_IF_ERROR(Catch([&] {
+    do {
+      deviations = Compare(arrays);
+    } while (!deviations.empty() && WidenLeeways());
+  }));
+  return deviations;
+}
+
+void Reference::AllowCoarseProducts() {
+  coarsens_products_ = true;
+  runs_ = 1;
+}
+
+std::vector<size_t> Reference::UnsteadyArrays() const {
+  constexpr double kUnsteady = 0.25;
+  std::vector<size_t> unsteady;
+  for (size_t i = 0; i < leeways_[0].size(); ++i) {
+    if (leeways_[0][i].allowed().mean > kUnsteady) unsteady.push_back(i);
+  }
+  return unsteady;
+}
+
+}  // namespace xlatool
