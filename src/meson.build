@@ -159,6 +159,14 @@ folders = {
     'hlo/transform/standalone.cc',
     'hlo/transform/widen.cc',
   ),
+  'src/hlo/reduce': files(
+    'hlo/reduce/bodies.cc',
+    'hlo/reduce/entry.cc',
+    'hlo/reduce/resize.cc',
+    'hlo/reduce/rewriter.cc',
+    'hlo/reduce/strip.cc',
+    'hlo/reduce/tighten.cc',
+  ),
   'src/stablehlo/tree': files(
     'stablehlo/tree/attribute.cc',
     'stablehlo/tree/elements.cc',

@@ -5,6 +5,7 @@
 #include <cstring>
 #include <mutex>
 
+#include "core/invariant.h"
 #include "core/number_text.h"
 #include "io/generated.h"
 #include "shape/text.h"
@@ -245,6 +246,19 @@ absl::StatusOr<Literal> Slice(const Literal& array, std::string_view notation) {
     start += (*index < 0 ? *index + size : *index) * stride;
   }
   return Literal{ArrayShape(array.type(), dims), dims, View(array, start, std::move(axes))};
+}
+
+Literal Box(const Literal& array, const Index& starts, const Index& sizes) {
+  const Index strides = Strides(array.shape);
+  std::vector<Axis> axes;
+  int64_t start = 0;
+  for (size_t dim = 0; dim < sizes.size(); ++dim) {
+    INVARIANT(starts[dim] + sizes[dim] <= array.sizes[dim]);
+    const int64_t stride = array.data.empty() ? 0 : strides[dim] * array.type().bytes();
+    axes.push_back({sizes[dim], stride});
+    start += starts[dim] * stride;
+  }
+  return {ArrayShape(array.type(), sizes), sizes, View(array, start, std::move(axes))};
 }
 
 absl::StatusOr<Literal> Embed(const Literal& array, const Shape& shape) {

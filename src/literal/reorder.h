@@ -18,6 +18,9 @@ Literal WithLayout(const Literal& array, const Layout& layout);
 // A row-major part of an array, by NumPy's notation: `0,2:5,::-1,...`.
 absl::StatusOr<Literal> Slice(const Literal& array, std::string_view notation);
 
+// The same for a box that lies within the array.
+Literal Box(const Literal& array, const Index& starts, const Index& sizes);
+
 // The reverse of RowMajor: the values of `array` in `shape`, whose type they have and whose bounds
 // they fit. Beyond the values, a dynamic array is filled with zeros.
 absl::StatusOr<Literal> Embed(const Literal& array, const Shape& shape);

@@ -285,13 +285,6 @@ class Anonymizer {
   Anonymized result_;
 };
 
-absl::StatusOr<Literal> PlainArray(const Shape& shape) {
-  std::string element(shape.type->bytes(), '\0');
-  if (shape.type->is_float()) ParseElement(*shape.type, "1", element.data());
-  ASSIGN_OR_RETURN(const uint64_t size, DataBytes(shape));
-  return MakeArray(shape, Repeat(element, size));
-}
-
 }  // namespace
 
 absl::StatusOr<Anonymized> Anonymize(Module& module, const std::vector<std::string>& keep) {
@@ -308,6 +301,13 @@ ConstantCounts CountConstants(const Module& module) {
       ++(IsArrayConstant(instruction) ? counts.arrays : counts.scalars);
   });
   return counts;
+}
+
+absl::StatusOr<Literal> PlainArray(const Shape& shape) {
+  std::string element(shape.type->bytes(), '\0');
+  if (shape.type->is_float()) ParseElement(*shape.type, "1", element.data());
+  ASSIGN_OR_RETURN(const uint64_t size, DataBytes(shape));
+  return MakeArray(shape, Repeat(element, size));
 }
 
 absl::Status ReplaceArrayConstants(Module& module) {

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "hlo/ir/module.h"
+#include "literal/literal.h"
 
 namespace xlatool {
 
@@ -32,8 +33,10 @@ struct ConstantCounts {
 // Of those that have data.
 ConstantCounts CountConstants(const Module& module);
 
-// Fills each constant of more than one element with ones if it is floating-point, and otherwise
-// with zeros, which are valid indices.
+// Ones if it is floating-point, and otherwise zeros, which are valid indices.
+absl::StatusOr<Literal> PlainArray(const Shape& shape);
+
+// Makes each constant of more than one element a plain array.
 absl::Status ReplaceArrayConstants(Module& module);
 
 }  // namespace xlatool
