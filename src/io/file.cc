@@ -77,7 +77,8 @@ void RemoveOnInterrupt(const char* path) {
       std::signal(received, SIG_DFL);
       std::raise(received);
     };
-    if (std::signal(number, handler) == SIG_IGN) std::signal(number, SIG_IGN);  // As under nohup.
+    // It is ignored under nohup, and a command may want to finish what it writes.
+    if (const auto old = std::signal(number, handler); old != SIG_DFL) std::signal(number, old);
   }
 }
 
@@ -241,6 +242,11 @@ bool IsDirectory(const std::string& path) {
   if (const std::optional<ArchivePath> member = BelowArchive(path)) return member->IsFolder();
   std::error_code error;
   return fs::is_directory(path, error);
+}
+
+bool IsStream(const std::string& path) {
+  std::error_code error;
+  return path == "/dev/stdout" || DescriptorAt(FollowLinks(path)) || fs::is_other(path, error);
 }
 
 bool IsTerminal(const std::string& path) {

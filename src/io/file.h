@@ -34,6 +34,8 @@ absl::Status RemoveFile(const std::string& path);
 
 bool Exists(const std::string& path);
 bool IsDirectory(const std::string& path);
+// Whether CreateFile would write it directly, so that a second output would follow the first.
+bool IsStream(const std::string& path);
 bool IsTerminal(const std::string& path);
 bool IsSameFile(const std::string& a, const std::string& b);
 // False if either cannot be read.

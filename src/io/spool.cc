@@ -10,12 +10,12 @@ namespace {
 constexpr uint64_t kMemoryBytes = 4 * kMiB;
 uint64_t max_temp_bytes = kDefaultMaxTempBytes;
 
+}  // namespace
+
 std::string TempDirectory() {
   const char* directory = std::getenv("TMPDIR");
   return directory && *directory ? directory : "/tmp";
 }
-
-}  // namespace
 
 void SetMaxTempBytes(uint64_t bytes) { max_temp_bytes = bytes; }
 

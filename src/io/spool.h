@@ -10,6 +10,8 @@
 
 namespace xlatool {
 
+std::string TempDirectory();
+
 // Sets what one spool may take on disk.
 void SetMaxTempBytes(uint64_t bytes);
 // An error if `bytes` made from the file `name` would pass that limit.

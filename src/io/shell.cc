@@ -1,0 +1,92 @@
+#include "io/shell.h"
+
+#include <fcntl.h>
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <chrono>
+#include <csignal>
+#include <filesystem>
+#include <thread>
+
+#include "core/scanner.h"
+#include "io/file.h"
+#include "io/interrupt.h"
+#include "io/spool.h"
+
+namespace xlatool {
+namespace {
+
+// In a process group of its own.
+absl::StatusOr<pid_t> SpawnShell(std::string command, const std::string& log) {
+  posix_spawn_file_actions_t files;
+  posix_spawn_file_actions_init(&files);
+  posix_spawn_file_actions_addopen(&files, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+  posix_spawn_file_actions_addopen(&files, STDOUT_FILENO, log.c_str(), O_WRONLY | O_CREAT | O_TRUNC,
+                                   0600);
+  posix_spawn_file_actions_adddup2(&files, STDOUT_FILENO, STDERR_FILENO);
+  posix_spawnattr_t attributes;
+  posix_spawnattr_init(&attributes);
+  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
+  std::string shell = "/bin/sh", option = "-c";
+  char* const words[] = {shell.data(), option.data(), command.data(), nullptr};
+  pid_t child = 0;
+  const int error = posix_spawn(&child, shell.c_str(), &files, &attributes, words, environ);
+  posix_spawnattr_destroy(&attributes);
+  posix_spawn_file_actions_destroy(&files);
+  if (error == 0) return child;
+  errno = error;
+  return SystemError(shell, "cannot run");
+}
+
+// It stays a zombie, so that its number cannot go to another process yet.
+bool HasEnded(pid_t child) {
+  siginfo_t ended{};
+  return waitid(P_PID, child, &ended, WEXITED | WNOHANG | WNOWAIT) != 0 || ended.si_pid == child;
+}
+
+}  // namespace
+
+std::string ShellQuoted(std::string_view word) {
+  const auto is_plain = [](char c) { return IsWordChar(c) || c == '/' || c == '.' || c == '-'; };
+  if (!word.empty() && std::ranges::all_of(word, is_plain)) return std::string(word);
+  return Cat("'", Join(Split(word, '\''), "'\\''"), "'");
+}
+
+absl::StatusOr<ShellOutcome> RunShell(const std::string& command, const std::string& log,
+                                      double most_seconds) {
+  constexpr int kSignalBase = 128;
+  constexpr std::chrono::milliseconds kPause(1);
+  const auto start = std::chrono::steady_clock::now();
+  ASSIGN_OR_RETURN(const pid_t child, SpawnShell(command, log));
+  ShellOutcome outcome;
+  bool has_ended = false;
+  while (!has_ended && outcome.seconds < most_seconds && !WasInterrupted()) {
+    std::this_thread::sleep_for(kPause);
+    has_ended = HasEnded(child);
+    outcome.seconds =
+        std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+  }
+  kill(-child, SIGKILL);
+  int status = 0;
+  if (waitpid(child, &status, 0) < 0) return SystemError("/bin/sh", "cannot wait for it");
+  if (has_ended)
+    outcome.status = WIFEXITED(status) ? WEXITSTATUS(status) : kSignalBase + WTERMSIG(status);
+  return outcome;
+}
+
+absl::StatusOr<std::unique_ptr<TempFolder>> TempFolder::Create() {
+  std::string path = JoinPath(AbsolutePath(TempDirectory()), "xlatool-XXXXXX");
+  if (!mkdtemp(path.data()))
+    return SystemError(TempDirectory(), "cannot create a folder (set TMPDIR to move it)");
+  return std::unique_ptr<TempFolder>(new TempFolder(std::move(path)));
+}
+
+TempFolder::~TempFolder() {
+  std::error_code left_behind;
+  std::filesystem::remove_all(path_, left_behind);
+}
+
+}  // namespace xlatool
