@@ -362,7 +362,10 @@ folders = {
   ),
   'src/isolate': files(
     'isolate/bisect.cc',
+    'isolate/reduce.cc',
     'isolate/reference.cc',
+    'isolate/same_nan.cc',
+    'isolate/specimen.cc',
   ),
   'src/cli': files(
     'cli/anonymizing.cc',

@@ -1,8 +1,10 @@
 plugin_sources += files(
   'bisect.cc',
+  'candidates.cc',
   'nan_trace.cc',
   'origin.cc',
   'precision.cc',
+  'reduce.cc',
   'replay.cc',
   'run.cc',
   'values.cc',

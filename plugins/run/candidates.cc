@@ -1,0 +1,139 @@
+#include "candidates.h"
+
+#include "absl/strings/str_replace.h"
+#include "cli/files.h"
+#include "core/number_text.h"
+#include "document/messages.h"
+#include "document/to_message.h"
+#include "eval/plan/boundary.h"
+#include "hlo/transform/standalone.h"
+#include "io/interrupt.h"
+#include "literal/proto.h"
+#include "literal/reorder.h"
+#include "report/units.h"
+
+namespace xlatool {
+namespace {
+
+constexpr char kSnapshotType[] = "xla.HloSnapshot";
+constexpr char kUnoptimizedType[] = "xla.HloUnoptimizedSnapshot";
+constexpr double kSecondsForOriginal = 3600;
+
+// For each device that a snapshot has to list.
+std::vector<std::vector<Literal>> ArraysByDevice(const Module& module, const eval::Inputs& inputs) {
+  const eval::Launch launch = eval::LaunchOf(module, std::ssize(inputs.arrays));
+  if (inputs.arrays.size() > 1 || inputs.is_of_one_device || launch.count() == 1)
+    return inputs.arrays;
+  if (launch.is_global) return eval::ShardedFor(module, launch, inputs.arrays[0]).arrays;
+  return std::vector(launch.count(), inputs.arrays[0]);
+}
+
+void EmbedArguments(const Module& module, const std::vector<Literal>& arrays,
+                    const MessageType& holder, WireWriter& out) {
+  const Computation& entry = module.entry_computation();
+  auto next = arrays.begin();
+  const auto take = [&](const Shape& shape) -> absl::StatusOr<Literal> {
+    const Literal& array = *next++;
+    const bool is_shard = array.sizes != shape.dims && !shape.is_dynamic();
+    return is_shard ? array : Embed(array, shape);
+  };
+  for (size_t number = 0; number < entry.parameters.size(); ++number) {
+    const Literal argument = ValueOf(BuildLiteral(entry.parameter_shape(number), take));
+    out.Embed(holder.Number("arguments"), ValueOf(EncodeLiteralProto(argument)));
+  }
+}
+
+Document SnapshotOf(const Specimen& specimen, const Document& program, const MessageType* type) {
+  const auto by_device = ArraysByDevice(specimen.module, *specimen.arguments);
+  const bool has_partitions = by_device.size() > 1 || (type && type->name == kUnoptimizedType);
+  type = ValueOf(FindType(has_partitions ? kUnoptimizedType : kSnapshotType));
+  WireWriter out(program.path);
+  out.Splice(ValueOf(ToMessage(program, {.as = type})).bytes);
+  for (const std::vector<Literal>& arrays : by_device) {
+    if (has_partitions) out.Begin(type->Number("partitions"));
+    EmbedArguments(specimen.module, arrays, has_partitions ? BuiltinType("xla.HloInputs") : *type,
+                   out);
+    if (has_partitions) out.End();
+  }
+  if (specimen.recorded && !has_partitions)
+    out.Embed(type->Number("result"), ValueOf(EncodeLiteralProto(*specimen.recorded)));
+  return DocumentOf(Message{type, ValueOf(out.Finish())});
+}
+
+}  // namespace
+
+bool HoldsMessages(const Format& format) {
+  return format.name == "pb" || format.name == "pbtxt" || format.name == "json" ||
+         format.name == "framed";
+}
+
+absl::StatusOr<FileForm> FormLike(const Document& input, bool has_arguments) {
+  const bool is_message = input.type && HoldsModule(*input.type) && !input.is_profile;
+  const std::string_view otherwise = has_arguments ? "pb" : "hlo";
+  ASSIGN_OR_RETURN(const Format* format,
+                   Registry<Format>::Get(is_message ? input.format : otherwise, "format"));
+  return FileForm{format, is_message ? input.type : nullptr};
+}
+
+absl::Status WriteSpecimen(const Specimen& specimen, const FileForm& form, const std::string& path,
+                           Report& report) {
+  const bool is_message = HoldsMessages(*form.format);
+  ASSIGN_OR_RETURN(Module module, ModuleBuilder(specimen.module).Finish());
+  is_message ? StateDeviceCountsForProto(module) : StateDeviceCountsForText(module);
+  Document document{.path = path, .modules = Lazy(std::vector{std::move(module)})};
+  const bool has_values = specimen.arguments && (form.type || !specimen.is_made_up.empty());
+  if (!is_message || !has_values)
+    return WriteDocument(document, *form.format, {.as = form.type}, path, report);
+  RETURN_IF_ERROR(Catch([&] { document = SnapshotOf(specimen, document, form.type); }));
+  return WriteDocument(document, *form.format, {}, path, report);
+}
+
+absl::StatusOr<TestCommand> TestCommand::Create(const std::string& command, const FileForm& form,
+                                                std::optional<double> most_seconds) {
+  TestCommand test;
+  ASSIGN_OR_RETURN(test.folder_, TempFolder::Create());
+  const std::vector<std::string_view>& extensions = form.format->extensions;
+  test.path_ =
+      JoinPath(test.folder_->path(), Cat("candidate", extensions.empty() ? ".pb" : extensions[0]));
+  test.command_ = absl::StrReplaceAll(command, {{"{}", ShellQuoted(test.path_)}});
+  test.form_ = form;
+  test.most_seconds_ = most_seconds;
+  return test;
+}
+
+std::string TestCommand::LogPath() const { return JoinPath(folder_->path(), "output.txt"); }
+
+std::string TestCommand::EndOfLog() const {
+  constexpr uint64_t kMostBytes = 600;
+  const Bytes log = OpenFile(LogPath()).value_or(Bytes());
+  const uint64_t size = std::min(log.size(), kMostBytes);
+  const std::string text = log.Slice(log.size() - size, size).ReadAll().value_or("");
+  return Trim(text).empty() ? "" : Cat("\n", size < log.size() ? "..." : "", Trim(text));
+}
+
+absl::StatusOr<ShellOutcome> TestCommand::Run(const Specimen& specimen, Report& report) const {
+  RETURN_IF_ERROR(WriteSpecimen(specimen, form_, path_, report));
+  return RunShell(command_, LogPath(), most_seconds_.value_or(kSecondsForOriginal));
+}
+
+absl::Status TestCommand::RequirePass(const Specimen& original, Report& report) {
+  constexpr double kLeastSeconds = 5, kTimesOriginal = 10;
+  ASSIGN_OR_RETURN(const ShellOutcome outcome, Run(original, report));
+  if (WasInterrupted()) return absl::CancelledError("");
+  if (!outcome.status)
+    return Error("the test was stopped after ", HumanSeconds(outcome.seconds),
+                 " on the original\n--timeout sets the limit");
+  if (*outcome.status != 0)
+    return Error("the test exits with ", *outcome.status,
+                 " on the original, but has to exit with 0 as long as the fault shows", EndOfLog());
+  if (!most_seconds_) most_seconds_ = std::max(kLeastSeconds, kTimesOriginal * outcome.seconds);
+  return absl::OkStatus();
+}
+
+absl::StatusOr<bool> TestCommand::Passes(const Specimen& candidate, Report& report) {
+  ASSIGN_OR_RETURN(const ShellOutcome outcome, Run(candidate, report));
+  timeouts_ += outcome.status || WasInterrupted() ? 0 : 1;
+  return outcome.status == 0;
+}
+
+}  // namespace xlatool

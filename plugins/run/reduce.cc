@@ -1,0 +1,220 @@
+// `xlatool hlo reduce`.
+#include "isolate/reduce.h"
+
+#include <algorithm>
+
+#include "candidates.h"
+#include "cli/anonymizing.h"
+#include "cli/files.h"
+#include "cli/programs.h"
+#include "core/log.h"
+#include "eval/plan/boundary.h"
+#include "hlo/analysis/verify.h"
+#include "hlo/reduce/entry.h"
+#include "io/interrupt.h"
+#include "isolate/same_nan.h"
+#include "replay.h"
+
+namespace xlatool {
+namespace {
+
+class Reduction : public Trials {
+ public:
+  Reduction(const Arguments& args, const Replay& replay, Report& report)
+      : args_(args), replay_(replay), report_(report) {}
+
+  absl::Status Run() {
+    RETURN_IF_ERROR(In(replay_.path(), Prepare()));
+    DeferInterrupts();
+    absl::Status status = command_ ? command_->RequirePass(best_, report_) : absl::OkStatus();
+    if (!status.ok())
+      return absl::IsCancelled(status) ? absl::OkStatus() : In(replay_.path(), status);
+    RETURN_IF_ERROR(Keep(Specimen(best_)));
+    Note(Count(best_.module.instruction_count(), "instruction"), " at first");
+    status = Reduce(best_, *this, replay_.options());
+    if (!absl::IsCancelled(status)) RETURN_IF_ERROR(status);
+    if (!has_file()) RETURN_IF_ERROR(WriteBest());
+    return Conclude();
+  }
+
+  absl::StatusOr<bool> Passes(const Specimen& candidate) override {
+    if (WasInterrupted()) return absl::CancelledError("");
+    const int64_t all = replay_.module().instruction_count();
+    const int64_t left = best_.module.instruction_count();
+    ShowProgress(Cat("trial ", ++trials_, ", ", Count(left, "instruction")),
+                 std::max<int64_t>(all - left, 0), all);
+    bool passes = !nan_ || nan_->IsMadeBy(candidate);
+    if (passes && command_) {
+      ASSIGN_OR_RETURN(passes, command_->Passes(candidate, report_));
+    }
+    Detail("trial ", trials_, ": ", Count(candidate.module.instruction_count(), "instruction"),
+           passes ? ", passes" : ", fails");
+    return passes;
+  }
+
+  absl::Status Keep(const Specimen& best) override {
+    best_ = best;
+    return has_file() ? WriteBest() : absl::OkStatus();
+  }
+
+ private:
+  // A pipe or a device is written only once.
+  bool has_file() const {
+    const std::string& path = args_.Get("output");
+    return !path.empty() && path != "-" && !IsStream(path);
+  }
+
+  absl::Status Prepare() {
+    const Module& module = replay_.module();
+    if (HasSymbolicSizes(module)) return Error("its sizes are symbolic\nname files of arguments");
+    if (const Verdict verdict = Verify(module); !verdict.faults.empty())
+      return Error(module.At(verdict.faults[0].place).name,
+                   " breaks a rule: ", verdict.faults[0].violation.rule,
+                   "\n`xlatool hlo verify` shows more");
+    best_.module = module;
+    if (replay_.has_inputs()) {
+      RETURN_IF_ERROR(
+          Catch([&] { best_.arguments = ArgumentsAsLoaded(module, replay_.inputs()); }));
+      best_.is_made_up.resize(best_.arguments->arrays[0].size());
+    }
+    if (replay_.recorded() &&
+        AreCompatible(replay_.recorded()->value.shape, module.entry_computation().result_shape()))
+      best_.recorded = replay_.recorded()->value;
+    RETURN_IF_ERROR(ChooseForms());
+    if (!args_.IsOn("nan")) return absl::OkStatus();
+    ASSIGN_OR_RETURN(nan_, SameNan::Of(best_, replay_.options()));
+    const SameNan::Event& origin = nan_->origin();
+    Note("keeping the ", origin.is_nan ? "NaN" : "infinity", " of ", origin.instruction, ": ",
+         origin.cause);
+    return absl::OkStatus();
+  }
+
+  absl::Status ChooseForms() {
+    ASSIGN_OR_RETURN(const FileForm form, FormLike(replay_.document(), !best_.is_made_up.empty()));
+    output_ = form;
+    ASSIGN_OR_RETURN(output_.format, OutputFormat(args_, has_file() ? form.format->name : "hlo"));
+    if (!args_.Has("test")) return absl::OkStatus();
+    std::optional<double> most_seconds;
+    if (args_.Has("timeout")) {
+      ASSIGN_OR_RETURN(most_seconds, args_.Real("timeout", 0));
+    }
+    ASSIGN_OR_RETURN(command_, TestCommand::Create(args_.Get("test"), form, most_seconds));
+    return absl::OkStatus();
+  }
+
+  absl::Status WriteBest() {
+    written_ = best_;
+    if (args_.IsOn("anonymize")) {
+      ASSIGN_OR_RETURN(anonymized_, Anonymize(written_.module, args_.All("keep")));
+    }
+    if (report_.json() && !args_.Has("output")) return absl::OkStatus();
+    return WriteSpecimen(written_, output_, args_.Get("output"), report_);
+  }
+
+  absl::Status Conclude() {
+    const int64_t count = best_.module.instruction_count();
+    const int64_t original = replay_.module().instruction_count();
+    report_.Row(Json()
+                    .Add("instructions", count)
+                    .Add("original_instructions", original)
+                    .Add("trials", trials_)
+                    .Add("output", NullIfEmpty(args_.Get("output")))
+                    .Add("interrupted", WasInterrupted()));
+    Note(WasInterrupted() ? "interrupted at " : "reduced to ", Grouped(count), " of ",
+         Count(original, "instruction"), " in ", Count(trials_, "trial"));
+    if (command_ && command_->timeouts() > 0)
+      Note(Count(command_->timeouts(), "trial"), " ran out of time; --timeout sets the limit");
+    if (reduce::OutputsOf(best_.module).empty())
+      Warn("the test passes on an empty program, so it does not test for the fault");
+    NoteValues();
+    if (!anonymized_) return absl::OkStatus();
+    NoteAnonymized(*anonymized_, CountConstants(written_.module), "");
+    if (!command_ || WasInterrupted()) return absl::OkStatus();
+    ASSIGN_OR_RETURN(const bool still_passes, command_->Passes(written_, report_));
+    if (!still_passes)
+      Warn("the test fails on the anonymized program, as it needs a text that is gone");
+    return absl::OkStatus();
+  }
+
+  void NoteValues() const {
+    const auto arguments = std::ssize(best_.is_made_up);
+    if (arguments == 0) return;
+    if (!HoldsMessages(*output_.format))
+      return Note("the text has no values; -o NAME.pb writes a snapshot with them");
+    if (const int64_t made_up = std::ranges::count(best_.is_made_up, true); made_up > 0)
+      Warn("the values of ", made_up, " of ", Count(arguments, "argument"),
+           " are made up, as xlatool could not compute the real ones");
+    if (anonymized_) Note("also left in: the values of ", Count(arguments, "argument"));
+  }
+
+  const Arguments& args_;
+  const Replay& replay_;
+  Report& report_;
+  std::optional<TestCommand> command_;
+  std::optional<SameNan> nan_;
+  FileForm output_;
+  Specimen best_, written_;
+  std::optional<Anonymized> anonymized_;
+  int64_t trials_ = 0;
+};
+
+// In a dump, a program's first run, or else the program as the compiler got it.
+absl::StatusOr<RecordedRun> RunToReduce(const Arguments& args,
+                                        const std::vector<Program>& programs) {
+  const std::string& input = args.All("INPUT")[0];
+  RETURN_IF_ERROR(RequireOneProgram(input, programs));
+  const Program& program = programs[0];
+  ASSIGN_OR_RETURN(const bool has_own_inputs, In("hlo reduce", HasOwnInputs(args)));
+  if (program.is_lone_file()) return RecordedRun{&program, input};
+  if (has_own_inputs || program.snapshots.empty())
+    return RecordedRun{&program, program.FirstStage().path};
+  if (program.snapshots.size() > 1)
+    return Error(input, ": holds ", program.snapshots.size(),
+                 " runs\nname the snapshot of one, such as ", program.snapshots[0]);
+  return RecordedRun{&program, program.snapshots[0]};
+}
+
+absl::Status RunReduce(const Arguments& args, Report& report) {
+  if (!args.Has("test") && !args.IsOn("nan"))
+    return Error("hlo reduce: give --test COMMAND or --nan");
+  if (args.Has("test") && !Contains(args.Get("test"), "{}"))
+    return Error("hlo reduce: the command of --test has no {} for the candidate's path");
+  ASSIGN_OR_RETURN(const std::vector<Program> programs, ProgramsOf(args, args.All("INPUT")[0]));
+  ASSIGN_OR_RETURN(const RecordedRun run, RunToReduce(args, programs));
+  ASSIGN_OR_RETURN(const Replay replay,
+                   args.IsOn("nan") ? Replay::Open(args, run) : Replay::OpenAsItIs(args, run));
+  RETURN_IF_ERROR(Reduction(args, replay, report).Run());
+  if (WasInterrupted()) RETURN_IF_ERROR(report.out().Finish());
+  EndIfInterrupted();
+  return absl::OkStatus();
+}
+
+const Registration<Command> kReduce({
+    .name = "hlo reduce",
+    .summary = "Shrink a program to the smallest that still shows a fault",
+    .examples = {"xlatool hlo reduce snapshot.pb --nan -o small.pb",
+                 "xlatool hlo reduce module.hlo --test 'hlo-opt {} 2>&1 | grep -q RET_CHECK' "
+                 "--anonymize -o repro.hlo"},
+    .parameters =
+        {Positionals("INPUT",
+                     "A module, a snapshot or a dump folder, and then any files of arguments"),
+         Option("test", "COMMAND",
+                "A shell command that gets a candidate's path for {}, and exits with 0 as long "
+                "as the fault shows"),
+         Flag("nan", "Keep the NaN or the infinity that `run --trace nan` finds"),
+         Option("output", "OUT", "The file to write instead of stdout", 'o'),
+         Option("to", "FORMAT", "The output's format; by default the input's, and hlo on stdout"),
+         Option(
+             "timeout", "SECONDS",
+             "The limit for each trial; by default ten times the original's time, and at least 5"),
+         AnonymizeFlag(), KeepOption(), RandomOption(), FlushFlag(), MaxIterationsOption(),
+         MaxMemoryOption(), ModuleOption(), StageOption()},
+    .reads_files = true,
+    .details = "Candidates have the input's format, and pass the verifier. Where there are "
+               "arguments, they are snapshots in which a cut edge has its real value. OUT holds "
+               "the smallest so far, also after Ctrl-C.",
+    .run = RunReduce,
+});
+
+}  // namespace
+}  // namespace xlatool

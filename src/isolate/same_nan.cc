@@ -1,0 +1,50 @@
+#include "isolate/same_nan.h"
+
+#include "document/runs.h"
+
+namespace xlatool {
+
+// Lowers the limit on iterations to what a variant of this program may need.
+absl::StatusOr<SameNan::Story> SameNan::StoryOf(const Specimen& specimen,
+                                                eval::RunOptions& options) {
+  const Module& module = specimen.module;
+  ASSIGN_OR_RETURN(const auto interpreter,
+                   eval::Interpreter::Create(module, *specimen.arguments, options));
+  ASSIGN_OR_RETURN(const eval::NanTrace trace, eval::TraceNans(*interpreter));
+  options.max_iterations = eval::IterationsForVariant(interpreter->longest_loop());
+  if (!trace.origin) return Error("no NaN or infinity reaches a result when xlatool runs it");
+  const eval::Birth& birth = trace.origin->birth;
+  if (birth.argument)
+    return Error("the program does not make its ", birth.is_nan ? "NaN" : "infinity", ": ",
+                 ArgumentAt(module, *birth.argument).Title(), " holds it already\n",
+                 "`xlatool run DUMP --trace nan` finds the run that made it");
+
+  const auto event = [&](const eval::Birth& born) {
+    return Event{born.is_nan, std::string(module.At(born.where.place).name), born.cause};
+  };
+  Story story{event(birth)};
+  const std::optional<eval::Birth>& infinity = trace.origin->infinity;
+  if (infinity && !infinity->argument && infinity->iterations == birth.iterations)
+    story.infinity = event(*infinity);
+  if (trace.later_nan && !trace.later_nan->birth.argument)
+    story.later_nan = event(trace.later_nan->birth);
+  return story;
+}
+
+absl::StatusOr<SameNan> SameNan::Of(const Specimen& original, eval::RunOptions options) {
+  SameNan test;
+  options.watched = {.steps = true};
+  ASSIGN_OR_RETURN(test.story_, StoryOf(original, options));
+  test.options_ = std::move(options);
+  return test;
+}
+
+bool SameNan::IsMadeBy(const Specimen& specimen) const {
+  eval::RunOptions options = options_;
+  const absl::StatusOr<Story> story = StoryOf(specimen, options);
+  return story.ok() && story->origin == story_.origin &&
+         (!story_.infinity || story->infinity == story_.infinity) &&
+         (!story_.later_nan || story->later_nan == story_.later_nan);
+}
+
+}  // namespace xlatool
