@@ -7,6 +7,7 @@ folders = {
     'core/hasher.cc',
     'core/invariant.cc',
     'core/log.cc',
+    'core/memory.cc',
     'core/number_text.cc',
     'core/parallel.cc',
     'core/scanner.cc',

@@ -28,6 +28,17 @@ void ReserveLarge(Container& items, size_t count) {
 #endif
 }
 
+// Has the kernel supply these pages at once, on all cores, where it can.
+void MapNow(char* start, size_t size);
+
+// For one that is empty.
+template <class Container>
+void ResizeLarge(Container& items, size_t count) {
+  ReserveLarge(items, count);
+  MapNow(reinterpret_cast<char*>(items.data()), count * sizeof(typename Container::value_type));
+  items.resize(count);
+}
+
 // What `work` returns, or an error if memory runs out. `file` may be empty.
 template <class Work>
 auto CatchOutOfMemory(std::string_view file, Work work) -> decltype(work()) {

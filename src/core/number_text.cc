@@ -3,6 +3,7 @@
 #include <fast_float/fast_float.h>
 
 #include <array>
+#include <bit>
 #include <cmath>
 
 namespace xlatool {
@@ -69,6 +70,43 @@ char* FormatRoundTrip(Float value, int few, int many, char* out) {
   Float back = 0;
   ScanFloat(out, end, back);
   return back == value ? end : FormatDigits(value, many, out);
+}
+
+// For `-0.123456789`, with one digit before the point and at most 14 after it, which is how nearly
+// all weights are printed. Null for any other text. It has no branch that depends on the sign or
+// the length, and so takes a third of the library's time.
+const char* ScanShortDecimal(const char* begin, const char* end, float& value) {
+  using Digits = unsigned __int128;
+  constexpr int kMostDigits = 14, kWordDigits = 8, kRoom = 20;
+  constexpr uint64_t kEachByte = 0x0101010101010101;
+  constexpr Digits kEach = Digits{kEachByte} << 64 | kEachByte;
+  if (std::endian::native != std::endian::little || end - begin < kRoom) return nullptr;
+  const bool is_negative = *begin == '-';
+  begin += is_negative;
+  if (!IsDigit(begin[0]) || begin[1] != '.') return nullptr;
+  const char* const fraction = begin + 2;
+  Digits digits = Load<Digits>(fraction) ^ kEach * '0';
+  // The high bit of the first byte above 9 is the lowest one set.
+  const Digits others = ((digits + kEach * (0x80 - 10)) | digits) & kEach * 0x80;
+  const int in_first = std::countr_zero(static_cast<uint64_t>(others)) / 8;
+  const int in_second = std::countr_zero(static_cast<uint64_t>(others >> 64)) / 8;
+  const int count = in_first + in_first / kWordDigits * in_second;
+  if (count == 0 || count > kMostDigits || (fraction[count] | ' ') == 'e') return nullptr;
+
+  const Digits before_others = ((others & -others) >> 7) - 1;
+  digits = (digits & before_others) | kEach * '0';
+  const uint64_t high = fast_float::parse_eight_digits_unrolled(static_cast<uint64_t>(digits));
+  const uint64_t low = fast_float::parse_eight_digits_unrolled(static_cast<uint64_t>(digits >> 64));
+  // Both sides of the division are exact, so the quotient is the nearest double.
+  const uint64_t scaled =
+      (begin[0] - '0') * uint64_t{100'000'000'000'000} + high * 1'000'000 + low / 100;
+  const double nearest = static_cast<double>(static_cast<int64_t>(scaled)) / 1e14;
+  // Rounding that again can only go wrong if it lies halfway between two floats.
+  constexpr uint64_t kHalfStep = uint64_t{1} << 28;
+  if (std::bit_cast<uint64_t>(nearest) % (2 * kHalfStep) == kHalfStep) return nullptr;
+  const auto size = std::bit_cast<uint32_t>(static_cast<float>(nearest));
+  value = std::bit_cast<float>(size | static_cast<uint32_t>(is_negative) << 31);
+  return fraction + count;
 }
 
 template <class Float>
@@ -140,7 +178,8 @@ std::string ShortestText(double value) {
 }
 
 const char* ScanFloat(const char* begin, const char* end, float& value) {
-  return Scan(begin, end, value);
+  const char* const after = ScanShortDecimal(begin, end, value);
+  return after ? after : Scan(begin, end, value);
 }
 
 const char* ScanFloat(const char* begin, const char* end, double& value) {

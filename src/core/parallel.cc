@@ -124,4 +124,11 @@ absl::Status ParallelFor(size_t count, absl::FunctionRef<absl::Status(size_t)> t
   return batch.status();
 }
 
+absl::Status ParallelForRanges(size_t total, size_t piece,
+                               absl::FunctionRef<absl::Status(size_t, size_t)> task) {
+  return ParallelFor((total + piece - 1) / piece, [&](size_t number) {
+    return task(number * piece, std::min(piece, total - number * piece));
+  });
+}
+
 }  // namespace xlatool

@@ -17,4 +17,8 @@ void SetJobs(int jobs);
 // A call from inside a task runs on that task's thread alone.
 absl::Status ParallelFor(size_t count, absl::FunctionRef<absl::Status(size_t)> task);
 
+// The same for task(first, count), over the numbers below `total` in runs of `piece`.
+absl::Status ParallelForRanges(size_t total, size_t piece,
+                               absl::FunctionRef<absl::Status(size_t, size_t)> task);
+
 }  // namespace xlatool

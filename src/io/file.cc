@@ -11,6 +11,8 @@
 #include <csignal>
 #include <filesystem>
 #include <fstream>
+#include <map>
+#include <mutex>
 #include <set>
 
 #include "core/log.h"
@@ -40,6 +42,15 @@ absl::StatusOr<Bytes> SpoolStream(int descriptor, const std::string& name) {
     }
   }
   return spool.Take();
+}
+
+// A stream that is opened again has nothing left, and so stands for what it gave at first.
+Bytes OrAsBefore(Bytes bytes) {
+  static std::mutex mutex;
+  static std::map<std::string, Bytes> by_name;
+  const std::scoped_lock lock(mutex);
+  const auto [kept, is_new] = by_name.try_emplace(bytes.name(), bytes);
+  return bytes.empty() ? kept->second : bytes;
 }
 
 // Nothing for a path that exists on disk, be it an archive.
@@ -126,6 +137,13 @@ class AtomicFile final : public StreamFile {
     }
   }
 
+  // What has to reach the disk sets out while the rest is still being made.
+  absl::Status Drain(std::string_view data) override {
+    RETURN_IF_ERROR(StreamFile::Drain(data));
+    if (replaces_) sync_file_range(descriptor_, 0, 0, SYNC_FILE_RANGE_WRITE);
+    return absl::OkStatus();
+  }
+
   absl::Status Close() override {
     // The old content may be the only copy, so the new one reaches the disk first.
     if (replaces_ && fdatasync(descriptor_) != 0 && errno != EINVAL)
@@ -193,7 +211,8 @@ absl::StatusOr<Bytes> OpenFile(const std::string& path) {
   }
   absl::StatusOr<Bytes> bytes = SpoolStream(descriptor, name);
   close(descriptor);
-  return bytes;
+  const bool is_used_up = path == "-" || S_ISFIFO(info.st_mode);
+  return bytes.ok() && is_used_up ? OrAsBefore(*std::move(bytes)) : bytes;
 }
 
 absl::StatusOr<std::unique_ptr<Sink>> CreateFile(const std::string& path, OldInput old_input) {

@@ -116,16 +116,16 @@ struct Inspection {
 
 // What programs write needs no cleaning, and can be large, so this pass is kept quick.
 absl::StatusOr<Inspection> Inspect(const Bytes& text) {
-  constexpr uint64_t kTaskBytes = 4 * kMiB;
+  constexpr uint64_t kChunkBytes = 256 * kKiB;
   std::atomic<bool> may_need_cleaning, has_line_feeds;
-  RETURN_IF_ERROR(ParallelFor((text.size() + kTaskBytes - 1) / kTaskBytes, [&](size_t task) {
-    Window window(text.Slice(task * kTaskBytes, kTaskBytes));
-    window.ForEachChunk(0, window.bytes().size(), [&](std::string_view chunk) {
-      if (Contains(chunk, "\r") || Contains(chunk, "\033") || !IsAscii(chunk))
-        may_need_cleaning = true;
-      if (Contains(chunk, "\n")) has_line_feeds = true;
-    });
-    return window.status();
+  RETURN_IF_ERROR(ParallelForRanges(text.size(), kChunkBytes, [&](size_t offset, size_t size) {
+    thread_local std::string chunk;
+    chunk.resize(size);
+    RETURN_IF_ERROR(text.Read(offset, size, chunk.data()));
+    if (Contains(chunk, "\r") || Contains(chunk, "\033") || !IsAscii(chunk))
+      may_need_cleaning = true;
+    if (Contains(chunk, "\n")) has_line_feeds = true;
+    return absl::OkStatus();
   }));
   return Inspection{may_need_cleaning, has_line_feeds};
 }

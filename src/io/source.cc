@@ -18,23 +18,6 @@ namespace {
 
 constexpr uint64_t kPieceBytes = 4 * kMiB;
 
-// Calls use(offset, size) for the pieces of a range, on all cores.
-absl::Status ForEachPiece(uint64_t total, absl::FunctionRef<absl::Status(uint64_t, uint64_t)> use) {
-  if (total <= kPieceBytes) return use(0, total);
-  return ParallelFor((total + kPieceBytes - 1) / kPieceBytes, [&](size_t piece) {
-    const uint64_t offset = piece * kPieceBytes;
-    return use(offset, std::min(kPieceBytes, total - offset));
-  });
-}
-
-// Has the kernel supply these pages at once, where it can.
-void MapNow([[maybe_unused]] char* start, [[maybe_unused]] size_t size) {
-#if defined(MADV_POPULATE_WRITE)
-  const size_t into_page = reinterpret_cast<uintptr_t>(start) % getpagesize();
-  madvise(start - into_page, size + into_page, MADV_POPULATE_WRITE);
-#endif
-}
-
 class MemorySource final : public Source {
  public:
   MemorySource(std::string data, std::string name)
@@ -154,14 +137,8 @@ absl::StatusOr<std::string> Bytes::ReadAll(uint64_t limit) const {
   }
   return CatchOutOfMemory(name(), [&]() -> absl::StatusOr<std::string> {
     std::string all;
-    ReserveLarge(all, size_);
-    if (size_ > kPieceBytes)
-      RETURN_IF_ERROR(ForEachPiece(size_, [&](uint64_t offset, uint64_t size) {
-        MapNow(all.data() + offset, size);
-        return absl::OkStatus();
-      }));
-    all.resize(size_);
-    RETURN_IF_ERROR(ForEachPiece(size_, [&](uint64_t offset, uint64_t size) {
+    ResizeLarge(all, size_);
+    RETURN_IF_ERROR(ParallelForRanges(size_, kPieceBytes, [&](uint64_t offset, uint64_t size) {
       return Read(offset, size, all.data() + offset);
     }));
     return all;

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "core/parallel.h"
+
 namespace xlatool {
 
 Window::Window(Bytes bytes) : bytes_(std::move(bytes)) {
@@ -19,7 +21,9 @@ std::string_view Window::Slide(uint64_t offset, size_t wanted) {
       std::clamp<uint64_t>(goes_on ? 2 * view_.size() : 0, 16 * kKiB, 256 * kKiB);
   const size_t size = std::min(std::max<uint64_t>(wanted, ahead), bytes_.size() - offset);
   if (buffer_.size() < size) buffer_.resize(size);
-  status_ = bytes_.Read(offset, size, buffer_.data());
+  status_ = ParallelForRanges(size, 512 * kKiB, [&](size_t first, size_t count) {
+    return bytes_.Read(offset + first, count, buffer_.data() + first);
+  });
   start_ = offset;
   view_ = {buffer_.data(), status_.ok() ? size : 0};
   return view_;

@@ -61,6 +61,15 @@ class SavedText(ToolTest):
             with self.subTest(path.name):
                 self.check(path.read_bytes(), "convert", "--to", "hlo")
 
+    def test_excerpts(self):
+        whole = self.output("convert", SNAPSHOT, "--to", "hlo")
+        self.check(whole[whole.index(b"ENTRY") :], "hlo", "ops", "--json")
+
+    def test_arguments_from_a_pipe(self):
+        arguments = self.output("convert", f"{SNAPSHOT}:arg", "--to", "npz")
+        self.output("run", SNAPSHOT, "-", "-o", "results.pb", input=arguments)
+        self.output("diff", "results.pb", f"{SNAPSHOT}:result", "--atol", "1e-6")
+
     def test_arrays(self):
         for form in "literal-text", "floats":
             with self.subTest(form):

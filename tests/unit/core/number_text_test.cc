@@ -2,7 +2,11 @@
 
 #include <gtest/gtest.h>
 
+#include <array>
 #include <bit>
+#include <cmath>
+#include <cstdio>
+#include <random>
 
 #include "core/parallel.h"
 #include "core/status.h"
@@ -46,6 +50,33 @@ TEST(FormatFloat, AgreesWithThePlainRuleInParallel) {
 // It takes minutes; docs/performance.md has the command.
 TEST(FormatFloat, DISABLED_AgreesWithThePlainRuleOnAllFloats) {
   EXPECT_EQ(CompareFormatters(1), absl::OkStatus());
+}
+
+TEST(NumberText, ShortDecimalsAreReadAsTheCLibraryReadsThem) {
+  std::mt19937_64 random(1);
+  const auto check = [](const std::string& number, std::string_view after) {
+    const std::string text = Cat(number, after, std::string(24, ' '));
+    char* end = nullptr;
+    const float wanted = std::strtof(text.c_str(), &end);
+    float found = 0;
+    ASSERT_EQ(ScanFloat(text.data(), text.data() + text.size(), found), end) << text;
+    ASSERT_EQ(std::bit_cast<uint32_t>(found), std::bit_cast<uint32_t>(wanted)) << text;
+  };
+  for (int i = 0; i < 200'000; ++i) {
+    std::string number = Cat(random() % 2 == 0 ? "-" : "", random() % 10, ".");
+    const size_t zeros = random() % 4 == 0 ? random() % 12 : 0;
+    for (size_t digit = 0, count = random() % 18; digit < count; ++digit)
+      number += static_cast<char>('0' + (digit < zeros ? 0 : random() % 10));
+    check(number, std::array{"\n", ",", "e-3", "E2", "\xff", ":", "/"}[random() % 7]);
+  }
+  // Near the middle between two floats, where rounding twice could go wrong.
+  for (int i = 0; i < 200'000; ++i) {
+    const float low = std::uniform_real_distribution<float>(0, 9)(random);
+    const double middle = (double{low} + std::nextafter(low, 10.0F)) / 2;
+    std::array<char, 32> text{};
+    std::snprintf(text.data(), text.size(), "%.14f", middle);
+    check(text.data(), "\n");
+  }
 }
 
 }  // namespace
