@@ -18,6 +18,7 @@ bool WrapsOneInstruction(const Computation& computation) {
 }  // namespace
 
 AsyncWrappers::AsyncWrappers(const Module& module) : hidden_(module.computations.size()) {
+  if (!module.inventory.Has(Op::kAsyncStart)) return;
   for (int32_t c = 0; c < std::ssize(module.computations); ++c) {
     const Computation& computation = module.computations[c];
     if (std::ranges::none_of(computation.instructions, IsAsyncStep, &Instruction::op)) continue;
@@ -57,6 +58,7 @@ const Instruction* StartOf(const Computation& computation, const Instruction& st
 }
 
 void PropagateThreads(Module& module) {
+  if (!module.inventory.Has(Op::kAsyncStart)) return;
   std::vector<bool> reached(module.computations.size());
   for (const Computation& computation : module.computations) {
     for (const Instruction& start : computation.instructions) {

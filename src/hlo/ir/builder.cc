@@ -53,23 +53,21 @@ std::string FirstMissing(const Items& items, const std::vector<int32_t>& order) 
   return missing < items.size() ? Quote(items[missing].name) : "";
 }
 
-// The usual case, which rules out a cycle without a walk.
-bool RefersOnlyBackwards(const Computation& computation) {
-  int32_t position = 0;
-  const auto is_later = [&](int32_t other) { return other >= position; };
-  for (const Instruction& instruction : computation.instructions) {
-    if (std::ranges::any_of(instruction.operands, is_later) ||
-        std::ranges::any_of(instruction.control_predecessors, is_later))
-      return false;
-    ++position;
-  }
-  return true;
-}
+// What one pass over all instructions finds out.
+struct Survey {
+  Inventory inventory{.ops = {}, .has_elided_constants = false};
+  bool calls_only_backwards = true;  // The usual case, which rules out a cycle without a walk.
+  bool takes_tuples_apart = false;   // Those that it has just made.
+};
 
-absl::Status CheckInstructions(const Module& module, const Computation& computation) {
+// Lists the parameters in the order of storage.
+absl::Status CheckInstructions(const Module& module, size_t own, Computation& computation,
+                               Survey& survey) {
   const std::vector<Instruction>& instructions = computation.instructions;
   INVARIANT(computation.root >= 0 && computation.root < std::ssize(instructions));
-  for (const Instruction& instruction : instructions) {
+  computation.parameters.clear();
+  bool refers_only_backwards = true;
+  for (int32_t position = 0; const Instruction& instruction : instructions) {
     INVARIANT(instruction.opcode && instruction.shape);
     INVARIANT(AreBelow(instruction.operands, instructions.size()));
     INVARIANT(AreBelow(instruction.control_predecessors, instructions.size()));
@@ -77,8 +75,18 @@ absl::Status CheckInstructions(const Module& module, const Computation& computat
     const absl::Status counts =
         CheckCounts(*instruction.opcode, instruction.operands.size(), instruction.callees.size());
     if (!counts.ok()) return In(Quote(instruction.name), counts);
+    const Op op = instruction.op();
+    refers_only_backwards &= AreBelow(instruction.operands, position) &&
+                             AreBelow(instruction.control_predecessors, position);
+    survey.calls_only_backwards &= AreBelow(instruction.callees, own);
+    survey.takes_tuples_apart |=
+        op == Op::kGetTupleElement && instructions[instruction.operands[0]].op() == Op::kTuple;
+    survey.inventory.ops[static_cast<size_t>(op)] = true;
+    survey.inventory.has_elided_constants |= instruction.is_elided_constant();
+    if (op == Op::kParameter) computation.parameters.push_back(position);
+    ++position;
   }
-  if (RefersOnlyBackwards(computation)) return absl::OkStatus();
+  if (refers_only_backwards) return absl::OkStatus();
   const std::vector<int32_t> order = PostOrder(computation);
   if (order.size() == instructions.size()) return absl::OkStatus();
   return Error("the operands form a cycle at or near ", FirstMissing(instructions, order));
@@ -93,13 +101,13 @@ absl::Status CheckSchedule(const Computation& computation) {
   return absl::OkStatus();
 }
 
-absl::Status ListParameters(Computation& computation) {
+absl::Status SortParameters(Computation& computation) {
   constexpr int32_t kUnlisted = -1;
   const std::vector<Instruction>& instructions = computation.instructions;
   std::vector<int32_t>& parameters = computation.parameters;
-  parameters.assign(std::ranges::count(instructions, Op::kParameter, &Instruction::op), kUnlisted);
-  for (int32_t position = 0; position < std::ssize(instructions); ++position) {
-    if (instructions[position].op() != Op::kParameter) continue;
+  const Positions stored(parameters.begin(), parameters.end());
+  std::ranges::fill(parameters, kUnlisted);
+  for (const int32_t position : stored) {
     const int64_t number = instructions[position].parameter_number;
     if (number < 0 || number >= std::ssize(parameters) || parameters[number] != kUnlisted) {
       return Error(Quote(instructions[position].name), " is parameter ", number,
@@ -111,10 +119,18 @@ absl::Status ListParameters(Computation& computation) {
   return absl::OkStatus();
 }
 
-absl::Status FinishComputation(const Module& module, Computation& computation) {
-  RETURN_IF_ERROR(CheckInstructions(module, computation));
+absl::Status FinishComputation(Module& module, size_t position, Survey& survey) {
+  Computation& computation = module.computations[position];
+  RETURN_IF_ERROR(CheckInstructions(module, position, computation, survey));
   RETURN_IF_ERROR(CheckSchedule(computation));
-  return ListParameters(computation);
+  return SortParameters(computation);
+}
+
+absl::Status CheckCalls(const Module& module) {
+  const std::vector<int32_t> order = CalleesFirst(module);
+  if (order.size() == module.computations.size()) return absl::OkStatus();
+  return Error("the calls form a cycle at or near the computation ",
+               FirstMissing(module.computations, order));
 }
 
 // An instruction's id has its computation's in the upper half.
@@ -231,6 +247,7 @@ ModuleBuilder::ModuleBuilder(Module start)
   module_.header = header_;
   // These would not follow an edit.
   module_.result_names.clear();
+  module_.inventory = {};
   module_.with_sizes = nullptr;
 }
 
@@ -270,17 +287,15 @@ absl::StatusOr<Module> ModuleBuilder::Finish() && {
 
 absl::StatusOr<Module> ModuleBuilder::FinishAsStored() && {
   INVARIANT(module_.entry >= 0 && module_.entry < std::ssize(module_.computations));
-  for (Computation& computation : module_.computations) {
-    const absl::Status status = FinishComputation(module_, computation);
-    if (!status.ok()) return In(Cat("computation ", Quote(computation.name)), status);
+  Survey survey;
+  for (size_t i = 0; i < module_.computations.size(); ++i) {
+    const absl::Status status = FinishComputation(module_, i, survey);
+    if (!status.ok()) return In(Cat("computation ", Quote(module_.computations[i].name)), status);
   }
-  if (const std::vector<int32_t> order = CalleesFirst(module_);
-      order.size() != module_.computations.size()) {
-    return Error("the calls form a cycle at or near the computation ",
-                 FirstMissing(module_.computations, order));
-  }
+  if (!survey.calls_only_backwards) RETURN_IF_ERROR(CheckCalls(module_));
+  module_.inventory = survey.inventory;
   PropagateThreads(module_);
-  InheritOrigins(module_);
+  if (survey.takes_tuples_apart) InheritOrigins(module_);
   return std::move(module_);
 }
 

@@ -55,6 +55,12 @@ Metadata DecodeMetadata(std::string_view wire) {
   return metadata;
 }
 
+int64_t StackFrameId(std::string_view wire) {
+  constexpr uint32_t kNumber =
+      std::ranges::find(kMetadataKeys, &Metadata::stack_frame_id, &MetadataKey::integer)->number;
+  return static_cast<int32_t>(FindField(wire, kNumber).value);
+}
+
 std::string EncodeMetadata(const Metadata& metadata) {
   std::string wire, id;
   for (const MetadataKey& key : kMetadataKeys) {

@@ -58,6 +58,8 @@ inline constexpr auto kMetadataKeys = std::to_array<MetadataKey>({
 });
 
 Metadata DecodeMetadata(std::string_view wire);
+// The same as that field of the whole, and quicker.
+int64_t StackFrameId(std::string_view wire);
 std::string EncodeMetadata(const Metadata& metadata);
 
 }  // namespace xlatool

@@ -19,6 +19,7 @@ struct ModuleStorage::State {
   std::deque<Attributes::Stored> attributes;
   NameMap<Attributes> attributes_by_wire;
   std::map<std::string_view, Opcode> unknown_opcodes;
+  std::vector<std::unique_ptr<ModuleStorage>> adopted;
   std::string scratch;
 };
 
@@ -33,6 +34,10 @@ std::string_view ModuleStorage::Keep(std::string_view text) {
   }
   const std::string_view block = blocks.back().append(text);
   return block.substr(block.size() - text.size());
+}
+
+void ModuleStorage::Adopt(std::unique_ptr<ModuleStorage> other) {
+  state_->adopted.push_back(std::move(other));
 }
 
 const SharedShape* ModuleStorage::Share(const Shape& shape) {
@@ -102,6 +107,7 @@ absl::Status LoadAttributes(const Instruction& instruction, xla::HloInstructionP
 
 std::vector<std::string_view> ElidedConstants(const Module& module) {
   std::vector<std::string_view> names;
+  if (!module.inventory.has_elided_constants) return names;
   for (const Computation& computation : module.computations) {
     for (const Instruction& instruction : computation.instructions) {
       if (instruction.is_elided_constant()) names.push_back(instruction.name);
@@ -124,6 +130,7 @@ bool HasSymbolicSizes(const Module& module) {
 
 std::vector<bool> FusedComputations(const Module& module) {
   std::vector<bool> fused(module.computations.size());
+  if (!module.inventory.Has(Op::kFusion)) return fused;
   for (const Computation& computation : module.computations) {
     for (const Instruction& instruction : computation.instructions) {
       if (instruction.op() == Op::kFusion) fused[instruction.callees[0]] = true;

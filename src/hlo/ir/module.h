@@ -5,6 +5,7 @@
 
 #pragma once
 
+#include <bitset>
 #include <cstdint>
 #include <functional>
 #include <memory>
@@ -41,6 +42,8 @@ class ModuleStorage {
   ~ModuleStorage();
 
   std::string_view Keep(std::string_view text);
+  // Keeps alive what another thread has stored.
+  void Adopt(std::unique_ptr<ModuleStorage> other);
   const SharedShape* Share(const Shape& shape);
   absl::StatusOr<const SharedShape*> ShareWire(std::string_view wire);
   // The proto is in the form that Attributes describes, and has none of Instruction's own fields.
@@ -110,6 +113,15 @@ struct HeaderAttribute {
   std::string name, value;
 };
 
+// What a module may have. Going through a large one takes long, so this spares the search for what
+// is rare. It is exact once the module is finished.
+struct Inventory {
+  std::bitset<static_cast<size_t>(Op::kUnknown) + 1> ops = decltype(ops)().set();
+  bool has_elided_constants = true;
+
+  bool Has(Op op) const { return ops[static_cast<size_t>(op)]; }
+};
+
 // Positions are in range, counts pass CheckCounts, parameters are numbered without gaps, and
 // nothing depends on itself. Whether the shapes fit together is for the verifier to say.
 struct Module {
@@ -132,6 +144,7 @@ struct Module {
   std::set<std::string> unknown_attributes;
   // What an excerpt lacks, beyond what has a stand-in, such as "the lines written as ...".
   std::set<std::string> omissions;
+  Inventory inventory;
   std::shared_ptr<ModuleStorage> storage = std::make_shared<ModuleStorage>();
 
   const Computation& entry_computation() const { return computations[entry]; }

@@ -5,6 +5,7 @@
 #include "absl/container/flat_hash_set.h"
 #include "core/name_map.h"
 #include "core/number_text.h"
+#include "core/parallel.h"
 #include "core/scanner.h"
 
 namespace xlatool {
@@ -78,12 +79,51 @@ bool IsReserved(std::string_view name) {
   return name.starts_with("__") && !name.starts_with("__xla_");
 }
 
+bool IsSane(std::string_view name) {
+  return !name.empty() && Scanner(name).PeekWord().size() == name.size() &&
+         (Contains(name, ".") || !IsTypeName(name)) && !IsReserved(name);
+}
+
+// Nothing if the name would be spelled otherwise, or its number has another spelling.
+std::optional<uint64_t> HashOfName(std::string_view name) {
+  if (!IsSane(name)) return std::nullopt;
+  const std::string_view suffix = name.substr(name.rfind('.') + 1);
+  const bool is_zero = suffix == "0";
+  if (!is_zero && (suffix.starts_with('0') || suffix.starts_with('-'))) return std::nullopt;
+  return NameHash()(is_zero ? name.substr(0, name.size() - 2) : name);
+}
+
+// Whether it is certain that no instruction has to be renamed, as in all that XLA writes. Hashes
+// show that several times quicker than a table of the names.
+bool HasUniqueNames(const Module& module) {
+  constexpr size_t kPiece = 8192, kAhead = 16;
+  std::vector<uint64_t> hashes(module.instruction_count());
+  for (auto next = hashes.begin(); const Computation& computation : module.computations) {
+    const std::vector<Instruction>& instructions = computation.instructions;
+    const auto hash = [&](size_t first, size_t count) {
+      for (size_t i = first; i < first + count; ++i) {
+        const std::optional<uint64_t> found = HashOfName(instructions[i].name);
+        if (!found) return absl::CancelledError("");
+        next[static_cast<int64_t>(i)] = *found;
+      }
+      return absl::OkStatus();
+    };
+    if (!ParallelForRanges(instructions.size(), kPiece, hash).ok()) return false;
+    next += std::ssize(instructions);
+  }
+  absl::flat_hash_set<uint64_t> seen;
+  seen.reserve(hashes.size());
+  for (size_t i = 0; i < hashes.size(); ++i) {
+    if (i + kAhead < hashes.size()) seen.prefetch(hashes[i + kAhead]);
+    if (!seen.insert(hashes[i]).second) return false;
+  }
+  return true;
+}
+
 }  // namespace
 
 std::string_view SanitizeName(std::string_view name, ModuleStorage& storage) {
-  if (!name.empty() && IsLetter(name[0]) && Scanner(name).PeekWord().size() == name.size() &&
-      !IsTypeName(name) && !IsReserved(name))
-    return name;
+  if (IsSane(name)) return name;
   std::string safe(name.empty() ? "_" : name);
   std::replace_if(safe.begin(), safe.end(), std::not_fn(IsAllowed), '_');
   if (!IsLetter(safe[0])) safe[0] = '_';
@@ -93,10 +133,11 @@ std::string_view SanitizeName(std::string_view name, ModuleStorage& storage) {
 }
 
 void MakeNamesUnique(Module& module) {
-  Uniquer computations(*module.storage, module.computations.size()),
-      instructions(*module.storage, module.instruction_count());
+  Uniquer computations(*module.storage, module.computations.size());
+  for (Computation& computation : module.computations) computations.Claim(computation.name);
+  if (HasUniqueNames(module)) return;
+  Uniquer instructions(*module.storage, module.instruction_count());
   for (Computation& computation : module.computations) {
-    computations.Claim(computation.name);
     for (Instruction& instruction : computation.instructions) instructions.Claim(instruction.name);
   }
 }

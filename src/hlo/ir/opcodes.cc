@@ -90,6 +90,8 @@ const FormerOpcode* FindFormerOpcode(std::string_view name) {
 }
 
 absl::Status CheckCounts(const Opcode& opcode, size_t operands, size_t callees) {
+  if (std::cmp_equal(operands, opcode.operands) && std::cmp_equal(callees, opcode.callees))
+    return absl::OkStatus();
   if (const std::string wanted = WantedOperands(opcode, operands, callees); !wanted.empty())
     return Error(opcode.name, " takes ", wanted, ", not ", operands);
   // Older XLA names the callee on every step.

@@ -71,7 +71,7 @@ UsedFrames::UsedFrames(const Module& module) {
   std::vector<int64_t> chain;
   for (const Computation& computation : module.computations) {
     for (const Instruction& instruction : computation.instructions) {
-      int64_t id = DecodeMetadata(instruction.metadata).stack_frame_id;
+      int64_t id = StackFrameId(instruction.metadata);
       // A frame counts as broken while its ancestors are sought, which ends a cycle.
       for (; id > 0 && id <= old.stack_frames_size() && new_ids_[id] == kUnseen;
            id = old.stack_frames(static_cast<int>(id - 1)).parent_frame_id()) {

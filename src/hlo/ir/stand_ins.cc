@@ -62,6 +62,12 @@ bool IsStandInParameter(const Instruction& instruction) {
   return instruction.op() == Op::kParameter && instruction.name.starts_with(kStandInParameter);
 }
 
+bool HasStandInParameter(const Computation& computation) {
+  return std::ranges::any_of(computation.parameters, [&](int32_t position) {
+    return IsStandInParameter(computation.instructions[position]);
+  });
+}
+
 }  // namespace
 
 int32_t AddStandIn(std::string_view name, const SharedShape* shape, ModuleStorage& storage,
@@ -107,6 +113,7 @@ bool IsMadeUp(const Module& module, Place place) {
 std::string WhatIsMissing(const Module& module) {
   std::vector<std::string_view> computations, instructions;
   for (const Computation& computation : module.computations) {
+    if (!module.inventory.Has(Op::kCustomCall) && !HasStandInParameter(computation)) continue;
     if (IsStandIn(computation)) {
       computations.push_back(computation.name);
       continue;

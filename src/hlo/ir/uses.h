@@ -29,4 +29,9 @@ class Uses {
 // twice is there twice.
 std::vector<std::vector<Place>> CallersOf(const Module& module);
 
+// An error if the entry has more than `limit` instructions once each `call` is spelled out. This is
+// quick, where spelling them out takes gigabytes.
+absl::Status CheckSpelledOutSize(const Module& module, int64_t limit);
+absl::Status TooLargeSpelledOut(int64_t limit);
+
 }  // namespace xlatool
