@@ -107,6 +107,7 @@ folders = {
     'hlo/rules/rules.cc',
   ),
   'src/hlo/proto': files(
+    'hlo/proto/instruction_reader.cc',
     'hlo/proto/reader.cc',
     'hlo/proto/renumber.cc',
     'hlo/proto/upgrade.cc',

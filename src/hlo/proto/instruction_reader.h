@@ -1,0 +1,49 @@
+// Reads the instructions of an HloModuleProto, in pieces that can run on several cores.
+
+#pragma once
+
+#include <cstdint>
+#include <mutex>
+#include <span>
+#include <vector>
+
+#include "hlo/ir/module.h"
+#include "message/wire.h"
+
+namespace xlatool {
+
+// Newer XLA puts the computation's id in the upper half of an instruction's id.
+inline int32_t LocalId(uint64_t id) { return static_cast<int32_t>(id); }
+
+// Calls `use(record, whole)` for each field, where `whole` has the tag too. Damage fails the
+// window.
+template <class Use>
+void WalkModuleFields(Window& window, Range range, Use use) {
+  uint64_t start = range.begin;
+  const Damage damage = ForEachRecord(window, range, [&](const Record& record) {
+    use(record, Range{start, record.end});
+    start = record.end;
+  });
+  if (damage != Damage::kNone && window.status().ok())
+    window.Fail(window.bytes().ErrorAtByte(start, "the module is damaged here"));
+}
+
+struct UnreadInstruction {
+  Range range;
+  Place place;
+};
+
+// A call, until the computations of the whole module are known.
+struct PendingCall {
+  int32_t computation, caller_id;
+  int64_t callee_id;
+};
+
+// Fills in those instructions of the module. Their operands and control predecessors are local ids.
+// `storage_mutex` guards the module's storage.
+absl::StatusOr<std::vector<PendingCall>> ReadInstructions(const Bytes& proto,
+                                                          std::span<const UnreadInstruction> unread,
+                                                          Module& module,
+                                                          std::mutex& storage_mutex);
+
+}  // namespace xlatool
