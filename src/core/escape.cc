@@ -77,7 +77,14 @@ bool IsAscii(std::string_view text) {
 bool IsUtf8(std::string_view text) { return utf8::is_valid(text.begin(), text.end()); }
 
 void AppendCEscaped(std::string& out, std::string_view bytes) {
-  out += absl::CEscape(ToAbsl(bytes));
+  // Most names need no escape, and the library would copy each twice.
+  uint8_t needs_escape = 0;
+#pragma omp simd reduction(| : needs_escape)
+  for (size_t i = 0; i < bytes.size(); ++i) {
+    const auto c = static_cast<uint8_t>(bytes[i]);
+    needs_escape |= (c < ' ') | (c > '~') | (c == '"') | (c == '\'') | (c == '\\');
+  }
+  needs_escape ? out.append(absl::CEscape(ToAbsl(bytes))) : out.append(bytes);
 }
 
 size_t DecodeCEscape(std::string_view text, std::string& out) {

@@ -1,4 +1,4 @@
-// The bounds on input that docs/formats.md states. Each is far above what real dumps need.
+// The bounds on input that docs/limits.md states. Each is far above what real dumps need.
 
 #pragma once
 

@@ -44,6 +44,13 @@ std::string StringSink::Take() {
   return std::exchange(text_, {});
 }
 
+void StringSink::MoveTo(Sink& out) {
+  out.Write(text_);
+  out.Write(buffer());
+  text_.clear();
+  buffer().clear();
+}
+
 absl::Status StringSink::Drain(std::string_view data) {
   text_ += data;
   return absl::OkStatus();

@@ -45,6 +45,8 @@ class Sink {
 class StringSink final : public Sink {
  public:
   std::string Take();
+  // It keeps its memory for what comes next.
+  void MoveTo(Sink& out);
 
  private:
   absl::Status Drain(std::string_view data) override;

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <array>
 
+#include "hlo/rules/rules.h"
 #include "hlo/text/instruction_parser.h"
 #include "hlo/text/literal_reader.h"
 #include "hlo/text/metadata_text.h"
@@ -9,6 +10,8 @@
 
 namespace xlatool {
 namespace {
+
+constexpr std::string_view kBeforeMetadata = ", metadata=";
 
 struct FormerAttribute {
   Op op;
@@ -44,6 +47,64 @@ bool IsRedundant(Op op, std::string_view name) {
 
 }  // namespace
 
+// A large module repeats a few hundred lists of attributes, and reading one through a proto takes
+// longer than all the rest of its line.
+std::optional<InstructionParser::Likeness> InstructionParser::LikenessOf(
+    const Scope& scope, const Instruction& instruction) const {
+  constexpr size_t kLongestList = 400;
+  const Op op = instruction.op();
+  const bool depends_on_more = from_2017 || IsAsyncStep(op) || op == Op::kCustomCall;
+  if (!in_.ok() || !instruction.shape || depends_on_more) return std::nullopt;
+  const std::string_view rest = in_.text().substr(in_.position(), kLongestList);
+  const size_t end =
+      rest.starts_with(kBeforeMetadata) ? 0 : std::min(rest.find(kBeforeMetadata), rest.find('\n'));
+  if (end == std::string_view::npos || (end == 0 && OwnAttributes(op).empty())) return std::nullopt;
+  const bool compares = op == Op::kCompare && !instruction.operands.empty();
+  return Likeness(instruction.opcode, instruction.shape,
+                  compares ? scope.computation[instruction.operands[0]].shape : nullptr,
+                  instruction.operands.size(), ToAbsl(rest.substr(0, end)));
+}
+
+bool InstructionParser::RecallAttributes(const Likeness& likeness, Instruction& instruction) {
+  const Attributes* const known = recent_attributes_.Find(likeness);
+  if (!known) return false;
+  const size_t start = in_.position();
+  in_.Seek(start + std::get<absl::string_view>(likeness).size());
+  if (in_.Accept(kBeforeMetadata)) ReadMetadataValue(instruction);
+  if (in_.Peek() == ',') {
+    in_.Seek(start);
+    return false;
+  }
+  instruction.attributes = *known;
+  return true;
+}
+
+// `end` is that of the last attribute that was read, apart from the metadata.
+void InstructionParser::RememberAttributes(const Likeness& likeness, const Site& site, size_t end) {
+  const Instruction& read = site.instruction;
+  const auto text = std::get<absl::string_view>(likeness);
+  const bool is_whole = text.data() + text.size() == in_.text().data() + end;
+  if (is_whole && read.callees.empty() && read.control_predecessors.empty() &&
+      read.unknown_attributes.empty() && !DictatedShape(site))
+    recent_attributes_.Keep(likeness, read.attributes);
+}
+
+void InstructionParser::ReadMetadataValue(Instruction& instruction) {
+  constexpr size_t kLongestMetadata = 1024;
+  const std::string_view rest = in_.Rest().substr(0, kLongestMetadata);
+  const absl::string_view text = ToAbsl(rest.substr(0, rest.find('}') + 1));
+  const size_t end = in_.position() + text.size();
+  if (const std::string_view* known = recent_metadata_.Find(text)) {
+    instruction.metadata = *known;
+    return in_.Seek(end);
+  }
+  scratch_.clear();
+  if (const std::string_view key = ReadMetadata(in_, scratch_); !key.empty())
+    NoteUnknown(Cat("the metadata key ", key), "");
+  instruction.metadata = storage_.Keep(scratch_);
+  if (in_.ok() && in_.position() == end) recent_metadata_.Keep(text, instruction.metadata);
+}
+
 void InstructionParser::ReadAttributes(Scope& scope, Draft& draft, Draft* wrapped) {
   while (in_.Accept(',')) {
     const size_t start = in_.Offset();
@@ -55,18 +116,13 @@ void InstructionParser::ReadAttributes(Scope& scope, Draft& draft, Draft* wrappe
     }
     ReadOneAttribute(scope, wrapped && IsOfWrapped(name, wrapped->op()) ? *wrapped : draft, name,
                      start);
+    if (name != "metadata") draft.attributes_end = in_.position();
   }
 }
 
 void InstructionParser::ReadOneAttribute(Scope& scope, Draft& draft, std::string_view name,
                                          size_t start) {
-  if (name == "metadata") {
-    scratch_.clear();
-    if (const std::string_view key = ReadMetadata(in_, scratch_); !key.empty())
-      NoteUnknown(Cat("the metadata key ", key), "");
-    draft.instruction.metadata = storage_.Keep(scratch_);
-    return;
-  }
+  if (name == "metadata") return ReadMetadataValue(draft.instruction);
   if (name == "backend_config") return draft.Proto().set_backend_config(ReadJsonOrQuoted(in_));
   const bool applies_one = name == "to_apply" && draft.op() == Op::kCustomCall;
   const AttributeSyntax* attribute =

@@ -37,9 +37,9 @@ size_t GuessInstructionCount(std::string_view text) {
   size_t count = 0;
   for (size_t at = 0, end; at < text.size(); at = end + 1) {
     end = LineEnd(text, at);
-    const std::string_view line = Trim(text.substr(at, end - at));
-    if (line.starts_with('}')) break;
-    count += line.size() >= kShortestInstruction;
+    while (at < end && text[at] == ' ') ++at;
+    if (text.substr(at).starts_with('}')) break;
+    count += end - at >= kShortestInstruction;
   }
   return count;
 }
@@ -74,8 +74,9 @@ std::string NearestName(std::string_view name, const NameTable& table) {
 const SharedShape* InstructionParser::ReadSharedShape() {
   const std::string_view rest = in_.Rest(), guess = rest.substr(0, GuessShapeLength(rest));
   const size_t end = in_.position() + guess.size();
-  const bool certain = !guess.ends_with(']') ||
-                       Scanner(in_.text(), end).Peek() != '{';  // A layout may follow a space.
+  // A layout may follow a space. So may a computation's body.
+  Scanner after(in_.text(), end);
+  const bool certain = !guess.ends_with(']') || !after.Accept('{') || after.Peek() == '%';
   if (const auto known = certain ? shapes_by_text_.find(guess) : shapes_by_text_.end();
       known != shapes_by_text_.end()) {
     in_.Seek(end);
@@ -122,24 +123,27 @@ void InstructionParser::ReadLooseInstructions() {
 }
 
 void InstructionParser::ReadInstructions(Scope& scope, bool braced) {
-  constexpr size_t kLongBody = 256;
+  constexpr size_t kLongBody = 256, kShortBodyBytes = 2048;
   bool has_root = false;
   const int64_t earlier_gaps = gap_count_;
   SkipGap();
   if (braced && gap_count_ > earlier_gaps && AtEndOfBody(braced)) return;
+  // Counting the lines of a body is quicker than letting its lists grow.
+  const auto reserve_for = [&](std::string_view rest) {
+    const size_t count = scope.computation.size() + GuessInstructionCount(rest);
+    scope.computation.Reserve(count);
+    scope.names.reserve(count);
+  };
+  reserve_for(in_.Rest().substr(0, kShortBodyBytes));
   do {
-    // Counting the lines of a long body is quicker than letting its lists grow.
-    if (scope.names.size() == kLongBody) {
-      const size_t count = scope.computation.size() + GuessInstructionCount(in_.Rest());
-      scope.computation.Reserve(count);
-      scope.names.reserve(count);
-    }
+    if (scope.names.size() == kLongBody) reserve_for(in_.Rest());
     const size_t start = in_.Offset();
     const bool is_root = in_.AcceptWord("ROOT");
     if (is_root && std::exchange(has_root, true)) in_.FailAt(start, "this is a second ROOT");
     if (in_.Peek() != '%' && in_.PeekWord().empty())
       in_.Expected(scope.computation.size() == 0 ? "an instruction" : "an instruction or '}'");
     const std::string_view name = ReadName(in_);
+    scope.names.prefetch(name);
     in_.Expect('=');
     const int32_t position = ReadDefinition(scope, name);
     if (!scope.names.emplace(name, position).second)
@@ -168,6 +172,13 @@ int32_t InstructionParser::ReadDefinition(Scope& scope, std::string_view name) {
     in_.FailAt(draft.opcode_offset, Cat(opcode.name, " needs a result shape before it"));
   ReadArguments(scope, draft);
 
+  const std::optional<Likeness> likeness =
+      name.empty() || draft.uses_proto ? std::nullopt : LikenessOf(scope, instruction);
+  if (likeness && RecallAttributes(*likeness, instruction)) {
+    protos_in_use_ -= 2;
+    return scope.computation.Add(std::move(instruction));
+  }
+  draft.attributes_end = in_.position();
   const bool starts_wrapper = wrapped_opcode && opcode.op == Op::kAsyncStart && in_.ok();
   Scope wrapper = starts_wrapper ? StartWrapper(draft, wrapped) : Scope();
   if (!name.empty()) ReadAttributes(scope, draft, starts_wrapper ? &wrapped : nullptr);
@@ -178,6 +189,11 @@ int32_t InstructionParser::ReadDefinition(Scope& scope, std::string_view name) {
   }
   if (in_.ok() && IsAsyncStep(opcode.op)) ShareWithWrapped(scope, draft, wrapped_opcode);
   const int32_t position = Finish(scope, draft);
+  if (likeness && in_.ok()) {
+    const Site site{builder_.module(), scope.computation.computation(),
+                    scope.computation[position]};
+    RememberAttributes(*likeness, site, draft.attributes_end);
+  }
   protos_in_use_ -= 2;
   return position;
 }

@@ -8,6 +8,7 @@
 #include <string_view>
 
 #include "core/name_map.h"
+#include "core/recent.h"
 #include "core/scanner.h"
 #include "hlo/ir/builder.h"
 #include "hlo/text/parser.h"
@@ -68,6 +69,7 @@ class InstructionParser {
   struct Draft {
     Instruction instruction;
     size_t opcode_offset = 0;
+    size_t attributes_end = 0;  // Of the last one other than the metadata.
     xla::HloInstructionProto* proto = nullptr;
     bool uses_proto = false;
     absl::InlinedVector<const AttributeSyntax*, 8> given;
@@ -83,6 +85,11 @@ class InstructionParser {
       return *proto;
     }
   };
+
+  // All that most attributes follow from: the opcode, the shape, that of a comparison's operand,
+  // the count of operands, and the text before the metadata.
+  using Likeness =
+      std::tuple<const Opcode*, const SharedShape*, const SharedShape*, size_t, absl::string_view>;
 
   void ReadInstructions(Scope& scope, bool braced);
   // Reads all that follows `name =`. One that is an operand has no name and no attributes.
@@ -105,6 +112,10 @@ class InstructionParser {
   void FitAttributesToShape(Draft& draft);
   void StoreAttributes(Draft& draft);
 
+  std::optional<Likeness> LikenessOf(const Scope& scope, const Instruction& instruction) const;
+  bool RecallAttributes(const Likeness& likeness, Instruction& instruction);
+  void RememberAttributes(const Likeness& likeness, const Site& site, size_t end);
+  void ReadMetadataValue(Instruction& instruction);
   void ReadAttributes(Scope& scope, Draft& draft, Draft* wrapped);
   void ReadOneAttribute(Scope& scope, Draft& draft, std::string_view name, size_t start);
   void ReadUnknownAttribute(Draft& draft, std::string_view name);
@@ -131,6 +142,8 @@ class InstructionParser {
   const NameTable& computations_;
   NameMap<const SharedShape*> shapes_by_text_;
   absl::flat_hash_map<std::pair<const SharedShape*, absl::string_view>, Bytes> scalars_;
+  Recent<Likeness, Attributes> recent_attributes_;
+  Recent<absl::string_view, std::string_view> recent_metadata_;
   // Reused, since making one costs more than reading most instructions. One for each depth.
   std::deque<xla::HloInstructionProto> protos_;
   size_t protos_in_use_ = 0;

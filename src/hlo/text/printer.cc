@@ -49,21 +49,17 @@ class Printer {
         verbose_(options.style == HloStyle::kDefault) {
     options_.metadata &= verbose_;
     options_.large_constants &= !canonical_;
-    if (options_.metadata) frames_ = std::make_shared<UsedFrames>(module);
   }
 
   absl::StatusOr<std::set<std::string>> Print() {
+    ASSIGN_OR_RETURN(const std::vector<int32_t> computations, Prepare());
     Indent(options_.indent);
     Append(out_, "HloModule ", module_.name);
     RETURN_IF_ERROR(AppendHeaderAttributes(out_, module_, options_.indent));
     if (frames_ && !frames_->tables().stack_frames().empty())
       AppendFrameTables(out_, frames_->tables());
     out_ += "\n\n";
-    for (const int32_t position : PostOrder(module_)) {
-      if (wrappers_->IsHidden(position)) continue;
-      PrintComputation(position, options_.indent, false);
-      out_ += "\n\n";
-    }
+    PrintComputations(computations);
     RETURN_IF_ERROR(sink_.status());
     AddUnprinted(
         *module_.header,
@@ -82,8 +78,8 @@ class Printer {
   }
 
  private:
-  static constexpr size_t kPieces = 16, kPieceSize = 256;
-  static constexpr int64_t kSmallConstant = 10;  // In elements.
+  static constexpr size_t kPieces = 16, kBatch = 8192;  // The latter in instructions.
+  static constexpr int64_t kSmallConstant = 10;         // In elements.
 
   // A computation that is being printed.
   struct Scope {
@@ -99,6 +95,14 @@ class Printer {
     Proto proto;
   };
 
+  // It keeps its buffers and what it has parsed from one batch to the next.
+  struct Helper {
+    explicit Helper(const Printer& parent) : printer(new Printer(parent, text)) {}
+
+    StringSink text;
+    std::unique_ptr<Printer> printer;
+  };
+
   // For printing a part of the parent's module on another thread.
   Printer(const Printer& parent, Sink& out)
       : module_(parent.module_),
@@ -108,7 +112,45 @@ class Printer {
         wrappers_(parent.wrappers_),
         canonical_(parent.canonical_),
         verbose_(parent.verbose_),
+        is_helper_(true),
         frames_(parent.frames_) {}
+
+  // Each of these goes through all of a large module. Returns the order of the computations.
+  absl::StatusOr<std::vector<int32_t>> Prepare() {
+    std::vector<int32_t> order;
+    const auto prepare = [&](size_t half, size_t count) {
+      if (half == 0) entry_order_ = ExecutionOrder(module_.entry_computation());
+      if (half + count < 2) return absl::OkStatus();
+      if (options_.metadata) frames_ = std::make_shared<UsedFrames>(module_);
+      order = PostOrder(module_);
+      return absl::OkStatus();
+    };
+    RETURN_IF_ERROR(ParallelForRanges(
+        2, std::cmp_greater(module_.instruction_count(), kBatch) ? 1 : 2, prepare));
+    std::erase_if(order, [&](int32_t position) { return wrappers_->IsHidden(position); });
+    return order;
+  }
+
+  // Small ones are printed many at a time.
+  void PrintComputations(std::span<const int32_t> rest) {
+    const auto print = [](Printer& printer, int32_t position) {
+      printer.PrintComputation(position, printer.options_.indent, false);
+      printer.out_ += "\n\n";
+    };
+    while (!rest.empty() && sink_.status().ok()) {
+      size_t count = 0, instructions = 0;
+      uint64_t literal_bytes = 0;
+      for (; count < rest.size(); ++count) {
+        const std::vector<Instruction>& own = module_.computations[rest[count]].instructions;
+        if (rest[count] == module_.entry || instructions + own.size() > kBatch) break;
+        instructions += own.size();
+        for (const Instruction& instruction : own) literal_bytes += instruction.literal.size();
+      }
+      const std::span<const int32_t> batch = rest.first(std::max<size_t>(count, 1));
+      PrintEach(batch, count > 1 && IsWorthThreads(instructions, literal_bytes), print);
+      rest = rest.subspan(batch.size());
+    }
+  }
 
   void Indent(int levels) { out_.append(2 * static_cast<size_t>(levels), ' '); }
 
@@ -142,8 +184,7 @@ class Printer {
     }
     if (verbose_) PrintSignature(computation);
     out_ += "{\n";
-    const std::vector<int32_t> order =
-        nested ? PostOrder(computation) : ExecutionOrder(computation);
+    const std::vector<int32_t> order = OrderOf(position, nested);
     Scope scope{position, computation, indent + 1,
                 std::vector<int32_t>(canonical_ ? order.size() : 0)};
     for (size_t i = 0; i < scope.numbers.size(); ++i)
@@ -152,15 +193,15 @@ class Printer {
     std::optional<Loaded> own;
     Loaded& loaded = nested ? own.emplace() : loaded_;
     for (std::span<const int32_t> rest = order; !rest.empty() && sink_.status().ok();) {
-      const std::span<const int32_t> batch =
-          rest.first(std::min(rest.size(), kPieces * kPieceSize));
+      const std::span<const int32_t> batch = rest.first(std::min(rest.size(), kBatch));
       rest = rest.subspan(batch.size());
-      if (batch.size() > kPieceSize && FitsInMemory(computation, batch)) {
-        PrintInParallel(scope, batch);
-        continue;
-      }
-      for (size_t i = 0; i < batch.size() && sink_.status().ok(); ++i)
-        PrintInstruction(scope, batch[i], loaded);
+      uint64_t literal_bytes = 0;
+      for (const int32_t next : batch)
+        literal_bytes += computation.instructions[next].literal.size();
+      PrintEach(
+          batch, IsWorthThreads(batch.size(), literal_bytes), [&](Printer& printer, int32_t next) {
+            printer.PrintInstruction(scope, next, &printer == this ? loaded : printer.loaded_);
+          });
     }
     Indent(indent);
     out_ += '}';
@@ -168,26 +209,34 @@ class Printer {
       AppendQuoted(out_ += ", execution_thread=", computation.execution_thread);
   }
 
-  // Large constants, and callees that are printed in place, have to stream.
-  bool FitsInMemory(const Computation& computation, std::span<const int32_t> batch) const {
-    uint64_t bytes = 0;
-    for (const int32_t position : batch) bytes += computation.instructions[position].literal.size();
-    return !canonical_ && bytes < kMiB;
+  std::vector<int32_t> OrderOf(int32_t position, bool nested) {
+    const Computation& computation = module_.computations[position];
+    if (nested) return PostOrder(computation);
+    return position == module_.entry ? std::move(entry_order_) : ExecutionOrder(computation);
   }
 
-  void PrintInParallel(const Scope& scope, std::span<const int32_t> batch) {
-    std::array<StringSink, kPieces> texts;
-    std::array<std::set<std::string>, kPieces> unprinted;
-    sink_.Fail(ParallelFor(kPieces, [&](size_t piece) {
-      Printer printer(*this, texts[piece]);
-      for (size_t i = piece * kPieceSize; i < std::min(batch.size(), (piece + 1) * kPieceSize); ++i)
-        printer.PrintInstruction(scope, batch[i], printer.loaded_);
-      unprinted[piece] = std::move(printer.unprinted_);
-      return texts[piece].status();
+  // Large constants, and callees that are printed in place, have to stream.
+  bool IsWorthThreads(size_t instructions, uint64_t literal_bytes) const {
+    return !is_helper_ && !canonical_ && instructions > kBatch / kPieces && literal_bytes < kMiB;
+  }
+
+  void PrintEach(std::span<const int32_t> positions, bool on_threads,
+                 absl::FunctionRef<void(Printer&, int32_t)> print) {
+    if (!on_threads) {
+      for (size_t i = 0; i < positions.size() && sink_.status().ok(); ++i)
+        print(*this, positions[i]);
+      return;
+    }
+    while (helpers_.size() < kPieces) helpers_.push_back(std::make_unique<Helper>(*this));
+    const size_t piece = (positions.size() + kPieces - 1) / kPieces;
+    sink_.Fail(ParallelForRanges(positions.size(), piece, [&](size_t first, size_t count) {
+      Helper& helper = *helpers_[first / piece];
+      helper.printer->PrintEach(positions.subspan(first, count), false, print);
+      return helper.text.status();
     }));
-    for (size_t piece = 0; piece < kPieces; ++piece) {
-      sink_.Write(texts[piece].Take());
-      unprinted_.merge(unprinted[piece]);
+    for (const std::unique_ptr<Helper>& helper : helpers_) {
+      helper->text.MoveTo(sink_);
+      unprinted_.merge(helper->printer->unprinted_);
     }
   }
 
@@ -343,8 +392,10 @@ class Printer {
   Sink& sink_;
   std::string& out_;
   std::shared_ptr<const AsyncWrappers> wrappers_;
-  bool canonical_, verbose_;
+  bool canonical_, verbose_, is_helper_ = false;
   std::shared_ptr<const UsedFrames> frames_;
+  std::vector<int32_t> entry_order_;
+  std::vector<std::unique_ptr<Helper>> helpers_;
   Loaded loaded_;
   std::set<std::string> unprinted_;
 };
