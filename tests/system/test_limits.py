@@ -1,4 +1,4 @@
-"""Input past the limits of docs/formats.md is refused quickly, in 1 GiB of address space."""
+"""Input past the limits of docs/limits.md is refused quickly, in 1 GiB of address space."""
 
 import gzip
 import json
@@ -67,6 +67,45 @@ REFUSALS = {
 }
 
 
+def function(*lines, kind="tensor<f32>", before=""):
+    body = "\n".join(lines)
+    return f"{before}func.func @main(%x: {kind}) -> {kind} {{\n{body}\nreturn %x : {kind}\n}}\n"
+
+
+def doubled_calls(levels):
+    head = "func.func private @f{}(%x: tensor<f32>) -> tensor<f32> {{\n"
+    call = "%{} = call @f{}(%{}) : (tensor<f32>) -> tensor<f32>\n"
+    text = head.format(0) + "%b = stablehlo.sine %x : tensor<f32>\nreturn %b : tensor<f32>\n}\n"
+    for i in range(levels):
+        calls = call.format("a", i, "x") + call.format("b", i, "a")
+        text += head.format(i + 1) + calls + "return %b : tensor<f32>\n}\n"
+    return text.replace(f"private @f{levels}(", "@main(")
+
+
+ALIASES = "#a0 = [1]\n" + "".join(f"#a{i + 1} = [#a{i}, #a{i}]\n" for i in range(60))
+LARGE = f"tensor<{HUGE}xf32>"
+PROGRAM_REFUSALS = {
+    "regions": ("nested", "info", function('"stablehlo.case"(%x) ({' * 100000)),
+    "types": ("nested", "info", function(kind="tuple<" * 100000)),
+    "attributes": ("nested", "info", function("%y = stablehlo.abs %x {a = " + "[" * 100000)),
+    "locations": (
+        "nested",
+        "info",
+        function("%y = stablehlo.abs %x : tensor<f32> loc(" + "callsite(" * 100000),
+    ),
+    "aliases": (
+        "parts",
+        "info",
+        function("%y = stablehlo.abs %x {a = #a60} : tensor<f32>", before=ALIASES),
+    ),
+    "memory of a run": ("it needs about", "run --random 1", function(kind=LARGE)),
+    "calls of a run": ("spelled out", "run --random 1", doubled_calls(60)),
+    "calls of a cost": ("spelled out", "cost", doubled_calls(60)),
+    "bytecode": ("byte", "info", b"ML\xefR\x0dStableHLO_v1.0.0\0\x01" + b"\0" + b"\xff" * 8),
+    "profile": ("byte", "info --from xplane", b"\x0a" + varint(HUGE) + b"\x12\x03CPU"),
+}
+
+
 class Limits(ToolTest):
     def test_refusals(self):
         for name, (cause, content) in REFUSALS.items():
@@ -76,6 +115,19 @@ class Limits(ToolTest):
                 words = ["convert", "file", "--to", target, "-o", "out"]
                 self.assert_refused(f"file:(?s:.*){cause}", *words, timeout=20, **SMALL)
                 self.assertFalse((self.folder / "out").exists())
+
+    def test_refusals_of_stablehlo_and_profiles(self):
+        for name, (cause, command, content) in PROGRAM_REFUSALS.items():
+            with self.subTest(name):
+                words = *command.split(), self.write("file", content).name
+                self.assert_refused(f"file(?s:.*)({cause})", *words, timeout=20, **SMALL)
+
+    def test_an_archive_that_unpacks_to_too_much(self):
+        with zipfile.ZipFile(self.folder / "d.zip", "w", zipfile.ZIP_DEFLATED) as archive:
+            archive.writestr("module_0000.m.before_optimizations.txt", bytes(1 << 26))
+        self.assert_refused(
+            "needs more than 8.00 MiB", "info", "d.zip", "--max-temp", "8M", **SMALL
+        )
 
     def test_nesting_below_the_limit_survives_every_form(self):
         self.write("m.hlo", module(tuples(190) + " parameter(0)"))

@@ -6,6 +6,7 @@
 #include "eval/kernels/custom_call.h"
 #include "hlo/ir/async.h"
 #include "hlo/ir/order.h"
+#include "hlo/ir/uses.h"
 #include "hlo/rules/rules.h"
 
 namespace xlatool::eval {
@@ -99,8 +100,7 @@ class GraphBuilder::Scope {
     if (where_.Callers().size() > kMaxNesting)
       Fail(PastLimit("its calls are nested more than ", kMaxNesting, " deep"));
     if ((builder.instructions_ += std::ssize(values_)) > kMaxPlannedInstructions)
-      Fail(PastLimit("with each call spelled out, it has more than ",
-                     Grouped(kMaxPlannedInstructions), " instructions"));
+      Fail(TooLargeSpelledOut(kMaxPlannedInstructions));
   }
 
   Slots NewParameters() {
@@ -259,6 +259,7 @@ class GraphBuilder::Scope {
 };
 
 Graph GraphBuilder::Build(int32_t computation, const Where* caller, const Watched& watched) {
+  if (!caller) RequireOk(CheckSpelledOutSize(module_, kMaxPlannedInstructions));
   Graph graph;
   Scope scope(*this, graph, watched, computation, caller);
   graph.parameters = scope.NewParameters();

@@ -5,6 +5,7 @@
 
 #include "core/failure.h"
 #include "hlo/cost/trips.h"
+#include "hlo/ir/uses.h"
 
 namespace xlatool {
 namespace {
@@ -42,8 +43,7 @@ class CostWalker {
     if (callers.size() > kMaxNesting)
       Fail(PastLimit("calls are nested more than ", kMaxNesting, " levels deep"));
     if (!callers.empty() && (called_ += size + std::ssize(callers)) > kMaxCostedInstructions)
-      Fail(PastLimit("with each call spelled out, it has more than ",
-                     Grouped(kMaxCostedInstructions), " instructions"));
+      Fail(TooLargeSpelledOut(kMaxCostedInstructions));
     const auto chain = static_cast<int32_t>(out_.chains.size());
     out_.chains.push_back(callers);
     for (Place place{computation, 0}; place.instruction < size; ++place.instruction) {
@@ -130,6 +130,7 @@ class CostWalker {
 }  // namespace
 
 absl::StatusOr<ProgramCost> CostOfProgram(const Module& module) {
+  RETURN_IF_ERROR(CheckSpelledOutSize(module, kMaxCostedInstructions));
   ProgramCost cost;
   RETURN_IF_ERROR(Catch([&] { cost = CostWalker(module).Run(); }));
   return cost;
