@@ -109,7 +109,7 @@ void MultiplyPlainly(const Tensor& left, const Tensor& right, const Tensor& resu
 }
 
 void MultiplyInto(const Tensor& left, const Tensor& right, const Tensor& result) {
-  if (!result.type->is_float()) return MultiplyPlainly(left, right, result);
+  if (!result.type->is_float() || runs_plainly) return MultiplyPlainly(left, right, result);
   if (!PrepareProduct(left, right, result)) return;
   if (result.type == &Types().f32)
     return MultiplyTiles(AsFactor(left), AsFactor(right), result, BestVectorCode().multiply_floats);

@@ -178,6 +178,9 @@ Tensor ReduceFreely(Op op, const Tensor& input, const Tensor& initial, const Ind
   if (input.count() == 0)
     return Broadcast(initial, Picked(input.dims, OtherDims(input.rank(), dims)));
   const ElementType& wide = WideType(*input.type);
+  if (runs_plainly)
+    return Converted(ReduceInOrder(BinaryProgram(op, wide), {input}, {initial}, dims)[0],
+                     *input.type);
   return Converted(Apply(op, {Converted(initial, wide), WideTotals(op, input, dims)}), *input.type);
 }
 

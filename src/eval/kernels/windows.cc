@@ -57,8 +57,10 @@ Tensor ReduceWindowFreely(Op op, const Tensor& input, const Tensor& initial, con
   // Up to this length XLA's CPU goes in order, and rounds at each step.
   constexpr int64_t kLongestInOrder = 16;
   const std::optional<Cumulation> how = AsCumulation(window, input.dims);
-  if (how && input.dims[how->dim] > kLongestInOrder) return Cumulated(op, input, initial, *how);
-  if (how) return ReduceWindow(BinaryProgram(op, *input.type), {input}, {initial}, window)[0];
+  const bool is_long = how && input.dims[how->dim] > kLongestInOrder;
+  if (is_long && !runs_plainly) return Cumulated(op, input, initial, *how);
+  if (how && !is_long)
+    return ReduceWindow(BinaryProgram(op, *input.type), {input}, {initial}, window)[0];
   const ElementType& wide = WideType(*input.type);
   return Converted(ReduceWindow(BinaryProgram(op, wide), {input}, {initial}, window)[0],
                    *input.type);

@@ -6,6 +6,7 @@
 #include "eval/eigen/vector.h"
 #include "eval/lanes/arithmetic.h"
 #include "eval/lanes/loops.h"
+#include "eval/tensor/tensor.h"
 
 namespace xlatool::eval {
 namespace {
@@ -32,6 +33,7 @@ void VectorLogistic(const LaneCall& call) {
 }
 
 LaneKernel VectorMathKernel(Op op) {
+  if (runs_plainly) return nullptr;
   switch (op) {
     case Op::kExponential: return CallVectorCode<&VectorCode::exp>;
     case Op::kLog: return CallVectorCode<&VectorCode::log>;

@@ -111,7 +111,7 @@ class Planner::Lowering {
 
   void AddToChain(const Node& node, const Elementwise& what) {
     const auto is_dynamic = [&](Slot slot) { return graph_.shapes[slot]->is_dynamic(); };
-    const bool stands_alone = std::ranges::any_of(node.operands, is_dynamic);
+    const bool stands_alone = runs_plainly || std::ranges::any_of(node.operands, is_dynamic);
     if (stands_alone) CloseChains();
     const Index& dims = graph_.shapes[node.results[0]]->dims;
     for (const Slot operand : node.operands) {
@@ -227,7 +227,7 @@ class Planner::Lowering {
     step.plans[kCondition] =
         Lowering(planner_, condition).Lower(condition_state, condition.results);
     ScalarLoop scalar;
-    if (planner_.AddToProgram(body, body_state, next_state, scalar.body) &&
+    if (!runs_plainly && planner_.AddToProgram(body, body_state, next_state, scalar.body) &&
         planner_.AddToProgram(condition, condition_state, condition.results, scalar.condition))
       step.scalar_loop = std::make_shared<ScalarLoop>(std::move(scalar));
   }

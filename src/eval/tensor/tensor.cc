@@ -1,11 +1,14 @@
 #include "eval/tensor/tensor.h"
 
+#include <cstdlib>
 #include <cstring>
 
 #include "core/failure.h"
 #include "eval/tensor/buffer.h"
 
 namespace xlatool::eval {
+
+const bool runs_plainly = std::getenv("XLATOOL_PLAIN") != nullptr;
 
 bool Tensor::is_dense() const {
   int64_t stride = 1;

@@ -15,6 +15,10 @@
 
 namespace xlatool::eval {
 
+// Whether XLATOOL_PLAIN is set. Each instruction is then computed on its own, into new memory and
+// as its definition reads, which is what the tuned paths are tested against.
+extern const bool runs_plainly;
+
 // What an observer of a run attaches to a tensor. It stays with it through tuples, calls and loops.
 struct Mark {
   virtual ~Mark() = default;
@@ -39,7 +43,7 @@ struct Tensor {
   // Whether all elements are one and the same in memory.
   bool is_uniform() const;
   // Whether it can be written without changing any other tensor.
-  bool is_writable() const { return data.use_count() == 1 && is_dense(); }
+  bool is_writable() const { return data.use_count() == 1 && is_dense() && !runs_plainly; }
 
   template <class T>
   T* As() const {
