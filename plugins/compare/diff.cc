@@ -51,6 +51,7 @@ absl::Status RunDiff(const Arguments& args, Report& report) {
 
 const Registration<Command> kDiff({
     .name = "diff",
+    .question = Question::kChanges,
     .summary = "Compare programs, values, dump folders or profiles",
     .examples = {"xlatool diff snapshot.pb:result expected.npy --rtol 1e-5",
                  "xlatool diff /tmp/dump-before /tmp/dump-after", "xlatool diff /tmp/per-pass-dump",

@@ -28,6 +28,7 @@ absl::Status RunHash(const Arguments& args, Report& report) {
 
 const Registration<Command> kHash({
     .name = "hash",
+    .question = Question::kChanges,
     .summary = "Print a hash of each file's values, whatever their encoding",
     .examples = {"xlatool hash dump/*.pb", "xlatool hash --program before.hlo after.hlo.pb"},
     .parameters = {Positionals("FILE", "FILE or FILE:NAME"),

@@ -104,6 +104,7 @@ absl::Status RunConvert(const Arguments& args, Report& report) {
 
 const Registration<Command> kConvert({
     .name = "convert",
+    .question = Question::kFiles,
     .summary = "Convert a file, or a part of one, to another format",
     .examples = {"xlatool convert snapshot.pb -o snapshot.pbtxt",
                  "xlatool convert module.hlo.pb --to hlo",

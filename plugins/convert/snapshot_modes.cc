@@ -43,6 +43,7 @@ absl::Status RunBinaryToText(const Arguments& args, Report& report) {
 
 const Registration<Command> kTextToBinary({
     .name = "convert txt2bin",
+    .question = Question::kFiles,
     .summary = "Rewrite a text HloSnapshot as binary, in place",
     .examples = {"xlatool convert txt2bin snapshot.pbtxt"},
     .parameters = {Positional("PATH", "The snapshot; a failure leaves it untouched")},
@@ -52,6 +53,7 @@ const Registration<Command> kTextToBinary({
 
 const Registration<Command> kBinaryToText({
     .name = "convert bin2txt",
+    .question = Question::kFiles,
     .summary = "Print a binary HloSnapshot as text",
     .examples = {"xlatool convert bin2txt snapshot.pb"},
     .parameters = {Positional("PATH", "The snapshot")},

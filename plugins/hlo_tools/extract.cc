@@ -78,6 +78,7 @@ absl::Status RunExtract(const Arguments& args, Report& report) {
 
 const Registration<Command> kExtract({
     .name = "hlo extract",
+    .question = Question::kReports,
     .summary = "Make a reproducer of a module, or of one instruction and its operands",
     .examples =
         {"xlatool hlo extract /tmp/dump --module 4 --anonymize --replace-constants -o repro.hlo",

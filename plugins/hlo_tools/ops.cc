@@ -279,6 +279,7 @@ absl::Status RunOps(const Arguments& args, Report& report) {
 
 const Registration<Command> kOps({
     .name = "hlo ops",
+    .question = Question::kContents,
     .summary = "List or count instructions, with their sizes and source lines",
     .examples = {"xlatool hlo ops /tmp/dump --collectives",
                  "xlatool hlo ops module.hlo --opcode 'all-*' --json",

@@ -155,6 +155,7 @@ absl::Status RunVerify(const Arguments& args, Report& report) {
 
 const Registration<Command> kVerify({
     .name = "hlo verify",
+    .question = Question::kReports,
     .summary = "Check that a module's shapes and attributes fit together",
     .examples = {"xlatool hlo verify edited.hlo", "xlatool hlo verify /tmp/dump --module 4"},
     .parameters = {Positionals("INPUT", "A module or a dump folder"), ModuleOption(),

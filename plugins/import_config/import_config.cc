@@ -234,6 +234,7 @@ absl::Status RunImportConfig(const Arguments& args, Report& report) {
 
 const Registration<Command> kImportConfig({
     .name = "import-config",
+    .question = Question::kShapes,
     .summary = "Propose, check and apply the import flags of tf-mlir-translate",
     .examples =
         {"xlatool import-config --graph frozen.pb",

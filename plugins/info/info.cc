@@ -240,6 +240,7 @@ absl::Status RunInfo(const Arguments& args, Report& report) {
 
 const Registration<Command> kInfo({
     .name = "info",
+    .question = Question::kContents,
     .summary = "Say what files hold, and which are duplicates",
     .examples = {"xlatool info snapshot.pb", "xlatool info /tmp/dump",
                  "xlatool info /tmp/dump --module jit_train_step"},

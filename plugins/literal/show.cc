@@ -48,6 +48,7 @@ absl::Status RunShow(const Arguments& args, Report& report) {
 
 const Registration<Command> kShow({
     .name = "literal show",
+    .question = Question::kContents,
     .summary = "Print values as XLA does, or draw them",
     .examples = {"xlatool literal show snapshot.pb:result",
                  "xlatool literal show snapshot.pb:arg.0 --slice 0,2:5,:",

@@ -112,6 +112,7 @@ absl::Status RunStats(const Arguments& args, Report& report) {
 
 const Registration<Command> kStats({
     .name = "literal stats",
+    .question = Question::kContents,
     .summary = "Summarise each array, and find its NaNs and infinities",
     .examples = {"xlatool literal stats snapshot.pb", "xlatool literal stats /tmp/dump --check"},
     .parameters = {Positionals("FILE", "FILE, FILE:NAME or a dump folder"),

@@ -228,6 +228,7 @@ absl::Status RunMemory(const Arguments& args, Report& report) {
 
 const Registration<Command> kMemory({
     .name = "memory",
+    .question = Question::kMemory,
     .summary = "Show what takes a program's memory, or explain an out-of-memory report",
     .examples = {"xlatool memory /tmp/dump", "xlatool memory module.hlo.pb --by op -o chart.svg",
                  "xlatool memory error.log"},

@@ -314,6 +314,7 @@ absl::Status RunBisect(const Arguments& args, Report& report) {
 
 const Registration<Command> kBisect({
     .name = "bisect",
+    .question = Question::kNumbers,
     .summary = "Find the compiler pass that changes a program's result",
     .examples = {"xlatool bisect /tmp/dump", "xlatool bisect /tmp/dump --module 4 --random 1",
                  "xlatool bisect /tmp/dump --module jit_step x.npy weights.npz --rtol 1e-3"},

@@ -191,6 +191,7 @@ absl::Status RunReduce(const Arguments& args, Report& report) {
 
 const Registration<Command> kReduce({
     .name = "hlo reduce",
+    .question = Question::kReports,
     .summary = "Shrink a program to the smallest that still shows a fault",
     .examples = {"xlatool hlo reduce snapshot.pb --nan -o small.pb",
                  "xlatool hlo reduce module.hlo --test 'hlo-opt {} 2>&1 | grep -q RET_CHECK' "

@@ -115,6 +115,7 @@ absl::Status RunRun(const Arguments& args, Report& report) {
 
 const Registration<Command> kRun({
     .name = "run",
+    .question = Question::kNumbers,
     .summary = "Run a program without XLA, and find the line that makes a NaN",
     .examples = {"xlatool run /tmp/dump --trace nan", "xlatool run snapshot.pb --check --rtol 1e-5",
                  "xlatool run snapshot.pb --trace precision",

@@ -102,6 +102,7 @@ absl::Status RunShape(const Arguments& args, Report& report) {
 
 const Registration<Command> kShape({
     .name = "shape",
+    .question = Question::kShapes,
     .summary = "Explain a shape: its size, its layout and its padding",
     .examples = {"xlatool shape 'f32[33554432,3]{1,0:T(8,128)}'",
                  "xlatool shape 'f32[128,6]' --tile 8,128"},

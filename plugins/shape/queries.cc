@@ -74,6 +74,7 @@ absl::Status RunIndex(const Arguments& args, Report& report) {
 
 const Registration<Command> kToTensorFlow({
     .name = "shape to-tf",
+    .question = Question::kShapes,
     .summary = "Give a shape's TensorFlow type and dimensions",
     .examples = {"xlatool shape to-tf 'bf16[8,?]' --partial"},
     .parameters = {ShapeParameter(), Flag("partial", "Allow unknown sizes, which become -1")},
@@ -82,6 +83,7 @@ const Registration<Command> kToTensorFlow({
 
 const Registration<Command> kFromTensorFlow({
     .name = "shape from-tf",
+    .question = Question::kShapes,
     .summary = "Make a shape from a TensorFlow type and dimensions",
     .examples = {"xlatool shape from-tf --dtype DT_FLOAT --dims=2,-1 --partial"},
     .parameters = {Option("dtype", "TYPE", "A TensorFlow or XLA type"),
@@ -93,6 +95,7 @@ const Registration<Command> kFromTensorFlow({
 
 const Registration<Command> kLayoutVector({
     .name = "shape layout-vector",
+    .question = Question::kShapes,
     .summary = "Join the minor-to-major lists of all arrays in a shape",
     .examples = {"xlatool shape layout-vector '(f32[2,3]{0,1}, s32[4])'"},
     .parameters = {ShapeParameter(),
@@ -103,6 +106,7 @@ const Registration<Command> kLayoutVector({
 
 const Registration<Command> kWithLayout({
     .name = "shape with-layout",
+    .question = Question::kShapes,
     .summary = "Give a shape the layouts of a layout vector",
     .examples = {"xlatool shape with-layout '(f32[2,3], s32[4])' --minor-to-major=0,1,-1 "
                  "--fallback default"},
@@ -115,6 +119,7 @@ const Registration<Command> kWithLayout({
 
 const Registration<Command> kIndex({
     .name = "shape index",
+    .question = Question::kShapes,
     .summary = "Find where one element lies in memory, counted in elements",
     .examples = {"xlatool shape index 'f32[2,3]{0,1}' --at 1,0"},
     .parameters = {ShapeParameter(), Option("at", "I,J", "The element's index")},

@@ -1,4 +1,4 @@
-// manifest.json: what an unpacked folder holds. docs/formats.md describes it.
+// manifest.json: what an unpacked folder holds. docs/arrays.md describes it.
 
 #pragma once
 

@@ -264,6 +264,7 @@ absl::Status RunPack(const Arguments& args, Report& report) {
 
 const Registration<Command> kPack({
     .name = "snapshot pack",
+    .question = Question::kFiles,
     .summary = "Make a snapshot from an unpacked folder, or from a module and arrays",
     .examples = {"xlatool snapshot pack parts -o edited.pb",
                  "xlatool snapshot pack module.hlo x.npy weights.npz -o new.pb"},

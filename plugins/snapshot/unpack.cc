@@ -81,6 +81,7 @@ absl::Status RunUnpack(const Arguments& args, Report& report) {
 
 const Registration<Command> kUnpack({
     .name = "snapshot unpack",
+    .question = Question::kFiles,
     .summary = "Write a snapshot's module and arrays as files to read and edit",
     .examples = {"xlatool snapshot unpack snapshot.pb -o parts"},
     .parameters = {Positional("SNAPSHOT", "The snapshot, in any format"),

@@ -100,6 +100,7 @@ absl::Status RunCost(const Arguments& args, Report& report) {
 
 const Registration<Command> kCost({
     .name = "cost",
+    .question = Question::kSpeed,
     .summary = "Count a program's flops and bytes, by source line",
     .examples = {"xlatool cost /tmp/dump", "xlatool cost step.mlir --by op -o flops.pprof",
                  "xlatool cost /tmp/profile --chip-flops 989T --chip-bandwidth 3.35T"},

@@ -237,6 +237,7 @@ absl::Status RunProfile(const Arguments& args, Report& report) {
 
 const Registration<Command> kProfile({
     .name = "profile",
+    .question = Question::kSpeed,
     .summary = "Show where a profile's time went, by source line",
     .examples = {"xlatool profile /tmp/profile",
                  "xlatool profile host0.xplane.pb host1.xplane.pb --by instruction",

@@ -61,9 +61,23 @@ class Arguments {
   std::map<std::string, std::vector<std::string>, std::less<>> values_;
 };
 
+// What a user comes to a command with. The overview lists them in this order.
+enum class Question : uint8_t {
+  kContents,
+  kNumbers,
+  kMemory,
+  kSpeed,
+  kChanges,
+  kReports,
+  kFiles,
+  kShapes,
+  kTool,
+};
+
 // Extension point.
 struct Command {
   std::string_view name;  // Its words, such as "shape index".
+  Question question;
   std::string_view summary;
   std::vector<std::string_view> examples;
   std::vector<Parameter> parameters;

@@ -107,6 +107,7 @@ absl::Status RunCompletions(const Arguments& args, Report& report) {
 
 const Registration<Command> kCompletions({
     .name = "completions",
+    .question = Question::kTool,
     .summary = "Print a shell's completion script",
     .examples = {"source <(xlatool completions bash)"},
     .parameters = {Positional("SHELL", "bash, zsh or fish")},

@@ -1,5 +1,7 @@
 #include "cli/help.h"
 
+#include <array>
+
 #include "cli/manual.h"
 #include "cli/parse.h"
 
@@ -41,6 +43,30 @@ std::string CommandList(const std::vector<std::string>& names) {
   });
 }
 
+constexpr auto kQuestions = std::to_array<std::pair<Question, std::string_view>>({
+    {Question::kContents, "What is in this file or dump, and why did it recompile?"},
+    {Question::kNumbers, "Where is the NaN, or why are the numbers wrong?"},
+    {Question::kMemory, "Why is it out of memory?"},
+    {Question::kSpeed, "Why is it slow?"},
+    {Question::kChanges, "What changed?"},
+    {Question::kReports, "How do I make a bug report of it?"},
+    {Question::kFiles, "How do I convert or edit it?"},
+    {Question::kShapes, "What does this shape take, or which flags import this TensorFlow graph?"},
+    {Question::kTool, "What else can xlatool do?"},
+});
+
+std::string CommandsByQuestion() {
+  std::string text;
+  for (const auto& [question, title] : kQuestions) {
+    std::vector<std::string> names;
+    for (const std::string& name : Registry<Command>::Names()) {
+      if (Registry<Command>::Find(name)->question == question) names.push_back(name);
+    }
+    if (!names.empty()) Append(text, "\n", title, "\n", CommandList(names));
+  }
+  return text;
+}
+
 absl::Status RunHelp(const Arguments& args, Report& report) {
   const std::string name =
       Cat(args.Get("COMMAND"), args.Has("SUBCOMMAND") ? " " : "", args.Get("SUBCOMMAND"));
@@ -59,6 +85,7 @@ absl::Status RunHelp(const Arguments& args, Report& report) {
 
 const Registration<Command> kHelp({
     .name = "help",
+    .question = Question::kTool,
     .summary = "Describe a command",
     .examples = {"xlatool help literal show"},
     .parameters = {OptionalPositional("COMMAND", "The command; without it, all are listed"),
@@ -90,10 +117,10 @@ std::string Spelling(const Parameter& parameter) {
 
 std::string Overview() {
   return Cat(
-      "xlatool opens, converts, shows and compares what XLA dumps.\n\nUsage: xlatool COMMAND "
-      "[OPTIONS]\n\nCommands:\n",
-      CommandList(Registry<Command>::Names()),
-      Section("Options of all commands", GlobalParameters()), "\n", Wrap(kConventions, 0),
+      "xlatool opens, converts, shows, compares and runs what XLA dumps.\n\n"
+      "Usage: xlatool COMMAND [OPTIONS]\n",
+      CommandsByQuestion(), Section("Options of all commands", GlobalParameters()), "\n",
+      Wrap(kConventions, 0),
       "\n`xlatool help COMMAND` has examples and options. `xlatool --version` prints the "
       "version.\n");
 }

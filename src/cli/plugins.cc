@@ -33,6 +33,7 @@ absl::Status RunPlugins(const Arguments& /*args*/, Report& report) {
 
 const Registration<Command> kPlugins({
     .name = "plugins",
+    .question = Question::kTool,
     .summary = "List the commands, formats and other plugins in this binary",
     .examples = {"xlatool plugins"},
     .run = RunPlugins,

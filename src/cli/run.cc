@@ -61,11 +61,10 @@ absl::StatusOr<int> Dispatch(std::vector<std::string> words, Sink& out) {
     return 0;
   }
   ASSIGN_OR_RETURN(const Command* command, TakeCommand(words));
-  if (words.empty() && !command)
-    return Error("no command given\n`xlatool help` lists the commands");
   if (!command) {
     out.Write(Overview());
-    return 0;
+    // For a script, a missing command is bad usage.
+    return words.empty() ? 2 : 0;
   }
   ASSIGN_OR_RETURN(const Arguments args, ParseArguments(*command, words));
   if (args.IsOn("help")) {

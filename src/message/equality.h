@@ -13,7 +13,7 @@
 
 namespace xlatool {
 
-// Goes into every hash. It changes only with the algorithm, which docs/formats.md describes.
+// Goes into every hash. It changes only with the algorithm, which docs/messages.md describes.
 inline constexpr int kHashVersion = 1;
 
 absl::StatusOr<Hash128> HashMessage(const Message& message);
