@@ -19,6 +19,8 @@
 #include "graph/propose.h"
 #include "hlo/cost/program.h"
 #include "hlo/text/printer.h"
+#include "io/archive.h"
+#include "io/file.h"
 #include "io/spool.h"
 #include "literal/reorder.h"
 #include "literal/stats.h"
@@ -118,6 +120,15 @@ void ReadProfile(const Bytes& bytes) {
   if (times.ok()) CompareTimes(*times, *times);
 }
 
+void ReadMembers(const Bytes& bytes) {
+  if (KindOfArchive(bytes) == ArchiveKind::kNone) return;
+  std::ignore = ListArchive(bytes);
+  for (const auto& [path, member] : ReadArchive(bytes).value_or(Members())) {
+    ParseDumpFileName(BaseName(path));
+    std::ignore = member.ReadAll();
+  }
+}
+
 // Each line names a file of a dump.
 void ReadFileNames(const std::string& text) {
   for (const std::string_view name : Split(text, '\n')) ParseDumpFileName(name);
@@ -128,6 +139,7 @@ void Run(const std::string& target, const std::string& text) {
   if (target == "config") return ReadConfig(text);
   if (target == "assignment") return ReadAssignment(text);
   if (target == "dump") return ReadFileNames(text);
+  if (target == "archive") return ReadMembers(MemoryBytes(text));
   if (target == "report") return void(ReadOomLog(MemoryBytes(std::string(text))));
   if (target == "xplane") ReadProfile(MemoryBytes(text));
   // The format's two readers have a corpus each.

@@ -7,7 +7,7 @@ root=$(cd "$(dirname "$0")/../.." && pwd)
 build=$(cd "$1" && pwd) seconds=$2
 shift 2
 [ $# -gt 0 ] || set -- hlo pb pbtxt json literal-text serialized framed floats npy npz safetensors \
-  stablehlo bytecode xplane config notation report assignment dump
+  stablehlo bytecode xplane config notation report assignment dump archive
 data=$root/tests/data snapshot=$root/docs/examples/snapshot.pb
 
 seed() {
@@ -30,6 +30,10 @@ seed() {
     assignment) printf '%s\n' 'allocation 0: size 8, parameter 0, maybe-live-out:' ' value: <0 t{0} @0> (size=8,offset=0): f32[2]' >s ;;
     dump) ls "$data/donation" "$root/docs/examples/dump" >s ;;
     report) cp "$data/tpu-oom.log" . ;;
+    archive)
+      mkdir d && seq 9 >d/module_0000.f.before_optimizations.txt && ln -s x d/link
+      for format in tar tar.gz tar.xz tar.bz2; do python3 -m tarfile -c "s.$format" d; done
+      rm d/link && python3 -m zipfile -c s.zip d && rm -r d ;;
     floats) seq 6 >s ;;
     *) "${tool[@]}" convert "$snapshot:arg.1" --to "$1" -o s ;;
   esac
