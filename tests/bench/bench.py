@@ -7,6 +7,7 @@ import json
 import math
 import os
 import shlex
+import shutil
 import subprocess
 import tempfile
 import time
@@ -96,6 +97,13 @@ def rows(xlatool: str, peers: Path | None) -> list[Row]:
             same_output("diff --exact", "ours", "theirs"),
         ),
         Row(
+            "The same, in place",
+            "convert txt2bin in-place.ours",
+            "XLA",
+            f"{xla} in-place in-place.theirs",
+            same_output("diff --exact", "in-place.ours", "in-place.theirs"),
+        ),
+        Row(
             "`literal show`",
             "literal show literal.pb",
             "XLA",
@@ -164,6 +172,9 @@ def jax_rows(xlatool: str, peers: Path, folder: Path) -> list[Row]:
 
 def seconds(command: str, output: str = os.devnull) -> float:
     words, _, source = command.partition(" <")
+    if (last := words.split()[-1]).startswith("in-place."):
+        shutil.copy("snapshot.pbtxt", last)
+        os.sync()
     with open(source or os.devnull, "rb") as stdin, open(output, "wb") as stdout:
         start = time.perf_counter()
         subprocess.run(shlex.split(words), stdin=stdin, stdout=stdout, check=True)

@@ -35,6 +35,12 @@ absl::Status SnapshotToBinary(const std::string& path) {
   return absl::OkStatus();
 }
 
+absl::Status RewriteAsBinary(const std::string& path) {
+  xla::HloSnapshot snapshot;
+  TF_RETURN_IF_ERROR(tsl::ReadTextProto(tsl::Env::Default(), path, &snapshot));
+  return tsl::WriteBinaryProto(tsl::Env::Default(), path, snapshot);
+}
+
 absl::Status ShowFloats(const std::string& path) {
   xla::LiteralProto proto;
   TF_RETURN_IF_ERROR(tsl::ReadBinaryProto(tsl::Env::Default(), path, &proto));
@@ -74,13 +80,14 @@ absl::Status RunSnapshot(const std::string& path) {
 int main(int argc, char** argv) {
   const std::string job = argc == 3 ? argv[1] : "";
   const absl::Status status =
-      job == "text"     ? SnapshotToText(argv[2])
-      : job == "binary" ? SnapshotToBinary(argv[2])
-      : job == "show"   ? ShowFloats(argv[2])
-      : job == "run"    ? RunSnapshot(argv[2])
-      : job == "shape"
-          ? ShowShape(argv[2])
-          : absl::InvalidArgumentError("usage: xla_peer text|binary|show|run FILE, or shape SHAPE");
+      job == "text"       ? SnapshotToText(argv[2])
+      : job == "binary"   ? SnapshotToBinary(argv[2])
+      : job == "in-place" ? RewriteAsBinary(argv[2])
+      : job == "show"     ? ShowFloats(argv[2])
+      : job == "run"      ? RunSnapshot(argv[2])
+      : job == "shape"    ? ShowShape(argv[2])
+                          : absl::InvalidArgumentError(
+                             "usage: xla_peer text|binary|in-place|show|run FILE, or shape SHAPE");
   if (!status.ok()) std::fprintf(stderr, "%s\n", status.ToString().c_str());
   return status.ok() ? EXIT_SUCCESS : EXIT_FAILURE;
 }
