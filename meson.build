@@ -1,7 +1,7 @@
 project(
   'xlatool',
   'cpp',
-  version: '0.1.0',
+  version: '0.2.0',
   license: 'Apache-2.0',
   meson_version: '>=1.0.0',
   default_options: [
@@ -45,7 +45,6 @@ if get_option('static').auto() and get_option('b_sanitize') == 'none'
   endforeach
 endif
 
-# protobuf comes first: built from a wrap, it decides which abseil everything uses.
 protobuf = dependency('protobuf', static: static, include_type: 'system')
 protoc = find_program('protoc')
 libraries = [protobuf, dependency('threads')]
@@ -157,7 +156,7 @@ xlatool = executable(
 if meson.can_run_host_binaries()
   data = get_option('datadir')
   foreach file : [
-    ['xlatool.1', ['help', '--format', 'man'], get_option('mandir') / 'man1'],
+    ['xlatool.1', ['help', '--format', 'man'], data / 'man/man1'],
     ['xlatool.bash', ['completions', 'bash'], data / 'bash-completion/completions'],
     ['_xlatool', ['completions', 'zsh'], data / 'zsh/site-functions'],
     ['xlatool.fish', ['completions', 'fish'], data / 'fish/vendor_completions.d'],

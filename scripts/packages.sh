@@ -35,6 +35,7 @@ build libxxhash-dev h xxhash.h
 build libutfcpp-dev h utf8.h
 build nlohmann-json3-dev h nlohmann/json.hpp
 test gzip bin gzip
+dist python-wheel-common bin wheel
 bench time bin /usr/bin/time
 lint git bin git
 lint clang-format-19 bin clang-format
