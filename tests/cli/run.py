@@ -2,7 +2,7 @@
 
 A line `$ command` runs in bash, with following `> ` lines as its continuation. The lines after it
 are its stdout and stderr, then `[exit N]` unless it succeeded. Each file has a scratch folder of
-its own, with tests/data as data/ and a copy of docs/examples. Without FILE, this runs the files
+its own, with tests/data as data/ and a copy of docs/. Without FILE, this runs the files
 in this folder, the README and the manual.
 """
 
@@ -23,8 +23,7 @@ COMMAND = re.compile(r"^\$ .*\n(?:>(?: .*)?\n)*", re.MULTILINE)
 
 def prepare(scratch: Path, binary: Path) -> None:
     shutil.copytree(ROOT / "tests/data", scratch / "data")
-    shutil.copytree(ROOT / "docs/examples", scratch / "docs/examples")
-    shutil.copy(ROOT / "docs/commands.md", scratch / "docs")
+    shutil.copytree(ROOT / "docs", scratch / "docs")
     (scratch / ".bin").mkdir()
     (scratch / ".bin/xlatool").symlink_to(binary)
     (scratch / "dev").write_text('#!/bin/sh\nshift\nexec xlatool "$@"\n')

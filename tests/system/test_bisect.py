@@ -165,6 +165,8 @@ class Bisect(ToolTest):
         self.assert_refused("lies in no dump", "bisect", self.write("lone.hlo", module(X)))
         self.dump(FIRST, last=FIRST)
         self.assert_refused("holds no arguments", "bisect", "d")
-        noise = module("k = f32[] constant(1)", "ROOT r = f32[4] rng(k, k), distribution=rng_normal")
+        noise = module(
+            "k = f32[] constant(1)", "ROOT r = f32[4] rng(k, k), distribution=rng_normal"
+        )
         self.dump(noise, last=noise)
         self.assert_refused("none of its 2 stages", "bisect", "d", "--random", "1")

@@ -186,7 +186,9 @@ class Reduce(ToolTest):
         )
         self.assertEqual(self.reduce(text, "--test", has("all-reduce"))["copy-start"], 0)
         self.assertRegex(self.small, r"replica_count=2(?s:.*)= f32\[1\]\S* all-reduce")
-        self.assertEqual(self.reduce(text, "--test", has(" outfeed")), {"outfeed": 1, "after-all": 1})
+        self.assertEqual(
+            self.reduce(text, "--test", has(" outfeed")), {"outfeed": 1, "after-all": 1}
+        )
         self.assertEqual(self.reduce(text, "--test", has("copy-done"))["all-reduce"], 0)
         self.assertNotIn("replica_count", self.small)
 
@@ -249,7 +251,9 @@ class Reduce(ToolTest):
         call = 'y = f32[2] custom-call(x), custom_call_target="unknown"'
         self.write("m.hlo", module("x = f32[2] parameter(0)", call, "ROOT r = f32[2] sine(y)"))
         words = "--random", "1", "--test", f"{TOOL} hlo ops {{}} | grep -q sine", "-o", "small.pb"
-        self.assertIn("1 of 1 argument are made up", self.texts("hlo", "reduce", "m.hlo", *words)[1])
+        self.assertIn(
+            "1 of 1 argument are made up", self.texts("hlo", "reduce", "m.hlo", *words)[1]
+        )
 
     def test_warnings_about_the_test(self):
         self.write("m.hlo", FUSION)
