@@ -78,12 +78,14 @@ bool IsUtf8(std::string_view text) { return utf8::is_valid(text.begin(), text.en
 
 void AppendCEscaped(std::string& out, std::string_view bytes) {
   // Most names need no escape, and the library would copy each twice.
-  uint8_t needs_escape = 0;
-#pragma omp simd reduction(| : needs_escape)
-  for (size_t i = 0; i < bytes.size(); ++i) {
-    const auto c = static_cast<uint8_t>(bytes[i]);
-    needs_escape |= (c < ' ') | (c > '~') | (c == '"') | (c == '\'') | (c == '\\');
-  }
+  static constexpr auto kIsEscaped = [] {
+    std::array<bool, 256> table{};
+    for (size_t c = 0; c < table.size(); ++c)
+      table[c] = c < ' ' || c > '~' || c == '"' || c == '\'' || c == '\\';
+    return table;
+  }();
+  bool needs_escape = false;
+  for (const char c : bytes) needs_escape |= kIsEscaped[static_cast<uint8_t>(c)];
   needs_escape ? out.append(absl::CEscape(ToAbsl(bytes))) : out.append(bytes);
 }
 

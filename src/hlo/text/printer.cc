@@ -1,9 +1,10 @@
 #include "hlo/text/printer.h"
 
 #include <algorithm>
-#include <array>
+#include <tuple>
 
 #include "core/parallel.h"
+#include "core/recent.h"
 #include "hlo/ir/async.h"
 #include "hlo/ir/order.h"
 #include "hlo/ir/stack_frames.h"
@@ -94,6 +95,9 @@ class Printer {
     Attributes attributes;
     Proto proto;
   };
+
+  // With the shape of a comparison's operand, or else the instruction's own.
+  using Likeness = std::tuple<Attributes, const Opcode*, const SharedShape*>;
 
   // It keeps its buffers and what it has parsed from one batch to the next.
   struct Helper {
@@ -251,13 +255,37 @@ class Printer {
     out_.append(wrapper ? SugaredOpcode(instruction, *wrapper) : instruction.opcode->name) += '(';
     PrintOperands(scope, instruction);
     out_ += ')';
-    PrintAttributes(scope, site, Load(instruction, loaded), wrapper, nullptr);
+    if (const std::optional<Likeness> likeness = LikenessOf(site)) {
+      PrintAsBefore(scope, site, *likeness, loaded);
+    } else {
+      PrintAttributes(scope, site, Load(instruction, loaded), wrapper, nullptr);
+    }
     PrintMetadata(instruction);
     if (const std::string_view config = instruction.attributes.backend_config();
         !canonical_ && !config.empty())
       AppendJsonOrQuoted(out_ += ", backend_config=", config);
     out_ += '\n';
     sink_.Spill();
+  }
+
+  // Nothing if the text of its attributes depends on more.
+  static std::optional<Likeness> LikenessOf(const Site& site) {
+    const Instruction& instruction = site.instruction;
+    const Op op = instruction.op();
+    if (instruction.attributes.empty() || !instruction.callees.empty() ||
+        !instruction.control_predecessors.empty() || !instruction.unknown_attributes.empty() ||
+        op == Op::kCustomCall || IsAsyncStep(op) || instruction.opcode->Is(Opcode::kCollective))
+      return std::nullopt;
+    return Likeness(instruction.attributes, instruction.opcode,
+                    op == Op::kCompare ? site.operand(0).shape : instruction.shape);
+  }
+
+  void PrintAsBefore(const Scope& scope, const Site& site, const Likeness& likeness,
+                     Loaded& loaded) {
+    if (const std::string* known = recent_attributes_.Find(likeness)) return Append(out_, *known);
+    const size_t start = out_.size();
+    PrintAttributes(scope, site, Load(site.instruction, loaded), nullptr, nullptr);
+    recent_attributes_.Keep(likeness, out_.substr(start));
   }
 
   const Proto& Load(const Instruction& instruction, Loaded& loaded) {
@@ -396,6 +424,7 @@ class Printer {
   std::shared_ptr<const UsedFrames> frames_;
   std::vector<int32_t> entry_order_;
   std::vector<std::unique_ptr<Helper>> helpers_;
+  Recent<Likeness, std::string> recent_attributes_;
   Loaded loaded_;
   std::set<std::string> unprinted_;
 };
