@@ -6,6 +6,8 @@
 #include <bit>
 #include <cmath>
 
+#include "core/strings.h"
+
 namespace xlatool {
 namespace {
 
