@@ -90,8 +90,9 @@ Proto CallTo(std::string_view target, size_t operands) {
   proto.set_custom_call_api_version(xla::API_VERSION_ORIGINAL);
   proto.set_feature_group_count(1);
   proto.set_batch_group_count(1);
-  proto.mutable_precision_config()->mutable_operand_precision()->Resize(
-      static_cast<int>(operands), xla::PrecisionConfig::DEFAULT);
+  xla::PrecisionConfig& precisions = *proto.mutable_precision_config();
+  for (size_t i = 0; i < operands; ++i)
+    precisions.add_operand_precision(xla::PrecisionConfig::DEFAULT);
   return proto;
 }
 

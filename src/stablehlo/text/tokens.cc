@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "absl/strings/escaping.h"
+#include "absl/strings/ascii.h"
 #include "core/number_text.h"
 #include "literal/element.h"
 
@@ -120,11 +120,17 @@ std::string_view ReadBracketed(Scanner& in) {
 std::string ReadHexString(Scanner& in) {
   const size_t start = in.Offset();
   std::string_view digits = ReadQuoted(in);
-  if (ConsumePrefix(digits, "0x") && digits.size() % 2 == 0 &&
-      std::ranges::all_of(digits, absl::ascii_isxdigit))
-    return absl::HexStringToBytes(ToAbsl(digits));
-  in.FailAt(start, "expected 0x and pairs of hexadecimal digits");
-  return "";
+  if (!ConsumePrefix(digits, "0x") || digits.size() % 2 != 0 ||
+      !std::ranges::all_of(digits, absl::ascii_isxdigit)) {
+    in.FailAt(start, "expected 0x and pairs of hexadecimal digits");
+    return "";
+  }
+  // Old and new abseil have no function for this in common.
+  const auto value_of = [](char c) { return IsDigit(c) ? c - '0' : (c | ' ') - 'a' + 10; };
+  std::string bytes(digits.size() / 2, '\0');
+  for (size_t i = 0; i < bytes.size(); ++i)
+    bytes[i] = static_cast<char>(16 * value_of(digits[2 * i]) + value_of(digits[2 * i + 1]));
+  return bytes;
 }
 
 NumberToken ReadNumber(Scanner& in) {
