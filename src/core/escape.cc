@@ -115,8 +115,9 @@ void AppendJsonEscaped(std::string& out, std::string_view text) {
     } else if (text[0] == '\n') {
       out += "\\n";
     } else if (IsControl(text)) {
-      const auto code = static_cast<uint8_t>(text[length - 1]);
-      out.append("\\u00").append({kHex[code >> 4], kHex[code & 15]});
+      const uint32_t code = utf8::peek_next(text.begin(), text.end());
+      out += "\\u";
+      for (const int shift : {12, 8, 4, 0}) out += kHex[code >> shift & 15];
     } else {
       if (text[0] == '"' || text[0] == '\\') out += '\\';
       out += text.substr(0, length);

@@ -111,3 +111,9 @@ class Names(ToolTest):
         manifest = inner / "manifest.json"
         manifest.write_text(manifest.read_text().replace("arg.0.npy", "../../../x.npy"))
         self.assert_refused("within the folder", "snapshot", "pack", inner, "-o", "t.pb")
+
+    def test_json_escapes_keep_each_character(self):
+        name = "a\u2028b\u200ec\u061cd\u0085e\u2069"
+        with zipfile.ZipFile(self.folder / "marks.npz", "w") as archive:
+            archive.writestr(f"{name}.npy", npy((0,)))
+        self.assertEqual(self.row("literal", "stats", "marks.npz")["name"], name)
