@@ -247,7 +247,8 @@ std::optional<size_t> FindHeadline(std::string_view line) {
 
 Failure ReadFailure(std::string_view message, std::string_view more) {
   size_t start = 0;
-  const Form& form = *FormOf(message, start);
+  const Form* const known = FormOf(message, start);  // Null if the headline was cut for its length.
+  const Form& form = known ? *known : kForms.back();
   Captures captures;
   // What the headline's own line states wins.
   const std::array<std::string, 2> texts = {Cat(message, " ", more), Cat(message, "\n")};

@@ -117,8 +117,8 @@ class ReportReader {
       return StartReport(line, *headline);
     const int wrapped_lines = std::exchange(lines_left_to_wrap_, 0);
     if (field) return ReadField(*field);
-    if (ReadListTitle(line) || ReadBufferTitle(line) || ReadSummary(line) || wrapped_lines == 0)
-      return;
+    if (ReadListTitle(line) || ReadBufferTitle(line) || ReadSummary(line)) return;
+    if (wrapped_lines == 0 || open_.empty()) return;
     Append(open_.front().more, line, " ");
     lines_left_to_wrap_ = wrapped_lines - 1;
   }

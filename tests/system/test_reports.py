@@ -236,3 +236,12 @@ class Reports(ToolTest):
         out, err = self.texts("memory", self.write("log", log), "--json")
         self.assertEqual(json.loads(out)["basis"], "estimate")
         self.assertIn("needed 16 B of host memory", err)
+
+    def test_a_headline_that_is_cut_for_its_length(self):
+        (row,) = self.reports("Cannot " + "x " * 40_000 + "Can't reduce memory use below 5GiB")
+        self.assertIsNone(row["available_bytes"])
+
+    def test_a_report_ends_within_a_run_of_blank_lines(self):
+        headline = "Ran out of memory in memory space hbm. Used 2G of 1G hbm."
+        (row,) = self.reports(headline + "\n" * 300_000 + "some memory here\n")
+        self.assertEqual(row["needed_bytes"], 2 * GIB)
