@@ -74,3 +74,11 @@ class Dumps(ToolTest):
         self.add("b", 0, chain(4, "negate"))
         done = self.run_tool("diff", "a", "b")
         self.assertRegex(done.stdout + done.stderr, b"b has no stage after_optimizations")
+
+    def test_hundreds_of_equal_programs_pair_in_any_order(self):
+        for number in range(600):
+            first, second = (4, 8) if number < 300 else (8, 4)
+            for folder, size in ("a", first), ("b", second):
+                name = f"{folder}/module_{number:04}.f.before_optimizations.txt"
+                self.write(name, chain(size, "negate"))
+        self.assertEqual(self.row("diff", "a", "b")["changes"], [])

@@ -19,32 +19,36 @@ class Possibilities {
       const ProgramTraits& program = programs[place];
       by_function_[program.function].push_back(place);
       if (program.fingerprint)
-        by_content_[{program.function, program.fingerprint->Hex()}].push_back(place);
+        by_content_[{program.function, program.fingerprint->Hex()}].places.push_back(place);
     }
   }
 
   // `rank` is the program's place among those of its function, in its own list.
-  std::set<size_t> For(const ProgramTraits& program, size_t rank) const {
-    constexpr size_t kReach = 100;
+  std::set<size_t> For(const ProgramTraits& program, size_t rank) {
     std::set<size_t> places;
-    if (const auto all = by_function_.find(program.function); all != by_function_.end()) {
-      const size_t middle = std::min(rank, all->second.size());
-      for (size_t i = middle - std::min(middle, kReach);
-           i < std::min(middle + kReach, all->second.size()); ++i)
-        places.insert(all->second[i]);
+    AddNear(by_function_[program.function], rank, places);
+    if (program.fingerprint) {
+      Copies& equal = by_content_[{program.function, program.fingerprint->Hex()}];
+      AddNear(equal.places, equal.askers++, places);
     }
-    const auto equal = program.fingerprint
-                           ? by_content_.find({program.function, program.fingerprint->Hex()})
-                           : by_content_.end();
-    if (equal != by_content_.end())
-      places.insert(equal->second.begin(),
-                    equal->second.begin() + std::min<ptrdiff_t>(std::ssize(equal->second), kReach));
     return places;
   }
 
  private:
+  struct Copies {
+    std::vector<size_t> places;
+    size_t askers = 0;  // How many equal programs of the other list have had their turn.
+  };
+
+  static void AddNear(const std::vector<size_t>& all, size_t rank, std::set<size_t>& places) {
+    constexpr size_t kReach = 100;
+    const size_t middle = std::min(rank, all.size());
+    const size_t end = std::min(middle + kReach, all.size());
+    for (size_t i = middle - std::min(middle, kReach); i < end; ++i) places.insert(all[i]);
+  }
+
   std::map<std::string_view, std::vector<size_t>> by_function_;
-  std::map<std::pair<std::string_view, std::string>, std::vector<size_t>> by_content_;
+  std::map<std::pair<std::string_view, std::string>, Copies> by_content_;
 };
 
 }  // namespace
@@ -56,8 +60,7 @@ void ProgramTraits::Describe(const Module& module) {
     ++shapes[ShapeText(*argument.shape)];
     ++shapes[Cat(argument.number, ":", ShapeText(*argument.shape), argument.sharding)];
   }
-  const Computation& entry = module.entry_computation();
-  ++shapes[Cat("->", ShapeText(entry.instructions[entry.root].shape->shape))];
+  ++shapes[Cat("->", ShapeText(module.entry_computation().result_shape()))];
   lineage.emplace(module);
 }
 
@@ -67,7 +70,7 @@ std::vector<std::optional<size_t>> PairPrograms(const std::vector<ProgramTraits>
     std::tuple<bool, bool, double, double> merit;  // What counts most comes first.
     size_t x, y;
   };
-  const Possibilities possibilities(b);
+  Possibilities possibilities(b);
   std::map<std::string_view, size_t> ranks;
   std::vector<Candidate> candidates;
   for (size_t x = 0; x < a.size(); ++x) {
