@@ -34,7 +34,9 @@ absl::Status AddPasses(const Program& program, const std::optional<Stage>& only,
   std::span<const Stage> stages = program.stages;
   if (only) {
     const size_t place = std::ranges::find(stages, only->path, &Stage::path) - stages.begin();
-    if (place == 0) return Error(only->path, ": is the first stage, so no pass led to it");
+    const bool is_stablehlo = place == stages.size();
+    if (place == 0 || is_stablehlo)
+      return Error(only->path, ": is the first stage, so no pass led to it");
     stages = stages.subspan(place - 1, 2);
   }
   ASSIGN_OR_RETURN(Document before, OpenStage(stages[0]));

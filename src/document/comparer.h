@@ -26,6 +26,7 @@ struct Comparison {
   std::vector<Line> lines;  // The same for people.
   // What could not be compared.
   std::vector<std::string> notes;
+  bool is_complete = true;  // Not if a part of an input could not be read.
 };
 
 struct CompareOptions {

@@ -50,6 +50,7 @@ class Report {
   void FoundDifference() { exit_status_ = std::max(exit_status_, 1); }
   // Logs an error that does not stop the command.
   void Continue(const absl::Status& status);
+  bool has_errors() const { return exit_status_ > 1; }
   int exit_status() const { return exit_status_; }
 
  private:

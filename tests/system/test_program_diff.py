@@ -82,3 +82,14 @@ class Dumps(ToolTest):
                 name = f"{folder}/module_{number:04}.f.before_optimizations.txt"
                 self.write(name, chain(size, "negate"))
         self.assertEqual(self.row("diff", "a", "b")["changes"], [])
+
+    def test_what_cannot_be_read_is_not_called_equal(self):
+        self.add("a", 0, chain(4, "negate"))
+        self.add("b", 0, "HloModule f\nENTRY")
+        self.assertFalse(self.row("diff", "a", "b", status=2)["equal"])
+        self.assertIn("in what could be compared", self.text("diff", "a", "b", status=2))
+
+    def test_no_pass_leads_to_the_stablehlo(self):
+        self.add("a", 0, chain(4, "negate"))
+        self.write("a/module_0000.f/module.mlir", "module @f {}")
+        self.assert_refused("is the first stage", "diff", "a", "--stage", "stablehlo")
