@@ -37,6 +37,9 @@ absl::StatusOr<Comparison> CompareInputs(const Arguments& args, const CompareOpt
   }
   if (folders && second.is_dump()) return CompareDumps(first, second, choice, options, report);
   ASSIGN_OR_RETURN(const ReadOptions read_options, ReadOptionsFrom(args));
+  // A mistyped B is the likelier fault than a folder for A.
+  if (folders) RETURN_IF_ERROR(OpenDocument(args.Get("B"), read_options).status());
+  WarnOfIdleModule(args, first);
   ASSIGN_OR_RETURN(const Document a, OpenDocument(args.Get("A"), read_options));
   ASSIGN_OR_RETURN(const Document b, OpenDocument(args.Get("B"), read_options));
   return args.IsOn("exact") ? CompareExactly(a, b, options) : Compare(a, b, options);

@@ -1,12 +1,20 @@
 #include "cli/programs.h"
 
 #include "cli/files.h"
+#include "core/log.h"
 
 namespace xlatool {
 
 absl::StatusOr<Contents> ContentsOf(const Arguments& args, const std::string& path) {
   ASSIGN_OR_RETURN(const ReadOptions options, ReadOptionsFrom(args));
-  return ListContents(path, options);
+  Contents contents = ListContents(path, options);
+  WarnOfIdleModule(args, contents);
+  return contents;
+}
+
+void WarnOfIdleModule(const Arguments& args, const Contents& contents) {
+  if (args.Has("module") && !contents.is_dump())
+    Warn(contents.path, ": --module is for dumps; in a file, FILE:module.N picks a module");
 }
 
 absl::StatusOr<std::vector<Program>> ProgramsOf(const Arguments& args, const std::string& path) {

@@ -30,6 +30,9 @@ inline FrameChoice FrameChoiceFrom(const Arguments& args) {
 
 // A file is read as InputParameters say.
 absl::StatusOr<Contents> ContentsOf(const Arguments& args, const std::string& path);
+
+// A file on its own matches any --module.
+void WarnOfIdleModule(const Arguments& args, const Contents& contents);
 // Those that --module picks.
 absl::StatusOr<std::vector<Program>> ProgramsOf(const Arguments& args, const std::string& path);
 // The one that --stage picks, else the last. Nothing if the program lacks it.

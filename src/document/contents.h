@@ -25,6 +25,7 @@ struct Contents {
   bool is_dump() const { return !document || !profiles.empty(); }
 
   // Those whose name or id matches, or all for an empty pattern. An error if there are none.
+  // A file on its own matches any.
   absl::StatusOr<std::vector<Program>> Matching(const std::string& pattern) const;
   // The files at its top level.
   absl::StatusOr<std::vector<std::string>> Files() const;

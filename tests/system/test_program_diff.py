@@ -93,3 +93,12 @@ class Dumps(ToolTest):
         self.add("a", 0, chain(4, "negate"))
         self.write("a/module_0000.f/module.mlir", "module @f {}")
         self.assert_refused("is the first stage", "diff", "a", "--stage", "stablehlo")
+
+    def test_a_missing_second_input_is_named(self):
+        self.add("a", 0, chain(4, "negate"))
+        self.assert_refused("nope: cannot open", "diff", "a", "nope")
+
+    def test_module_is_not_ignored_silently_for_a_file(self):
+        file = self.write("m.hlo", chain(4, "negate"))
+        for command in ["diff", file], ["memory"], ["cost"]:
+            self.assertIn("--module is for dumps", self.texts(*command, file, "--module", "g")[1])
