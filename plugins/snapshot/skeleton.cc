@@ -64,8 +64,9 @@ class Rewriter {
   void CopyLiteral(const Record& literal, const std::string& name, const Literal* value) {
     const absl::StatusOr<Shape> shape = DeclaredShape(At(literal.payload));
     if (!shape.ok()) return window_.Fail(shape.status());
-    if (shape->is_dynamic() && (!filling_ || filling_->untouched.contains(name)))
-      return out_.Embed(literal.number, At(literal.payload));
+    const bool is_as_it_was = !filling_ || (filling_->untouched.contains(name) &&
+                                            (!value || SameButForLayout(*shape, value->shape)));
+    if (shape->is_dynamic() && is_as_it_was) return out_.Embed(literal.number, At(literal.payload));
     if (value && (shape->is_dynamic() || !SameButForLayout(*shape, value->shape))) {
       const absl::StatusOr<Bytes> fresh = EncodeLiteralProto(*value);
       window_.Fail(fresh.status());

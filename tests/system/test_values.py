@@ -136,6 +136,16 @@ class Packing(ToolTest):
         self.assert_refused("one too many", *pack, "x.npy", "x.npy")
         self.assert_refused("no array is left", *pack)
 
+    def test_a_dynamic_argument_takes_an_edited_bound(self):
+        self.write("m.hlo", module("ROOT p = f32[<=4] parameter(0)"))
+        self.write("x.npy", npy((3,), bytes(12)))
+        self.output("snapshot", "pack", "m.hlo", "x.npy", "-o", "s.pb")
+        self.output("snapshot", "unpack", "s.pb", "-o", "parts")
+        text = self.folder / "parts/module.hlo"
+        text.write_text(text.read_text().replace("<=4", "<=8"))
+        self.output("snapshot", "pack", "parts", "-o", "t.pb")
+        self.assertIn("f32[<=8]", self.text("literal", "show", "t.pb:arg.0"))
+
 
 class OutputFolders(ToolTest):
     def folder_of(self, directory):
