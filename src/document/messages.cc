@@ -3,7 +3,7 @@
 #include "core/memory.h"
 #include "core/number_text.h"
 #include "document/called_modules.h"
-#include "hlo/analysis/source.h"
+#include "hlo/analysis/signature.h"
 #include "hlo/proto/proto.h"
 #include "literal/proto.h"
 #include "message/view.h"
@@ -135,7 +135,7 @@ void LabelArguments(const Lazy<std::vector<Module>>& modules, std::vector<Part>&
     const auto number =
         at == std::string::npos ? std::nullopt : ParseInteger<size_t>(part.name.substr(at + 4));
     if (number && *number < entry.parameters.size())
-      part.label = OpNameOf(entry.instructions[entry.parameters[*number]]);
+      part.label = ArgumentLabel(entry.instructions[entry.parameters[*number]]);
   }
 }
 

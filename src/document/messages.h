@@ -25,7 +25,7 @@ absl::Status ForEachLiteralProto(
 // The name of an argument in a snapshot with that many partitions.
 std::string ArgumentName(size_t partition, size_t partitions, size_t argument);
 
-// Gives arguments the op_name of the parameter that they fill, if the module can be read.
+// Gives arguments the label of the parameter that they fill, if the module can be read.
 void LabelArguments(const Lazy<std::vector<Module>>& modules, std::vector<Part>& parts);
 
 }  // namespace xlatool

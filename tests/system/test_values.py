@@ -146,6 +146,11 @@ class Packing(ToolTest):
         self.output("snapshot", "pack", "parts", "-o", "t.pb")
         self.assertIn("f32[<=8]", self.text("literal", "show", "t.pb:arg.0"))
 
+    def test_a_marker_that_all_arguments_have_is_no_label(self):
+        self.write("m.hlo", module('p = f32[0] parameter(0), metadata={op_name="XLA_Args"}'))
+        self.output("snapshot", "pack", "m.hlo", self.write("x.npy", npy((0,))), "-o", "s.pb")
+        self.assertIsNone(self.row("literal", "stats", "s.pb")["label"])
+
 
 class OutputFolders(ToolTest):
     def folder_of(self, directory):
