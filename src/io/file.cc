@@ -10,7 +10,6 @@
 #include <cerrno>
 #include <csignal>
 #include <filesystem>
-#include <fstream>
 #include <map>
 #include <mutex>
 #include <set>
@@ -284,11 +283,13 @@ bool IsSameFile(const std::string& a, const std::string& b) {
 }
 
 bool HaveSameBytes(const std::string& a, const std::string& b) {
-  std::error_code error;
-  if (fs::file_size(a, error) != fs::file_size(b, error) || error) return false;
-  std::ifstream first(a, std::ios::binary), second(b, std::ios::binary);
-  using Reader = std::istreambuf_iterator<char>;
-  return first && second && std::equal(Reader(first), Reader(), Reader(second), Reader());
+  const absl::StatusOr<Bytes> first = OpenFile(a), second = OpenFile(b);
+  if (!first.ok() || !second.ok() || first->size() != second->size()) return false;
+  for (uint64_t at = 0; at < first->size(); at += kMiB) {
+    const absl::StatusOr<std::string> piece = first->Slice(at, kMiB).ReadAll();
+    if (!piece.ok() || piece != second->Slice(at, kMiB).ReadAll()) return false;
+  }
+  return true;
 }
 
 absl::Status CreateDirectories(const std::string& path) {

@@ -98,3 +98,13 @@ class Archives(ToolTest):
             for command in ["info"], ["memory"], ["literal", "stats"], ["convert"]:
                 with self.subTest(form=form, command=command):
                     self.assert_refused("cut short", *command, cut)
+
+    def test_a_stage_without_a_number_follows_its_twin(self):
+        stages = {
+            "0000.p.after_a.before_b": TINY,
+            "0001.p.after_b.before_c": TINY + b"\n",
+            "0002.p.after_c.before_d": TINY + b"\n\n",
+            "after_spmd_partitioner": TINY + b"\n",
+        }
+        archive = self.tar({f"module_0000.f.{name}.txt": text for name, text in stages.items()})
+        self.assertEqual(self.row("info", archive)["stages"][2], "after_spmd_partitioner")
