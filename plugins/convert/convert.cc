@@ -71,10 +71,10 @@ absl::Status RunConvert(const Arguments& args, Report& report) {
     if (args.IsOn("renumber-ids")) {
       ASSIGN_OR_RETURN(document, Renumber(document, write_options));
     }
-    // A whole message loses nothing in binary.
-    const bool is_lossless = document.type && format->name == "pb" && !SplitPart(input).part &&
-                             !write_options.allow_loss && !args.IsOn("renumber-ids") &&
-                             !write_options.as;
+    // Text can have comments and retired fields, which binary does not keep.
+    const bool is_lossless = document.format == "pb" && format->name == "pb" &&
+                             !SplitPart(input).part && !write_options.allow_loss &&
+                             !args.IsOn("renumber-ids") && !write_options.as;
     return WriteDocument(document, *format, write_options, output, report,
                          is_lossless ? OldInput::kDiscard : OldInput::kKeepAsBackup);
   };

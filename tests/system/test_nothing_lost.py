@@ -26,6 +26,11 @@ class Backups(ToolTest):
         head, *values = (self.folder / "log").read_text().split()
         self.assertEqual((head, [float.fromhex(v) for v in values]), ("head", [1, 2, 3, 4]))
 
+    def test_text_that_becomes_binary_is_kept(self):
+        text = b"# A comment.\n" + self.output("convert", SNAPSHOT)
+        self.output("convert", self.write("s", text), "--to", "pb", "-o", "s")
+        self.assertEqual((self.folder / "s.bak").read_bytes(), text)
+
 
 class Folders(ToolTest):
     def unpack(self, snapshot=SNAPSHOT):
