@@ -52,8 +52,10 @@ bool ParseReal(const FloatFormat& format, std::string_view text, int bytes, char
   if (!value) return false;
   const std::optional<uint64_t> bits =
       std::isnan(*value) ? ParseNan(format, text) : FloatBits(format, *value);
-  if (bits) std::memcpy(out, &*bits, bytes);
-  return bits.has_value();
+  // A type without infinities rounds what is too large to NaN.
+  if (!bits || (std::isfinite(*value) && std::isnan(FloatValue(format, *bits)))) return false;
+  std::memcpy(out, &*bits, bytes);
+  return true;
 }
 
 std::optional<uint64_t> ParseWhole(const ElementType& type, std::string_view text) {

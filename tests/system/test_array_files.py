@@ -141,3 +141,7 @@ class ArrayFiles(ToolTest):
             with open(our_input, "rb") as pipe:
                 self.assertEqual(pipe.read(), data)
         self.assertEqual(process.returncode, 0)
+
+    def test_a_number_does_not_become_a_nan(self):
+        words = "literal", "stats", self.write("f", "1\n1000\n"), "--dtype", "f8e4m3fn"
+        self.assert_refused("2:1: '1000' is not a value of type f8e4m3fn", *words)
