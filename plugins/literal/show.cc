@@ -8,7 +8,8 @@
 namespace xlatool {
 namespace {
 
-absl::Status Draw(const Viewer& viewer, const Literal& array, const std::string& path) {
+absl::Status Draw(const Viewer& viewer, const Literal& array, const std::string& output) {
+  const std::string path = output == "-" ? "/dev/stdout" : output;
   if (!viewer.draw)
     return Error("the view ", viewer.name,
                  " is not a picture\ngive --view heatmap or histogram, or write values with "

@@ -145,3 +145,8 @@ class ArrayFiles(ToolTest):
     def test_a_number_does_not_become_a_nan(self):
         words = "literal", "stats", self.write("f", "1\n1000\n"), "--dtype", "f8e4m3fn"
         self.assert_refused("2:1: '1000' is not a value of type f8e4m3fn", *words)
+
+    def test_a_picture_goes_to_stdout(self):
+        file = self.write("f", npy((2,), PAIR))
+        picture = self.output("literal", "show", file, "--view", "heatmap", "-o", "-")
+        self.assertEqual(picture[:4], b"\x89PNG")
