@@ -6,6 +6,7 @@
 
 #include <algorithm>
 
+#include "absl/strings/str_replace.h"
 #include "core/log.h"
 
 namespace xlatool {
@@ -77,6 +78,9 @@ class OptionParser {
           name == "color" && !has_value && !(i < words.size() && IsChoice(*parameter, words[i]));
       out.push_back(
           Cat("--", parameter->name, is_bare_color ? "=always" : body.substr(name.size())));
+    } else if (body.size() + 1 == word.size() &&
+               Find(absl::StrReplaceAll(ToAbsl(name), {{"_", "-"}}))) {
+      out.push_back(Cat("-", word));  // `-output_dir` is a mistake, and not `-o utput_dir`.
     } else if (const size_t end = LettersEnd(word); end < word.size()) {
       // Without std::regex, which is slow to start, cxxopts takes only letters and digits here.
       out.insert(out.end(), {word.substr(0, end), word.substr(end)});

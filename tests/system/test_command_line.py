@@ -51,6 +51,10 @@ class Options(ToolTest):
         self.assert_refused("--output needs a value", "convert", SNAPSHOT, "-qo")
         self.assert_refused("--style takes .*'short'", "convert", SNAPSHOT, "--style", "shrot")
 
+    def test_a_long_option_with_underscores_is_no_letter_with_a_value(self):
+        self.assert_refused("output_dir.*output-dir", "convert", SNAPSHOT, "-output_dir")
+        self.assertEqual(os.listdir(self.folder), [])
+
 
 class Messages(ToolTest):
     def said(self, *words, **options):
