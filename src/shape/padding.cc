@@ -31,6 +31,9 @@ Padding ExplainPadding(const Shape& shape) {
   const std::optional<int64_t> padded = PaddedBytes(shape);
   if (!shape.layout || !padded || padded == UnpaddedBytes(shape)) return padding;
   const Layout& layout = *shape.layout;
+  Shape unaligned = shape;
+  unaligned.layout->tail_alignment = 1;
+  const std::optional<int64_t> without_tail = PaddedBytes(unaligned);
   if (!layout.tiles.empty()) {
     const Index& tile = layout.tiles[0];
     const size_t places = std::min(tile.size(), shape.dims.size());
@@ -44,7 +47,7 @@ Padding ExplainPadding(const Shape& shape) {
       padding.causes.push_back(
           Cat("dimension ", dimension, " padded ", size, " to ", size + missing));
     }
-    if (padding.causes.empty() && padded != ByteSize(shape))
+    if (padding.causes.empty() && without_tail != ByteSize(shape))
       padding.causes.emplace_back("rounded up to whole tiles");
     Shape trial = shape, best = shape;
     int64_t budget = 100000;
@@ -52,6 +55,9 @@ Padding ExplainPadding(const Shape& shape) {
     padding.saved_bytes = *padded - PaddedBytes(best).value_or(0);
     if (padding.saved_bytes > 0) padding.better = best;
   }
+  if (without_tail != padded)
+    padding.causes.push_back(
+        Cat("rounded up to a multiple of ", layout.tail_alignment, " elements"));
   if (layout.element_bits > int64_t{8} * shape.type->bytes())
     padding.causes.push_back(Cat(layout.element_bits, " bits per ", shape.type->name));
   return padding;

@@ -96,6 +96,10 @@ class Values(ToolTest):
         }.items():
             self.assert_refused(f"(?s:.*){cause}", "info", self.write("f", content))
 
+    def test_the_alignment_of_the_tail_is_named_as_a_cause_of_padding(self):
+        out = self.text("shape", "f32[8]{0:T(8)L(100)}")
+        self.assertRegex(out, "because +rounded up to a multiple of 100 elements\n")
+
 
 class Packing(ToolTest):
     def setUp(self):
