@@ -33,7 +33,7 @@ std::vector<Column> Columns(const Histogram& histogram, const ElementType& type)
     const long double from = histogram.low + static_cast<long double>(histogram.step) * i,
                       to = from + histogram.step - type.is_integer();
     const auto text = [&](long double edge) {
-      return DigitsText(static_cast<double>(edge), type.is_integer() ? 15 : digits);
+      return DigitsText(static_cast<double>(edge), type.is_integer() ? 20 : digits);
     };
     columns.push_back(
         {text(from), to == from ? "" : Cat("to ", text(to)), histogram.counts[i], ScaleColor(0.5)});

@@ -39,6 +39,13 @@ absl::StatusOr<Histogram> ComputeHistogram(const Literal& array, int bins) {
   histogram.low = static_cast<double>(histogram.stats.finite->min);
   histogram.step =
       static_cast<double>(array.type().is_integer() ? std::ceil((range + 1) / bins) : range / bins);
+  if (array.type().is_integer()) {
+    // Values are counted as doubles, so a bin has to span several of those.
+    constexpr double kFinestShare = 0x1p-48;
+    const double largest =
+        std::max(-histogram.low, static_cast<double>(histogram.stats.finite->max));
+    histogram.step = std::max(histogram.step, std::floor(largest * kFinestShare));
+  }
   if (array.type().is_integer() || histogram.step == 0)
     bins = histogram.step == 0 ? 1 : std::min(bins, static_cast<int>(range / histogram.step) + 1);
   histogram.counts.resize(bins);

@@ -100,6 +100,13 @@ class Values(ToolTest):
         out = self.text("shape", "f32[8]{0:T(8)L(100)}")
         self.assertRegex(out, "because +rounded up to a multiple of 100 elements\n")
 
+    def test_a_histogram_does_not_split_integers_that_doubles_cannot(self):
+        values = struct.pack("<4q", *(2**53 + more for more in (1, 2, 3, 7)))
+        out = self.text(
+            "literal", "show", self.write("f", npy((4,), values, "<i8")), "--view", "histogram"
+        )
+        self.assertRegex(out, r"9007199254740992 +to 9007199254741024 +4 ")
+
 
 class Packing(ToolTest):
     def setUp(self):
