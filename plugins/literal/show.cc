@@ -29,7 +29,7 @@ absl::Status RunShow(const Arguments& args, Report& report) {
   // Only the plain view can show a tuple as a whole.
   const bool whole = view == "values" && !args.Has("slice");
   ASSIGN_OR_RETURN(std::vector<Part> values, whole ? Values(document) : Arrays(document));
-  if (values.empty()) return Lacks(document, "arrays");
+  if (values.empty()) return LacksArrays(document);
   if (args.Has("slice")) {
     ASSIGN_OR_RETURN(values[0].value, In(document.path, Slice(values[0].value, args.Get("slice"))));
   }

@@ -51,7 +51,7 @@ absl::Status ReportFile(const std::string& path, const ReadOptions& options, boo
                         bool check, Report& report) {
   ASSIGN_OR_RETURN(const Document document, OpenDocument(path, options));
   ASSIGN_OR_RETURN(const std::vector<Part> parts, Arrays(document));
-  if (parts.empty() && !titled) return Lacks(document, "arrays");
+  if (parts.empty() && !titled) return LacksArrays(document);
   ASSIGN_OR_RETURN(const std::vector<Measured> arrays, Measure(parts));
   const Origin origin = FindOrigin(document, arrays);
   Table table = StatsTable();
@@ -66,7 +66,8 @@ absl::Status ReportFile(const std::string& path, const ReadOptions& options, boo
   report.Write(table, indent);
   if (!origin.key.empty()) report.Line(Cat(indent, origin.sentence, "."), Color::kBold);
   if (origin.key == "inside" && HoldsModule(*document.type))
-    report.Line(Cat(indent, "To find the line: xlatool run ", document.path, " --trace nan"));
+    report.Line(
+        Cat(indent, "To find the line: xlatool run ", ShellQuote(document.path), " --trace nan"));
   return absl::OkStatus();
 }
 

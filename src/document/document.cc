@@ -14,7 +14,7 @@ namespace {
 
 absl::StatusOr<Literal> Only(const Document& document, const std::vector<Part>& parts) {
   if (parts.size() == 1 && document.unread.empty()) return parts[0].value;
-  if (parts.empty()) return Lacks(document, "arrays");
+  if (parts.empty()) return LacksArrays(document);
   std::vector<std::string> names;
   names.reserve(parts.size());
   for (const Part& part : parts) names.push_back(part.name);
@@ -137,10 +137,15 @@ Document DocumentOf(const std::string& path, Speciality speciality) {
 }
 
 absl::Status Lacks(const Document& document, std::string_view wanted) {
-  if (wanted == "arrays" && !document.unread.empty()) return document.unread[0].cause;
   const Speciality kind = KindOfDocument(document);
   return Error(document.path, ": holds no ", wanted, ": it is ", kind.description,
                "\ntry `xlatool ", kind.command, " ", ShellQuote(document.path), "`");
+}
+
+absl::Status LacksArrays(const Document& document) {
+  if (!document.unread.empty()) return document.unread[0].cause;
+  const bool is_array_file = KindOfDocument(document).command == "literal stats";
+  return is_array_file ? Error(document.path, ": holds no arrays") : Lacks(document, "arrays");
 }
 
 absl::StatusOr<std::vector<Part>> Constants(const Document& document) {

@@ -66,6 +66,8 @@ Document DocumentOf(const std::string& path, Speciality speciality);
 
 // "PATH: holds no HLO module", then what it is, and which command takes it.
 absl::Status Lacks(const Document& document, std::string_view wanted);
+// The same for arrays, or why the first of them was not read.
+absl::Status LacksArrays(const Document& document);
 
 // The error of a command that needs a program's sizes.
 absl::Status SizesAreSymbolic(const std::string& path);

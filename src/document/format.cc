@@ -8,7 +8,7 @@ namespace xlatool {
 absl::StatusOr<std::vector<Part>> ArraysToWrite(const Document& document, std::string_view format,
                                                 const WriteOptions& options) {
   ASSIGN_OR_RETURN(std::vector<Part> arrays, Arrays(document));
-  if (arrays.empty()) return Lacks(document, "arrays");
+  if (arrays.empty()) return LacksArrays(document);
   if (!document.unread.empty())
     RETURN_IF_ERROR(
         CheckLoss(document, options, Cat("the output would lack ", UnreadNames(document))));

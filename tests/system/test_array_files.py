@@ -150,3 +150,7 @@ class ArrayFiles(ToolTest):
         file = self.write("f", npy((2,), PAIR))
         picture = self.output("literal", "show", file, "--view", "heatmap", "-o", "-")
         self.assertEqual(picture[:4], b"\x89PNG")
+
+    def test_an_empty_npz_does_not_advise_the_command_that_failed(self):
+        zipfile.ZipFile(self.folder / "e.npz", "w").close()
+        self.assert_refused("holds no arrays\n$", "literal", "stats", "e.npz")
