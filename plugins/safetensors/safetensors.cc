@@ -108,8 +108,8 @@ absl::Status WriteSafetensors(const Document& document, const WriteOptions& opti
     if (part.name == kMetadataKey)
       return Error(document.path, ": safetensors reserves the name __metadata__");
     if (type.safetensors.empty() || (type.bits == 4 && array.count() % 2 != 0)) {
-      return Error(document.path, ": safetensors cannot hold ", Printable(part.name), ", which is ",
-                   ShapeText(array.shape), "\nuse --cast, or --to npz");
+      return Unsupported(document.path, ": safetensors cannot hold ", Printable(part.name),
+                         ", which is ", ShapeText(array.shape), "\nuse --cast, or --to npz");
     }
     const uint64_t size =
         data.emplace_back(type.bits == 4 ? PackBits(array.data, type) : array.data).size();

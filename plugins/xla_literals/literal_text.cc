@@ -245,7 +245,8 @@ absl::StatusOr<Document> ReadLiteralText(const Input& input, const ReadOptions& 
   if (!shape.is_array() || shape.is_unbounded())
     in.FailAt(start, "a text literal is one array of known size");
   if (!in.AtEnd()) in.Expected("the end of the line");
-  if (!in.ok()) return input.text.ErrorAtText(in.failure_offset(), in.cause());
+  if (!in.ok())
+    return WithCode(in.failure_code(), input.text.ErrorAtText(in.failure_offset(), in.cause()));
 
   CellStore store(shape, input.text.name());
   std::vector<Cells> pieces(kLinePieces);

@@ -37,7 +37,7 @@ absl::StatusOr<const ElementType*> ElementTypeOf(int data_type) {
   for (const ElementType& type : AllElementTypes()) {
     if (type.tensorflow == plain) return &type;
   }
-  return Error("XLA has no element type for ", name);
+  return Unsupported("XLA has no element type for ", name);
 }
 
 absl::StatusOr<Index> ToTensorFlowDims(const Shape& shape, bool partial) {
