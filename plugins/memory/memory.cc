@@ -153,28 +153,6 @@ std::optional<Subject> AnalyzeBeside(const std::string& path, const Arguments& a
   return MakeSubject(program->Title(), *std::move(memory), args).value_or(std::nullopt);
 }
 
-enum class FileKind : uint8_t { kOther, kAssignment, kUsageText, kUsageProto };
-
-FileKind KindOf(const std::string& path, bool is_text, std::string_view text) {
-  if (StartsAsAssignment(text)) return FileKind::kAssignment;
-  if (StartsAsUsageReport(text)) return FileKind::kUsageText;
-  return !is_text && Contains(BaseName(path), "memory-usage-report") ? FileKind::kUsageProto
-                                                                     : FileKind::kOther;
-}
-
-absl::Status ExplainAlone(FileKind kind, const Bytes& bytes, Report& report) {
-  if (kind == FileKind::kAssignment) {
-    ASSIGN_OR_RETURN(const Assignment assignment, ReadAssignmentText(bytes));
-    ExplainAssignment(bytes.name(), assignment, report);
-  } else {
-    ASSIGN_OR_RETURN(const UsageReport usage, kind == FileKind::kUsageText
-                                                  ? ReadUsageReportText(bytes)
-                                                  : ReadUsageReportProto(bytes));
-    ExplainUsage(bytes.name(), usage, report);
-  }
-  return absl::OkStatus();
-}
-
 // Nothing if the file is a report without a module, which is then explained.
 absl::StatusOr<std::optional<Subject>> AnalyzeDocument(const std::string& path,
                                                        const Arguments& args, Report& report) {
@@ -186,14 +164,19 @@ absl::StatusOr<std::optional<Subject>> AnalyzeDocument(const std::string& path,
   const Bytes plain = text && !input.part ? text->bytes : Bytes();
   ASSIGN_OR_RETURN(const std::string head, plain.Slice(0, kMiB).ReadAll());
   const absl::Status no_chart = Error(bytes.name(), ": a report has no schedule to chart");
-  const bool is_text = text && !text->could_be_binary;
-  if (const FileKind kind = KindOf(input.file, is_text, head); kind != FileKind::kOther) {
+  const auto explain_alone = [&](auto explain,
+                                 const Bytes& content) -> absl::StatusOr<std::optional<Subject>> {
     if (std::optional<Subject> subject = AnalyzeBeside(input.file, args)) return subject;
     if (args.Has("output")) return no_chart;
-    RETURN_IF_ERROR(
-        ExplainAlone(kind, kind == FileKind::kUsageProto ? bytes : text->bytes, report));
+    RETURN_IF_ERROR(explain(content, report));
     return std::nullopt;
-  }
+  };
+  if (StartsAsAssignment(head)) return explain_alone(ExplainAssignment, plain);
+  if (StartsAsUsageReport(head)) return explain_alone(ExplainUsageText, plain);
+  // A small one can pass for another message, so its name counts too.
+  const bool is_text = text && !text->could_be_binary;
+  if (!is_text && Contains(BaseName(input.file), "memory-usage-report"))
+    return explain_alone(ExplainUsageProto, bytes);
   ASSIGN_OR_RETURN(const OomLog log, ReadOomLog(plain));
   const auto explain_log = [&]() -> absl::StatusOr<std::optional<Subject>> {
     if (args.Has("output")) return no_chart;
@@ -210,6 +193,10 @@ absl::StatusOr<std::optional<Subject>> AnalyzeDocument(const std::string& path,
   }
   if (document.ok() && input.part) document = Select(*document, *input.part);
   RETURN_IF_ERROR(document.status());
+  if (document->type && document->type->name == "xla.MemoryUsageReportProto") {
+    ASSIGN_OR_RETURN(const Message* usage, document->message.Get());
+    return explain_alone(ExplainUsageProto, usage->bytes);
+  }
   ASSIGN_OR_RETURN(ProgramMemory memory, MemoryOfFile(*document));
   std::string title = memory.profile.module->name;
   return MakeSubject(std::move(title), std::move(memory), args);

@@ -88,6 +88,22 @@ void Explain(const std::string& path, const std::map<int64_t, std::string>& summ
                  .Add("allocations", std::move(allocations)));
 }
 
+void ExplainUsage(const std::string& path, const UsageReport& usage, Report& report) {
+  std::map<int64_t, std::string> summaries;
+  for (const auto& [space, bytes] : usage.allocated_bytes)
+    summaries[space] = Cat(HumanBytes(bytes), " allocated");
+  std::vector<Block> blocks;
+  for (const UsageReport::Entry& entry : usage.entries)
+    blocks.push_back({entry.bytes, entry.space, "", entry.content});
+  Json row = Json().Add("module", Json()).Add("path", path).Add("basis", "usage-report");
+  // The report leaves small allocations out, so it cannot give these.
+  for (const char* key : {"argument_bytes", "output_bytes", "temp_bytes", "alias_bytes"})
+    row.Add(key, Json());
+  report.Paragraph(Cat(BaseName(path), ": a usage report without its module; sizes are rounded"),
+                   Color::kBold);
+  Explain(path, summaries, usage.allocated_bytes, std::move(blocks), std::move(row), report);
+}
+
 }  // namespace
 
 std::string TotalsText(const MemoryTotals& totals) {
@@ -104,7 +120,9 @@ void AddTotalsJson(const MemoryTotals& totals, Json& row) {
       .Add("alias_bytes", totals.alias_bytes);
 }
 
-void ExplainAssignment(const std::string& path, const Assignment& assignment, Report& report) {
+absl::Status ExplainAssignment(const Bytes& text, Report& report) {
+  const std::string& path = text.name();
+  ASSIGN_OR_RETURN(const Assignment assignment, ReadAssignmentText(text));
   if (!assignment.defect.empty())
     Warn(path,
          ": the buffer assignment seems cut short, so the totals are too low: ", assignment.defect);
@@ -120,22 +138,19 @@ void ExplainAssignment(const std::string& path, const Assignment& assignment, Re
   AddTotalsJson(TotalsOf(assignment.allocations, 0), row);
   report.Paragraph(Cat(BaseName(path), ": a buffer assignment without its module"), Color::kBold);
   Explain(path, summaries, allocated, BlocksOf(assignment), std::move(row), report);
+  return absl::OkStatus();
 }
 
-void ExplainUsage(const std::string& path, const UsageReport& usage, Report& report) {
-  std::map<int64_t, std::string> summaries;
-  for (const auto& [space, bytes] : usage.allocated_bytes)
-    summaries[space] = Cat(HumanBytes(bytes), " allocated");
-  std::vector<Block> blocks;
-  for (const UsageReport::Entry& entry : usage.entries)
-    blocks.push_back({entry.bytes, entry.space, "", entry.content});
-  Json row = Json().Add("module", Json()).Add("path", path).Add("basis", "usage-report");
-  // The report leaves small allocations out, so it cannot give these.
-  for (const char* key : {"argument_bytes", "output_bytes", "temp_bytes", "alias_bytes"})
-    row.Add(key, Json());
-  report.Paragraph(Cat(BaseName(path), ": a usage report without its module; sizes are rounded"),
-                   Color::kBold);
-  Explain(path, summaries, usage.allocated_bytes, std::move(blocks), std::move(row), report);
+absl::Status ExplainUsageText(const Bytes& text, Report& report) {
+  ASSIGN_OR_RETURN(const UsageReport usage, ReadUsageReportText(text));
+  ExplainUsage(text.name(), usage, report);
+  return absl::OkStatus();
+}
+
+absl::Status ExplainUsageProto(const Bytes& wire, Report& report) {
+  ASSIGN_OR_RETURN(const UsageReport usage, ReadUsageReportProto(wire));
+  ExplainUsage(wire.name(), usage, report);
+  return absl::OkStatus();
 }
 
 }  // namespace xlatool

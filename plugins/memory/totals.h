@@ -12,7 +12,8 @@ namespace xlatool {
 std::string TotalsText(const MemoryTotals& totals);
 void AddTotalsJson(const MemoryTotals& totals, Json& row);
 
-void ExplainAssignment(const std::string& path, const Assignment& assignment, Report& report);
-void ExplainUsage(const std::string& path, const UsageReport& usage, Report& report);
+absl::Status ExplainAssignment(const Bytes& text, Report& report);
+absl::Status ExplainUsageText(const Bytes& text, Report& report);
+absl::Status ExplainUsageProto(const Bytes& wire, Report& report);
 
 }  // namespace xlatool

@@ -145,3 +145,8 @@ class Assignments(ToolTest):
         self.assertLessEqual(row["peak_bytes"], row["allocated_bytes"])
         self.assertEqual(sum(buffer["bytes"] for buffer in row["buffers"]), row["peak_bytes"])
         self.assertRegex(row["buffers"][0]["source"], r"model\.py:\d+$")
+
+    def test_a_usage_proto_under_any_name(self):
+        with open(f"{SCAN}-memory-usage-report.pb", "rb") as report:
+            row = self.row("memory", self.write("u.pb", report.read()))
+        self.assertEqual(row["basis"], "usage-report")
