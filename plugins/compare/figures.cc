@@ -8,18 +8,6 @@
 namespace xlatool {
 namespace {
 
-struct MemoryFigure {
-  const char *key, *word;
-  int64_t MemoryTotals::* bytes;
-};
-
-constexpr auto kMemoryFigures = std::to_array<MemoryFigure>({
-    {"argument_bytes", "arguments", &MemoryTotals::argument_bytes},
-    {"output_bytes", "outputs", &MemoryTotals::output_bytes},
-    {"temp_bytes", "temporaries", &MemoryTotals::temp_bytes},
-    {"alias_bytes", "aliased", &MemoryTotals::alias_bytes},
-});
-
 MemoryDelta MemoryDeltaOf(const ProgramMemory& a, const ProgramMemory& b) {
   MemoryDelta delta{a.profile.is_estimate || b.profile.is_estimate};
   const auto figures_of = [&](const MemoryProfile& profile) {
@@ -97,7 +85,7 @@ void FigureDeltas::AddLines(const std::string& indent, Comparison& result) const
 
 Json FigureDeltas::MemoryJson() const {
   if (!memory) return {};
-  Json json = Json().Add("basis", memory->is_estimate ? "estimate" : "buffer-assignment");
+  Json json = Json().Add("basis", BasisName(memory->is_estimate));
   for (const MemoryFigure& figure : kMemoryFigures)
     json.Add(figure.key, memory->totals.*figure.bytes);
   return json.Add("peak_bytes", memory->peak_bytes);

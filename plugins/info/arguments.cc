@@ -25,11 +25,9 @@ std::vector<Entry> ArgumentEntries(const Module& module) {
 
 std::vector<Entry> ResultEntries(const Module& module, const std::vector<std::string>& names) {
   std::vector<Entry> entries;
-  const Computation& entry = module.entry_computation();
-  ForEachLeaf(entry.instructions[entry.root].shape->shape,
-              [&](const Shape& leaf, const Index& path) {
-                entries.push_back({ElementName("result", path), "", &leaf});
-              });
+  ForEachLeaf(module.entry_computation().result_shape(), [&](const Shape& leaf, const Index& path) {
+    entries.push_back({ElementName("result", path), "", &leaf});
+  });
   for (size_t i = 0; names.size() == entries.size() && i < names.size(); ++i)
     entries[i].label = names[i];
   return entries;

@@ -54,7 +54,7 @@ std::string StagesText(const Program& program) {
 
 Json RowOf(const Summary& summary) {
   const Program& program = *summary.program;
-  const char* const basis = summary.is_estimate ? "estimate" : "buffer-assignment";
+  const char* const basis = BasisName(summary.is_estimate);
   return Json()
       .Add("module", program.name)
       .Add("id", program.id())

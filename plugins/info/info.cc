@@ -112,8 +112,7 @@ void AddArrayExtras(const Document& document, Json& content, Table& table) {
   Json metadata;
   for (const auto& [key, value] : document.metadata) {
     metadata.Add(key, value);
-    table.Add({"metadata", key,
-               Cat(value.substr(0, kLongestValue), value.size() > kLongestValue ? "..." : "")});
+    table.Add({"metadata", key, Shortened(value, kLongestValue, Cut::kEnd)});
   }
   Json::Array unread;
   for (const UnreadPart& part : document.unread) unread.emplace_back(part.name);

@@ -44,8 +44,7 @@ Json Explain(size_t number, const ReportedBuffer& buffer, Report& report) {
   const bool assumed = buffer.sized_shape && buffer.sized_shape != buffer.shape;
   const std::string shape = buffer.shape ? ShapeTextWithLayout(*buffer.shape) : "";
   constexpr size_t kLongestLabel = 100;
-  const std::string label =
-      Cat(buffer.label.substr(0, kLongestLabel), buffer.label.size() > kLongestLabel ? "..." : "");
+  const std::string label = Shortened(buffer.label, kLongestLabel, Cut::kEnd);
   report.Line(Cat(number, ". ", buffer.bytes ? HumanBytes(*buffer.bytes) : "(no size)", "  ",
                   shape.empty() ? label : shape),
               Color::kBold);

@@ -5,6 +5,7 @@
 #include "chart.h"
 #include "hlo/analysis/signature.h"
 #include "profile/pprof.h"
+#include "report/units.h"
 #include "shape/text.h"
 #include "subject.h"
 #include "totals.h"
@@ -126,9 +127,9 @@ void PrintGroups(const Subject& subject, const SpaceProfile& space, const std::s
   table.SetCut(Upper(by), by == "shape" ? Cut::kEnd : Cut::kStart);
   table.SetCut("LARGEST", Cut::kEnd);
   for (const Group& group : groups) {
-    const double share = static_cast<double>(group.bytes) / static_cast<double>(space.peak_bytes);
-    table.Add({HumanBytes(group.bytes), Fixed(100 * share, 0) + "%", Grouped(group.count),
-               group.title, group.largest});
+    const std::string share =
+        Percentage(static_cast<double>(group.bytes), static_cast<double>(space.peak_bytes));
+    table.Add({HumanBytes(group.bytes), share, Grouped(group.count), group.title, group.largest});
   }
   report.Write(table, "  ");
 }
@@ -199,7 +200,7 @@ Json PeakJson(const Subject& subject, const std::string& by) {
   Json row;
   row.Add("module", profile.module->name)
       .Add("path", subject.memory.document.path)
-      .Add("basis", profile.is_estimate ? "estimate" : "buffer-assignment");
+      .Add("basis", BasisName(profile.is_estimate));
   AddTotalsJson(profile.main().totals, row);
   return row.Add("peak_bytes", profile.main().peak_bytes)
       .Add("peak_step", profile.main().peak_step)

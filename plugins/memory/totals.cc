@@ -97,8 +97,7 @@ void ExplainUsage(const std::string& path, const UsageReport& usage, Report& rep
     blocks.push_back({entry.bytes, entry.space, "", entry.content});
   Json row = Json().Add("module", Json()).Add("path", path).Add("basis", "usage-report");
   // The report leaves small allocations out, so it cannot give these.
-  for (const char* key : {"argument_bytes", "output_bytes", "temp_bytes", "alias_bytes"})
-    row.Add(key, Json());
+  for (const MemoryFigure& figure : kMemoryFigures) row.Add(figure.key, Json());
   report.Paragraph(Cat(BaseName(path), ": a usage report without its module; sizes are rounded"),
                    Color::kBold);
   Explain(path, summaries, usage.allocated_bytes, std::move(blocks), std::move(row), report);
@@ -107,17 +106,14 @@ void ExplainUsage(const std::string& path, const UsageReport& usage, Report& rep
 }  // namespace
 
 std::string TotalsText(const MemoryTotals& totals) {
-  return Cat(HumanBytes(totals.allocated_bytes), " allocated: arguments ",
-             HumanBytes(totals.argument_bytes), ", outputs ", HumanBytes(totals.output_bytes),
-             ", temporaries ", HumanBytes(totals.temp_bytes), ", aliased ",
-             HumanBytes(totals.alias_bytes));
+  const auto part = [&](const MemoryFigure& figure) {
+    return Cat(figure.word, " ", HumanBytes(totals.*figure.bytes));
+  };
+  return Cat(HumanBytes(totals.allocated_bytes), " allocated: ", Join(kMemoryFigures, ", ", part));
 }
 
 void AddTotalsJson(const MemoryTotals& totals, Json& row) {
-  row.Add("argument_bytes", totals.argument_bytes)
-      .Add("output_bytes", totals.output_bytes)
-      .Add("temp_bytes", totals.temp_bytes)
-      .Add("alias_bytes", totals.alias_bytes);
+  for (const MemoryFigure& figure : kMemoryFigures) row.Add(figure.key, totals.*figure.bytes);
 }
 
 absl::Status ExplainAssignment(const Bytes& text, Report& report) {
@@ -134,7 +130,7 @@ absl::Status ExplainAssignment(const Bytes& text, Report& report) {
     summaries[allocation.space] = TotalsText(totals);
     allocated[allocation.space] = totals.allocated_bytes;
   }
-  Json row = Json().Add("module", Json()).Add("path", path).Add("basis", "buffer-assignment");
+  Json row = Json().Add("module", Json()).Add("path", path).Add("basis", BasisName(false));
   AddTotalsJson(TotalsOf(assignment.allocations, 0), row);
   report.Paragraph(Cat(BaseName(path), ": a buffer assignment without its module"), Color::kBold);
   Explain(path, summaries, allocated, BlocksOf(assignment), std::move(row), report);

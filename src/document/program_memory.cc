@@ -82,9 +82,7 @@ absl::StatusOr<ProgramMemory> MemoryOf(const Document& document,
 
 absl::StatusOr<ProgramMemory> MemoryOf(const Stage& stage) {
   ASSIGN_OR_RETURN(const Document document, OpenStage(stage));
-  ASSIGN_OR_RETURN(ProgramMemory memory, MemoryOf(document, stage.assignment_path));
-  memory.stage = stage.name;
-  return memory;
+  return MemoryOf(document, stage.assignment_path);
 }
 
 absl::StatusOr<ProgramMemory> MemoryOf(const Program& program) {

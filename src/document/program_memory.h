@@ -12,7 +12,6 @@ namespace xlatool {
 
 struct ProgramMemory {
   Document document;  // The profile points into it.
-  std::string stage;  // Empty for a file on its own.
   MemoryProfile profile;
   // What keeps the figures from being trusted, such as an assignment that is cut short.
   std::vector<std::string> warnings;

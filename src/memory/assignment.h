@@ -2,6 +2,7 @@
 
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -58,6 +59,24 @@ struct MemoryTotals {
   int64_t argument_bytes = 0, output_bytes = 0, temp_bytes = 0, alias_bytes = 0;
   int64_t allocated_bytes = 0;  // With constants, and with what is aliased counted once.
 };
+
+// The parts of the totals, each with its JSON key and its word in a sentence.
+struct MemoryFigure {
+  const char *key, *word;
+  int64_t MemoryTotals::* bytes;
+};
+
+inline constexpr auto kMemoryFigures = std::to_array<MemoryFigure>({
+    {"argument_bytes", "arguments", &MemoryTotals::argument_bytes},
+    {"output_bytes", "outputs", &MemoryTotals::output_bytes},
+    {"temp_bytes", "temporaries", &MemoryTotals::temp_bytes},
+    {"alias_bytes", "aliased", &MemoryTotals::alias_bytes},
+});
+
+// What JSON calls the ground on which figures stand.
+inline const char* BasisName(bool is_estimate) {
+  return is_estimate ? "estimate" : "buffer-assignment";
+}
 
 MemoryTotals TotalsOf(const std::vector<Assignment::Allocation>& allocations, int64_t space);
 

@@ -27,7 +27,6 @@ bool HasSteps(const Instruction& caller) {
 }
 
 int64_t BytesOf(const Shape& array) { return std::min(PaddedBytes(array).value_or(0), kMostBytes); }
-int64_t SpaceOf(const Shape& array) { return array.layout ? array.layout->memory_space : 0; }
 
 // What is left of a called computation after its last step. Empty if it was not laid out.
 struct Finished {

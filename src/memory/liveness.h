@@ -83,4 +83,6 @@ struct Liveness {
 // that an instruction does not just pass on is a value of its shape's size.
 Liveness ComputeLiveness(const Module& module, const Assignment* assignment);
 
+inline int64_t SpaceOf(const Shape& array) { return array.layout ? array.layout->memory_space : 0; }
+
 }  // namespace xlatool

@@ -21,11 +21,11 @@ MemoryTotals EstimateTotals(const MemoryProfile& profile, const std::vector<Leas
     if (value.is_constant) constant_bytes = AddBytes(constant_bytes, value.bytes);
     if (value.is_argument || value.is_output || value.is_constant) lasting.insert(value.allocation);
   }
-  const Computation& entry = profile.module->entry_computation();
-  ForEachLeaf(entry.instructions[entry.root].shape->shape, [&](const Shape& leaf, const Index&) {
-    if ((leaf.layout ? leaf.layout->memory_space : 0) == space)
-      totals.output_bytes = AddBytes(totals.output_bytes, PaddedBytes(leaf).value_or(0));
-  });
+  ForEachLeaf(
+      profile.module->entry_computation().result_shape(), [&](const Shape& leaf, const Index&) {
+        if (SpaceOf(leaf) == space)
+          totals.output_bytes = AddBytes(totals.output_bytes, PaddedBytes(leaf).value_or(0));
+      });
   totals.alias_bytes = std::min(totals.alias_bytes, totals.output_bytes);
   std::vector<Lease> temporaries = leases;
   std::erase_if(temporaries,
