@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "document/messages.h"
 #include "shape/text.h"
 
 namespace xlatool {

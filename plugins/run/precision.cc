@@ -4,6 +4,7 @@
 
 #include "cli/programs.h"
 #include "core/number_text.h"
+#include "document/messages.h"
 #include "eval/precision/precision.h"
 #include "report/units.h"
 #include "shape/text.h"

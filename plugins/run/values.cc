@@ -2,6 +2,7 @@
 
 #include "cli/programs.h"
 #include "core/log.h"
+#include "document/messages.h"
 #include "document/stats_report.h"
 #include "eval/trace/values.h"
 #include "shape/text.h"

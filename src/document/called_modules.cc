@@ -11,30 +11,25 @@ namespace {
 
 class ModuleCollector {
  public:
-  void Visit(const MessageView& view) {
+  absl::Status Visit(const MessageView& view) {
     if (view.type().name == "tensorflow.NodeDef") return VisitNode(view);
+    const auto visit = [&](const MessageView& part, size_t, size_t) { return Visit(part); };
     for (const char* name :
          {"meta_graphs", "graph_def", "node", "library", "function", "node_def"}) {
-      if (view.type().Find(name))
-        ForEachIn(view, name, [&](const MessageView& part) { Visit(part); });
+      if (view.type().Find(name)) RETURN_IF_ERROR(ForEachChild(view, name, visit));
     }
+    return absl::OkStatus();
   }
 
   std::vector<Module> Take() { return std::move(modules_); }
 
  private:
-  template <class Use>
-  static void ForEachIn(const MessageView& view, std::string_view name, Use use) {
-    const FieldRuns field = view.Get(name);
-    ValueCursor cursor(view, field);
-    for (Value value; cursor.Next(value);) use(view.Enter(*field.field, value));
-  }
-
-  void VisitNode(const MessageView& node) {
-    if (node.String("op") != "XlaCallModule") return;
-    ForEachIn(node, "attr", [&](const MessageView& attr) {
+  absl::Status VisitNode(const MessageView& node) {
+    if (node.String("op") != "XlaCallModule") return absl::OkStatus();
+    return ForEachChild(node, "attr", [&](const MessageView& attr, size_t, size_t) {
       if (attr.String("key") == "module")
         Add(attr.Child("value").Payload("s"), node.String("name"));
+      return absl::OkStatus();
     });
   }
 
@@ -55,8 +50,7 @@ class ModuleCollector {
 absl::StatusOr<std::vector<Module>> CalledModules(const Message& message) {
   Window window(message.bytes);
   ModuleCollector collector;
-  collector.Visit(MessageView(window, BuiltinType(message.type->name)));
-  RETURN_IF_ERROR(window.status());
+  RETURN_IF_ERROR(collector.Visit(MessageView(window, BuiltinType(message.type->name))));
   return collector.Take();
 }
 

@@ -37,7 +37,8 @@ struct CompareOptions {
 };
 
 // Extension point: what plain `diff` and `hash --program` do for one kind of content.
-// Documents in which `diff` finds no change, without tolerance, must hash the same.
+// Documents in which `diff` finds no change, without tolerance, must hash the same, except that
+// the hash of a file with several modules depends on their order.
 struct Comparer {
   std::string_view name;
   std::string_view summary;

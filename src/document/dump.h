@@ -67,7 +67,6 @@ struct Program {
 absl::StatusOr<std::vector<Program>> ListPrograms(const std::string& folder);
 
 // Those whose name or id matches, or all for an empty pattern. An error if there are none.
-
 absl::StatusOr<std::vector<Program>> MatchPrograms(std::vector<Program> programs,
                                                    const std::string& folder,
                                                    const std::string& pattern);

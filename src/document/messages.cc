@@ -25,23 +25,6 @@ absl::Status VisitRun(const MessageView& run, const std::string& prefix, UseLite
   return run.window().status();
 }
 
-// Calls `visit` with each submessage in a repeated field, its index and their number.
-template <class Visit>
-absl::Status ForEachChild(const MessageView& view, std::string_view name, Visit visit) {
-  const FieldRuns field = view.Get(name);
-  std::vector<Value> values;
-  ValueCursor cursor(view, field);
-  for (Value value; cursor.Next(value);) values.push_back(value);
-  for (size_t i = 0; i < values.size(); ++i) {
-    const MessageView child = view.Enter(*field.field, values[i]);
-    if (!child.fits())
-      return view.window().bytes().ErrorAtByte(child.damage_offset(),
-                                               Cat(name, "[", i, "] is damaged"));
-    RETURN_IF_ERROR(visit(child, i, values.size()));
-  }
-  return view.window().status();
-}
-
 absl::Status AddTensor(std::string name, const Bytes& tensor, std::vector<Part>& parts) {
   ASSIGN_OR_RETURN(std::optional<Literal> value, ReadTensorProto(tensor));
   if (value) parts.push_back({std::move(name), "", *std::move(value)});
@@ -121,8 +104,13 @@ absl::Status ForEachLiteralProto(const Message& message, UseLiteral use) {
                       });
 }
 
+std::string NameOnDevice(std::string_view name, std::optional<int64_t> device) {
+  return device ? Cat("partition.", *device, ".", name) : std::string(name);
+}
+
 std::string ArgumentName(size_t partition, size_t partitions, size_t argument) {
-  return Cat(partitions > 1 ? Cat("partition.", partition, ".") : "", "arg.", argument);
+  const std::string name = Cat("arg.", argument);
+  return partitions > 1 ? NameOnDevice(name, static_cast<int64_t>(partition)) : name;
 }
 
 void LabelArguments(const Lazy<std::vector<Module>>& modules, std::vector<Part>& parts) {

@@ -22,6 +22,9 @@ absl::StatusOr<Message> ModuleMessage(const Message& message);
 absl::Status ForEachLiteralProto(
     const Message& message, absl::FunctionRef<absl::Status(const std::string&, const Bytes&)> use);
 
+// "result", or "partition.2.result".
+std::string NameOnDevice(std::string_view name, std::optional<int64_t> device);
+
 // The name of an argument in a snapshot with that many partitions.
 std::string ArgumentName(size_t partition, size_t partitions, size_t argument);
 

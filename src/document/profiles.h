@@ -9,8 +9,8 @@
 
 namespace xlatool {
 
-// The file itself if it is a profile. For a folder, the file of each host in the newest session
-// below it. Empty if there is none.
+// The file itself if it is a profile. For a folder, the file of each host in the last session
+// below it, by name. Empty if there is none.
 std::vector<std::string> FindProfiles(const std::string& path);
 
 // With gzip undone. An error if one is no profile.

@@ -5,6 +5,7 @@
 
 #include "core/number_text.h"
 #include "document/binding.h"
+#include "document/messages.h"
 #include "document/result_names.h"
 #include "hlo/analysis/signature.h"
 
@@ -87,10 +88,6 @@ std::vector<Shape> ParameterShapesFor(const Module& module, const std::vector<Li
     });
   }
   return shapes;
-}
-
-std::string NameOnDevice(std::string_view name, std::optional<int64_t> device) {
-  return device ? Cat("partition.", *device, ".", name) : std::string(name);
 }
 
 std::vector<Part> ResultParts(const Module& module, std::vector<Literal> by_device,

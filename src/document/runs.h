@@ -38,9 +38,6 @@ absl::StatusOr<GivenInputs> InputsFromFiles(const Module& module, const std::str
 // The shapes of the module's parameters when they hold these arrays.
 std::vector<Shape> ParameterShapesFor(const Module& module, const std::vector<Literal>& arrays);
 
-// "result", or "partition.2.result".
-std::string NameOnDevice(std::string_view name, std::optional<int64_t> device);
-
 // Named as a snapshot's. They have the framework's labels where those are known.
 std::vector<Part> ResultParts(const Module& module, std::vector<Literal> by_device,
                               const std::string& path);

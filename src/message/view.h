@@ -113,6 +113,23 @@ class ValueCursor {
   std::vector<Range> map_entries_;  // Those still to come, last first.
 };
 
+// Calls `visit` with each submessage in a repeated field, its index and their number.
+template <class Visit>
+absl::Status ForEachChild(const MessageView& view, std::string_view name, Visit visit) {
+  const FieldRuns field = view.Get(name);
+  std::vector<Value> values;
+  ValueCursor cursor(view, field);
+  for (Value value; cursor.Next(value);) values.push_back(value);
+  for (size_t i = 0; i < values.size(); ++i) {
+    const MessageView child = view.Enter(*field.field, values[i]);
+    if (!child.fits())
+      return view.window().bytes().ErrorAtByte(child.damage_offset(),
+                                               Cat(name, "[", i, "] is damaged"));
+    RETURN_IF_ERROR(visit(child, i, values.size()));
+  }
+  return view.window().status();
+}
+
 // A place in a message, such as `arguments[2].shape`. Each step lives on a caller's stack.
 struct FieldPath {
   const FieldPath* parent = nullptr;
