@@ -185,6 +185,19 @@ class SymbolicSizes(ToolTest):
         taps = f"{PROGRAMS}/symbolic.args.npz:arg.1"
         self.assert_refused("Division had remainder 1", "run", self.EXPORT, "x.npy", taps)
 
+    def test_a_gather_of_unknown_sizes_keeps_its_index_vector_dim(self):
+        takes = "%x: tensor<?x?xf32>, %i: tensor<2x2xi32>, %s: tensor<2xi32>"
+        gives = "tensor<2x?x?xf32>"
+        for dim in 0, 1:
+            gather = (
+                '%y = "stablehlo.dynamic_gather"(%x, %i, %s) {dimension_numbers = '
+                "#stablehlo.gather<offset_dims = [1, 2], start_index_map = [0, 1], "
+                f"index_vector_dim = {dim}>}} : "
+                f"(tensor<?x?xf32>, tensor<2x2xi32>, tensor<2xi32>) -> {gives}"
+            )
+            self.write(f"{dim}.mlir", function(gather, takes=takes, gives=gives))
+        self.assertIn("vector_dim = [1]", self.text("diff", "0.mlir", "1.mlir", status=1))
+
 
 class Places(ToolTest):
     def test_a_folder_of_jax(self):

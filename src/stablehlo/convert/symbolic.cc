@@ -146,7 +146,7 @@ void DynamicPad(Step& step) {
 void DynamicGather(Step& step) {
   if (const auto sizes = KnownOperands(step, 2, 1)) return FinishGather(step, (*sizes)[0]);
   KeepSymbolic(step, {"offset_dims", "collapsed_slice_dims", "operand_batching_dims",
-                      "start_indices_batching_dims", "start_index_map"});
+                      "start_indices_batching_dims", "start_index_map", "index_vector_dim"});
 }
 
 void DynamicConvolution(Step& step) {
