@@ -194,7 +194,8 @@ absl::Status WriteTimePprof(const ProfileTimes& times, const std::string& path) 
 absl::StatusOr<std::vector<std::string>> ProfilePaths(const Arguments& args) {
   std::vector<std::string> paths;
   for (const std::string& input : args.All("PROFILE")) {
-    const std::string path = SplitPart(input).file;
+    const auto [path, part] = SplitPart(input);
+    if (part) return Error(input, ": a profile is read whole\n--module picks a program");
     std::vector<std::string> found = IsDirectory(path) ? FindProfiles(path) : std::vector{path};
     if (found.empty())
       return Error(input, ": has no file named *.xplane.pb\njax.profiler.trace(DIR) writes those");
@@ -211,7 +212,10 @@ absl::Status RunProfile(const Arguments& args, Report& report) {
   if (times.instructions.empty())
     return Error(paths[0], ": no instruction ran while this profile was taken\n",
                  "wait for the result before the profile ends, as block_until_ready() does");
-  if (args.Has("module")) RETURN_IF_ERROR(In(paths[0], KeepPrograms(args.Get("module"), times)));
+  if (args.Has("module")) {
+    RETURN_IF_ERROR(In(paths[0], KeepPrograms(args.Get("module"), times)));
+    Note("the times of the devices are those of all programs");
+  }
   if (args.Has("output")) RETURN_IF_ERROR(WriteTimePprof(times, args.Get("output")));
   if (args.IsOn("devices")) {
     ReportDevices(times, report);

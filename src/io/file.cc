@@ -216,6 +216,7 @@ absl::StatusOr<Bytes> OpenFile(const std::string& path) {
 
 absl::StatusOr<std::unique_ptr<Sink>> CreateFile(const std::string& path, OldInput old_input) {
   if (path.empty()) return Error("the output path is empty");
+  if (path == "-") return Error("this output cannot go to stdout\ngive -o a path");
   if (path == "/dev/stdout") return std::make_unique<DescriptorSink>(STDOUT_FILENO, path);
   const fs::path target = FollowLinks(path);
   if (const std::optional<int> descriptor = DescriptorAt(target)) {

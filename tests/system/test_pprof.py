@@ -59,3 +59,8 @@ class Pprof(ToolTest):
             (measures, sum(stacks.values())), (["space", "buffers"], row["peak_bytes"])
         )
         self.assertEqual(stacks["jit_predict;(arguments);x"], 512 * 256 * 4)
+
+    def test_no_file_is_named_after_stdout(self):
+        for command in "cost", "memory":
+            self.assert_refused("cannot go to stdout", command, SNAPSHOT, "-o", "-")
+        self.assertFalse((self.folder / "-").exists())

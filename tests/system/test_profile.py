@@ -212,6 +212,10 @@ class Files(ProfileTest):
         self.output("hlo", "extract", *chosen, "-o", "m.hlo")
         self.text("diff", "m.hlo", part)
 
+    def test_a_part_is_not_ignored(self):
+        self.host("a.xplane.pb", 7, 10)
+        self.assert_refused("read whole", "profile", "a.xplane.pb:module.0")
+
 
 class Changes(ProfileTest):
     def test_the_line_that_got_slower_comes_first(self):
