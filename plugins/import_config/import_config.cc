@@ -169,6 +169,12 @@ absl::Status ApplyProposal(const Choice& choice, const FlagValues& flags,
   return amended.ok() ? amended : Amended(amended, "\nthe proposed inputs are: ", Printable(names));
 }
 
+void ReportWarnings(const std::vector<std::string>& warnings, const Arguments& args,
+                    Report& report) {
+  for (const std::string& warning : warnings) Warn(warning);
+  if (!warnings.empty() && args.IsOn("check")) report.FoundDifference();
+}
+
 absl::Status UseGraph(const Arguments& args, const FlagValues& flags, const FlagValues& amendments,
                       GraphConfig& config, Json::Object& extra, Report& report) {
   ASSIGN_OR_RETURN(const Document document, OpenInput(args, "graph"));
@@ -181,8 +187,7 @@ absl::Status UseGraph(const Arguments& args, const FlagValues& flags, const Flag
   if (proposes) RETURN_IF_ERROR(ApplyProposal(choice, flags, amendments, config));
   ASSIGN_OR_RETURN(const Plan plan, In(document.path, MakePlan(*choice.graph, config)));
   const std::vector<std::string> warnings = Review(*choice.graph, plan, config);
-  for (const std::string& warning : warnings) Warn(warning);
-  if (!warnings.empty() && args.IsOn("check")) report.FoundDifference();
+  ReportWarnings(warnings, args, report);
   extra.emplace_back("warnings", warnings);
   return args.Has("output") ? WriteGraph(*choice.graph, plan, config, args, extra, report)
                             : absl::OkStatus();
@@ -209,9 +214,7 @@ absl::Status RunImportConfig(const Arguments& args, Report& report) {
   }
   const FlagValues amendments = args.Has("graph") ? TakeAmendments(config, flags) : FlagValues();
   RETURN_IF_ERROR(ApplyFlags(flags, config));
-  for (const ValueFlag& flag : ValueFlags()) {
-    if (!flag.used && args.Has(flag.name) && args.IsOn("check")) report.FoundDifference();
-  }
+  ReportWarnings(config.warnings, args, report);
   const bool proposes = args.Has("graph") && NamesNothing(config);
   const std::string usual_form = proposes ? "flags" : "text";
   const std::string form_name = args.Has("emit") ? args.Get("emit") : usual_form;

@@ -50,6 +50,8 @@ struct GraphConfig {
   std::vector<std::string> saved_model_tags;
   // The tf2xla.Config that this came from, in binary, for what only that form can hold.
   std::string tfcompile_config;
+  // About the flags or the file that this was read from.
+  std::vector<std::string> warnings;
 
   bool operator==(const GraphConfig&) const = default;
 };

@@ -1,6 +1,5 @@
 #include "graph/config_parser.h"
 
-#include "core/log.h"
 #include "core/registry.h"
 #include "io/pasted.h"
 #include "io/text.h"
@@ -29,7 +28,9 @@ absl::StatusOr<GraphConfig> ReadConfigFile(const std::string& path, bool needs_c
   if (Trim(text).empty() && needs_content)
     return Error(bytes.name(), ": the file is empty\nleave out --config to get a proposal");
   if (Trim(text).empty())
-    Warn(bytes.name(), ": the file is empty, so all settings have their defaults");
+    return GraphConfig{
+        .warnings = {
+            Cat(bytes.name(), ": the file is empty, so all settings have their defaults")}};
   const ConfigParser* parser = BestParser(text);
   if (parser) return parser->parse(bytes);
 

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <array>
 
-#include "core/log.h"
 #include "graph/input_lists.h"
 
 namespace xlatool {
@@ -106,7 +105,9 @@ absl::Status ApplyFlags(const FlagValues& flags, GraphConfig& config) {
         flag != kValueFlags.end()
             ? !flag->used
             : name.starts_with("tf-") && std::ranges::count(kUnusedSwitches, name) > 0;
-    if (is_unused) Warn("--", name, " is unused: the import configuration has no field for it");
+    if (is_unused)
+      config.warnings.push_back(
+          Cat("--", name, " is unused: the import configuration has no field for it"));
   }
   return absl::OkStatus();
 }

@@ -109,6 +109,11 @@ class GraphFiles(ToolTest):
         row = self.row("info", self.write("c", config))
         self.assertEqual((row["format"], row["summary"]), ("tf2xla", ["feed x [?,3]", "fetch y"]))
 
+    def test_check_counts_a_warning_about_the_config_file(self):
+        self.write("c", "--tf-output-arrays=o --tf-debug-info=f")
+        _, err = self.texts("import-config", "--config", "c", "--check", status=1)
+        self.assertIn("--tf-debug-info is unused", err)
+
 
 def node(name, op, *inputs, more=""):
     listed = "".join(f' input: "{one}"' for one in inputs)
