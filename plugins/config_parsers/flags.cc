@@ -45,6 +45,9 @@ absl::StatusOr<std::vector<Word>> SplitWords(const Bytes& file, std::string_view
     const size_t line_end = LineEnd(text, i);
     if (c == '\\' && Trim(text.substr(i + 1, line_end - i - 1)).empty()) {
       i = line_end + 1;
+    } else if (c == '|' || c == ';') {
+      words.push_back({std::string(1, c), i++});
+      in_word = false;
     } else if (IsSpace(c) || (c == '#' && !in_word)) {
       i = c == '#' ? line_end : i + 1;
       in_word = false;
@@ -99,6 +102,7 @@ absl::StatusOr<GraphConfig> ParseFlags(const Bytes& file) {
   for (const ConfigSwitch& option : ConfigSwitches()) names.emplace_back(option.flag);
   names.insert(names.end(), UnusedSwitches().begin(), UnusedSwitches().end());
   FlagValues flags;
+  GraphConfig config;
   // What the command is piped to, such as tf-opt, has flags of its own.
   for (size_t i = 0; i < words.size() && (flags.empty() || words[i].text != "|"); ++i) {
     std::string_view word = words[i].text;
@@ -121,13 +125,15 @@ absl::StatusOr<GraphConfig> ParseFlags(const Bytes& file) {
       if (!truth) return file.ErrorAtText(offset, Cat("--", name, " takes true or false"));
       value = *truth ? "true" : "false";
     }
+    if (const auto earlier = flags.find(name); earlier != flags.end() && earlier->second != value)
+      config.warnings.push_back(
+          Cat(file.name(), ": --", name, " is given twice, and the last counts"));
     flags[name] = std::move(value);
   }
   if (flags.empty() && !Trim(text).empty())
     return file.ErrorAtText(std::min(text.find("-tf-"), text.size()),
                             "found no flag such as --tf-input-arrays outside comments\nin a "
                             "comment, flags count only after RUN:");
-  GraphConfig config;
   RETURN_IF_ERROR(In(file.name(), ApplyFlags(flags, config)));
   return config;
 }

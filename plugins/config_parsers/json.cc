@@ -24,6 +24,12 @@ absl::Status ReadInputs(const Json& list, GraphConfig& config) {
     const std::string* name = entry["name"].As<std::string>();
     if (!name || name->empty()) return Error("each input needs a name");
     ASSIGN_OR_RETURN(const TypedShape typed, In(Quote(*name), ReadTypedShape(entry)));
+    const std::vector<std::string> keys = {"name", "dtype", "shape", "subtypes"};
+    for (const auto& [key, value] : *entry.As<Json::Object>()) {
+      if (std::ranges::count(keys, key) == 0)
+        config.warnings.push_back(Cat("the input ", Quote(*name), " has the unknown key ",
+                                      Quote(key), DidYouMean(key, keys)));
+    }
     InputArray& input = config.inputs.emplace_back(InputArray{typed, *name});
     for (const Json& subtype : entry["subtypes"].items()) {
       ASSIGN_OR_RETURN(input.subtypes.emplace_back(), In(Quote(*name), ReadTypedShape(subtype)));

@@ -114,6 +114,20 @@ class GraphFiles(ToolTest):
         _, err = self.texts("import-config", "--config", "c", "--check", status=1)
         self.assertIn("--tf-debug-info is unused", err)
 
+    def test_a_pasted_command_ends_as_in_a_shell(self):
+        for rest in "; echo done", "|tf-opt -tf-standard-pipeline":
+            self.write("c", f"tf-mlir-translate --tf-output-arrays=o{rest}")
+            self.assertEqual(self.row("import-config", "--config", "c")["outputs"], ["o"])
+
+    def test_what_a_config_loses_is_named(self):
+        for text, warning in {
+            "--tf-input-arrays=x\n--tf-input-arrays=q": "--tf-input-arrays is given twice",
+            '{"inputs": [{"name": "x", "shapes": [3]}]}': "unknown key 'shapes'",
+        }.items():
+            self.assertIn(
+                warning, self.texts("import-config", "--config", self.write("c", text))[1]
+            )
+
 
 def node(name, op, *inputs, more=""):
     listed = "".join(f' input: "{one}"' for one in inputs)
