@@ -65,12 +65,12 @@ absl::Status ApplyInputs(const FlagValues& flags, GraphConfig& config) {
   ASSIGN_OR_RETURN(std::vector<InputArray> inputs,
                    ParseInputArrayInfo(names == flags.end() ? old_names : names->second,
                                        text(types), text(shapes)));
-  bool all_known = true;
+  bool any_known = false;
   for (InputArray& input : inputs) {
     const auto old =
         std::find_if(config.inputs.begin(), config.inputs.end(),
                      [&](const InputArray& other) { return other.name == input.name; });
-    all_known &= old != config.inputs.end();
+    any_known |= old != config.inputs.end();
     if (old == config.inputs.end()) continue;
     if (shapes == flags.end()) input.shape = old->shape;
     if (types == flags.end()) {
@@ -80,7 +80,7 @@ absl::Status ApplyInputs(const FlagValues& flags, GraphConfig& config) {
   }
   config.inputs = std::move(inputs);
   config.shapes_given =
-      shapes == flags.end() ? config.shapes_given && all_known : !shapes->second.empty();
+      shapes == flags.end() ? config.shapes_given && any_known : !shapes->second.empty();
   return absl::OkStatus();
 }
 

@@ -65,9 +65,10 @@ absl::StatusOr<Signature> ReadSignature(const Bytes& entry_bytes, const MessageT
 
 // The attribute in which many ops list the types of their outputs.
 const AttrValue* OutputTypeList(const NodeDef& node) {
+  const bool makes_handle = node.op().ends_with("Dataset") || Contains(node.op(), "DatasetV") ||
+                            node.op().ends_with("QueueV2") ||
+                            IsAmong(node.op(), "Iterator IteratorV2 OneShotIterator SaveV2");
   for (const char* name : {"Tout", "output_types", "component_types", "dtypes"}) {
-    const bool makes_handle = node.op().ends_with("Dataset") || node.op().ends_with("QueueV2") ||
-                              IsAmong(node.op(), "Iterator IteratorV2 OneShotIterator SaveV2");
     if (const AttrValue* types = FindAttr(node, name); types && types->has_list() && !makes_handle)
       return types;
   }
@@ -174,8 +175,8 @@ std::optional<int64_t> Graph::OutputCount(const NodeDef& node) const {
       shapes && shapes->list().shape_size() > 0)
     return shapes->list().shape_size();
   if (const AttrValue* types = OutputTypeList(node)) return types->list().type_size();
-  if (const AttrValue* count = FindAttr(node, node.op() == "Unpack" ? "num" : "num_split"))
-    return count->i();
+  const AttrValue* count = FindAttr(node, node.op() == "Unpack" ? "num" : "num_split");
+  if (count && IsAmong(node.op(), "Unpack Split SplitV")) return count->i();
   if (IsAmong(
           node.op(),
           "NoOp Assert _Retval AssignVariableOp AssignAddVariableOp AssignSubVariableOp SaveV2"))

@@ -227,3 +227,22 @@ class Applying(ToolTest):
         self.assert_refused(
             "1 output", "import-config", "--graph", "model", "--tf-output-arrays=y:1"
         )
+
+    def test_an_added_input_leaves_the_shapes_of_the_others(self):
+        typed = attr("dtype", "type: DT_FLOAT")
+        self.write("g", node("x", "Placeholder", more=typed) + node("y", "Placeholder", more=typed))
+        self.write("c", "--tf-input-arrays=x --tf-input-shapes=3 --tf-output-arrays=x")
+        words = "--graph", "g", "--config", "c", "--tf-input-arrays=x,y", "-o", "o.pbtxt"
+        self.output("import-config", *words)
+        self.assertIn("size: 3", (self.folder / "o.pbtxt").read_text())
+
+    def test_a_sparse_split_has_three_lists_of_outputs(self):
+        self.write("g", node("s", "SparseSplit", more=attr("num_split", "i: 2")))
+        row = self.row("import-config", "--graph", "g", "--tf-output-arrays=s:4")
+        self.assertEqual(row["outputs"], ["s:4"])
+
+    def test_a_dataset_does_not_have_the_type_of_its_elements(self):
+        types = attr("output_types", "list { type: DT_FLOAT }")
+        self.write("g", node("d", "BatchDatasetV2", more=types) + node("o", "Identity", "d"))
+        words = "--graph", "g", "--tf-input-arrays=d", "--tf-output-arrays=o", "-o", "-"
+        self.assertNotIn(b"DT_FLOAT", self.run_tool("import-config", *words).stdout)
