@@ -330,6 +330,7 @@ folders = {
   ),
   'src/graph': files(
     'graph/apply.cc',
+    'graph/choice.cc',
     'graph/config.cc',
     'graph/config_parser.cc',
     'graph/flags.cc',

@@ -5,6 +5,7 @@
 #include "core/log.h"
 #include "document/messages.h"
 #include "document/open.h"
+#include "graph/choice.h"
 #include "graph/config_parser.h"
 #include "graph/flags.h"
 #include "graph/plan.h"
@@ -47,52 +48,6 @@ FlagValues TakeAmendments(const GraphConfig& config, FlagValues& flags) {
       amendments.insert(std::move(flag));
   }
   return amendments;
-}
-
-// Only a SavedModel has several graphs to pick from.
-absl::Status KeepTagged(const std::string& path, const std::vector<std::string>& tags,
-                        std::vector<Graph>& graphs) {
-  if (tags.empty() ||
-      std::ranges::all_of(graphs, [](const Graph& graph) { return graph.tags.empty(); }))
-    return absl::OkStatus();
-  const std::string known =
-      Join(graphs, "; ", [](const Graph& graph) { return Join(graph.tags, ","); });
-  std::erase_if(graphs,
-                [&](const Graph& graph) { return !std::ranges::is_permutation(graph.tags, tags); });
-  if (!graphs.empty()) return absl::OkStatus();
-  return Error(path, ": has no graph with the tags ", Quote(Join(tags, ",")),
-               "\nit has: ", Printable(known));
-}
-
-struct Choice {
-  const Graph* graph = nullptr;
-  const Signature* signature = nullptr;
-};
-
-// The graph with the signature asked for, preferring the one that is tagged for serving.
-absl::StatusOr<Choice> Choose(const std::vector<Graph>& graphs, const Arguments& args,
-                              bool needs_signature) {
-  if (graphs.empty()) return Error(args.Get("graph"), ": holds no graph");
-  const std::string wanted = args.Has("signature") ? args.Get("signature") : "serving_default";
-  const auto serves = [](const Graph& graph) {
-    return std::count(graph.tags.begin(), graph.tags.end(), "serve") > 0;
-  };
-  Choice choice, only;
-  std::vector<std::string> names;
-  for (const Graph& graph : graphs) {
-    for (const Signature& signature : graph.signatures) {
-      if (signature.name == wanted && (!choice.graph || !serves(*choice.graph)))
-        choice = {&graph, &signature};
-      if (signature.name.starts_with("__")) continue;
-      names.push_back(signature.name);
-      only = {&graph, &signature};
-    }
-  }
-  if (choice.graph) return choice;
-  if (!args.Has("signature") && names.size() == 1) return only;
-  if (!args.Has("signature") && (names.empty() || !needs_signature)) return Choice{graphs.data()};
-  return Error(args.Get("graph"), ": has no signature ", Quote(wanted), DidYouMean(wanted, names),
-               names.empty() ? "" : "\nit has: ", Join(names, ", "));
 }
 
 // Options that only TensorFlow's MLIR importer or exporter can act on.
@@ -146,7 +101,7 @@ bool NamesNothing(const GraphConfig& config) {
 }
 
 // Where outputs are named, only the inputs are proposed.
-absl::Status ApplyProposal(const Choice& choice, const FlagValues& flags,
+absl::Status ApplyProposal(const GraphChoice& choice, const FlagValues& flags,
                            const FlagValues& amendments, GraphConfig& config) {
   const bool is_whole = NamesNothing(config);
   const GraphConfig start = is_whole ? config : GraphConfig();
@@ -181,9 +136,12 @@ absl::Status UseGraph(const Arguments& args, const FlagValues& flags, const Flag
   if (!HoldsGraph(document)) return Lacks(document, "TensorFlow graph");
   ASSIGN_OR_RETURN(const Message* message, document.message.Get());
   ASSIGN_OR_RETURN(std::vector<Graph> graphs, Graph::ReadAll(*message));
-  RETURN_IF_ERROR(KeepTagged(document.path, config.saved_model_tags, graphs));
+  RETURN_IF_ERROR(In(document.path, KeepTagged(config.saved_model_tags, graphs)));
   const bool proposes = NamesNothing(config) || !amendments.empty();
-  ASSIGN_OR_RETURN(const Choice choice, Choose(graphs, args, proposes));
+  const auto signature =
+      args.Has("signature") ? std::optional(args.Get("signature")) : std::nullopt;
+  ASSIGN_OR_RETURN(const GraphChoice choice,
+                   In(args.Get("graph"), ChooseGraph(graphs, signature, proposes)));
   if (proposes) RETURN_IF_ERROR(ApplyProposal(choice, flags, amendments, config));
   ASSIGN_OR_RETURN(const Plan plan, In(document.path, MakePlan(*choice.graph, config)));
   const std::vector<std::string> warnings = Review(*choice.graph, plan, config);
