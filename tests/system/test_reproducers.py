@@ -60,3 +60,34 @@ class Reproducers(ToolTest):
         for name in "xla.sdy.manual_computation_body", "xla.sdy.GlobalToLocalShape":
             self.assertIn(name, out)
         self.assertNotRegex(out, "data|model|weights")
+
+    def started(self, *body, after=(), thread=""):
+        """A module that runs `body` asynchronously on 1 and 5."""
+        lines = "a = f32[] parameter(0)", "b = f32[] parameter(1)", *body
+        callees = (
+            "f {\np = f32[] parameter(0)\nn = negate(p)\n}\nw {\n" + "\n".join(lines) + "\n}\n"
+        )
+        text = module(
+            "x = f32[] constant(1)",
+            "y = f32[] constant(5)",
+            f"s = ((f32[], f32[]), f32[]) async-start(x, y), calls=w{thread}",
+            "d = f32[] async-done(s)",
+            *after,
+            callees=callees,
+        )
+        return self.write("m.hlo", text)
+
+    def test_a_wrapper_that_swaps_its_operands_is_spelled_out(self):
+        self.output("hlo", "extract", self.started("r = subtract(b, a)"), "-o", "x.hlo")
+        self.assertEqual(self.row("run", "x.hlo")["max"], 4)
+
+    def test_a_wrapper_that_is_called_too_is_printed(self):
+        file = self.started("r = subtract(a, b)", after=["c = f32[] call(d, y), to_apply=w"])
+        self.output("hlo", "extract", file, "-o", "x.hlo")
+        self.assertEqual(self.row("run", "x.hlo")["max"], -9)
+
+    def test_callees_follow_the_entry_to_the_main_thread(self):
+        body = "t = add(a, b)", "r = f32[] fusion(t), kind=kLoop, calls=f"
+        file = self.started(*body, thread=', async_execution_thread="host"')
+        self.output("hlo", "extract", file, "r", "-o", "x.hlo")
+        self.assertIn("no errors", self.text("hlo", "verify", "x.hlo"))

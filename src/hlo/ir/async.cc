@@ -4,15 +4,18 @@
 
 #include "hlo/ir/order.h"
 #include "hlo/ir/stand_ins.h"
+#include "hlo/ir/uses.h"
 
 namespace xlatool {
 
 namespace {
 
-// Whether it has nothing but its parameters and its root.
+// Whether it has nothing but a root that takes all parameters in their order.
 bool WrapsOneInstruction(const Computation& computation) {
-  const bool does_work = computation.instructions[computation.root].op() != Op::kParameter;
-  return computation.instructions.size() == computation.parameters.size() + (does_work ? 1 : 0);
+  const Instruction& root = computation.instructions[computation.root];
+  return root.op() != Op::kParameter &&
+         computation.instructions.size() == computation.parameters.size() + 1 &&
+         std::ranges::equal(root.operands, computation.parameters);
 }
 
 }  // namespace
@@ -35,6 +38,10 @@ AsyncWrappers::AsyncWrappers(const Module& module) : hidden_(module.computations
       }
     }
   }
+  ForEachPlace(module, [&](Place, const Instruction& caller) {
+    if (IsAsyncStep(caller.op())) return;
+    for (const int32_t callee : caller.callees) hidden_[callee] = false;
+  });
 }
 
 const Computation* AsyncWrappers::Of(int32_t computation, int32_t instruction) const {

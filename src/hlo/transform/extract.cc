@@ -55,7 +55,6 @@ ComputationBuilder CutOut(const Computation& from, int32_t target, int64_t depth
   }
   entry.ReplaceUses(cuts);
   entry.SetRoot(target);
-  entry.SetThread({});
   entry.Prune(std::move(order));
   return entry;
 }
@@ -91,6 +90,10 @@ absl::StatusOr<Module> Extract(const Module& module, std::string_view name, int6
   result.entry =
       builder.Add(CutOut(from, place.instruction, std::min<int64_t>(depth, INT32_MAX)), from.name);
   MakeStandAlone(builder);
+  // The entry runs on the main thread, and so does all that ran on the same one.
+  for (Computation& computation : result.computations) {
+    if (computation.execution_thread == from.execution_thread) computation.execution_thread = {};
+  }
   const auto new_path = [&](const Index& path) {
     return PathWithin(from, path, place.instruction);
   };
