@@ -194,8 +194,9 @@ class Reducer {
     const auto loops = [&] {
       return PositionsWhere([](const Instruction& loop) { return loop.op() == Op::kWhile; });
     };
-    for (size_t number = 0; number < loops().size(); ++number)
-      SkipIterations([&] { return loops().at(number); });
+    // From the end, as a loop that starts later can do without those before it.
+    for (int64_t number = 0; number < std::ssize(loops()); ++number)
+      SkipIterations([&] { return loops().rbegin()[number]; });
   }
 
   // Starts a loop as late as the test allows. Its first iteration may then be all that is needed.

@@ -317,3 +317,29 @@ class Reduce(ToolTest):
         self.assert_refused("arg.0 holds it already", *reduce, nan, "--nan")
         self.write("m.hlo", module("x = f32[1] parameter(0)", "ROOT r = f32[2] sine(x)"))
         self.assert_refused("r breaks a rule", *reduce, "--test", ": {}")
+
+    def test_skipping_iterations_can_drop_an_earlier_loop(self):
+        callees = "".join(
+            f"c{n} {{\np = s32[] parameter(0)\nn = s32[] constant({n})\n"
+            "l = compare(p, n), direction=LT\n}\n"
+            f"b{n} {{\np = s32[] parameter(0)\no = s32[] constant(1)\na = add(p, o)\n}}\n"
+            for n in (4, 40)
+        )
+        text = module(
+            "z = s32[] constant(0)",
+            "first = s32[] while(z), condition=c4, body=b4",
+            "second = s32[] while(first), condition=c40, body=b40, "
+            'backend_config={"known_trip_count":{"n":"36"}}',
+            callees=callees,
+        )
+        # It lets the first loop go only once iterations are skipped, and then not at the first try.
+        script = f"""
+            {XLATOOL} convert "$1" --to hlo > text; grep -q '%second = ' text || exit 1
+            grep -q known_trip text && exec grep -q '%first = ' text
+            grep -q '%first = ' text && exit 1
+            test -e once || ! touch once
+        """
+        self.write("test.sh", script)
+        words = self.write("m.hlo", text), "--random", "1", "--test", "sh test.sh {}", "-o", "s.pb"
+        self.output("hlo", "reduce", *words)
+        self.assertEqual(len(self.rows("hlo", "ops", "s.pb", "--opcode", "while")), 1)
