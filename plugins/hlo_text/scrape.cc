@@ -71,8 +71,7 @@ class Scraper {
       log_.repairs.insert("removed a prefix from each line");
     }
     Scanner in(text_, start);
-    Module module =
-        ReadModule(in, log_, {allow_loss_ ? Completeness::kAnyName : Completeness::kAsItLooks});
+    Module module = ReadModule(in, log_, {AllowedCompleteness()});
     done_ = in.position();
     if (in.ok()) {
       Keep(std::move(module));
@@ -150,13 +149,17 @@ class Scraper {
     return std::move(modules_);
   }
 
+  Completeness AllowedCompleteness() const {
+    return allow_loss_ ? Completeness::kAnyName : Completeness::kAsItLooks;
+  }
+
   absl::Status ReadEscaped(size_t start) {
     const size_t open = text_.find_last_of("'\"\n", start);
     const char quote = open == kNone ? '\n' : text_[open];
     const auto [plain, origins] = UnescapeString(text_, start, quote);
     done_ = origins.back();
     Scanner in(plain);
-    Module& module = modules_.emplace_back(ReadModule(in, log_));
+    Module& module = modules_.emplace_back(ReadModule(in, log_, {AllowedCompleteness()}));
     module.text = file_;
     for (Computation& computation : module.computations) {
       for (Instruction& instruction : computation.instructions) {

@@ -133,6 +133,16 @@ class Excerpts(ToolTest):
         self.assertIn("constant({...})", self.text("convert", "t.pb", "--to", "hlo"))
         self.assertEqual(self.texts("info", "t.pb")[1], "")
 
+    def test_an_anonymized_excerpt_stays_one(self):
+        self.write("m", module("x = f32[4] parameter(0)", "...", "r = f32[4] add(x, f32[4] gone)"))
+        self.output("hlo", "extract", "m", "--anonymize", "-o", "a.hlo")
+        self.assertIn("1 error", self.text("hlo", "verify", "a.hlo", status=1))
+
+    def test_allow_loss_reaches_into_a_quoted_string(self):
+        text = repr(module("x = f32[4] parameter(0)", "r = f32[4] add(x, f32[4] gone)"))
+        rows = self.rows("hlo", "ops", self.write("m", text), "--allow-loss")
+        self.assertEqual([row["name"] for row in rows], ["x", "r"])
+
 
 class PrintedValues(ToolTest):
     def test_what_show_prints_reads_back(self):

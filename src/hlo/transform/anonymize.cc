@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "hlo/ir/builder.h"
+#include "hlo/ir/stand_ins.h"
 #include "hlo/text/spellings.h"
 #include "hlo/text/syntax.h"
 #include "hlo/transform/public_names.h"
@@ -51,7 +52,9 @@ class Anonymizer {
     for (Computation& computation : module_.computations) {
       for (Instruction& instruction : computation.instructions) {
         RETURN_IF_ERROR(ScrubInstruction(instruction));
-        instruction.name = Keep(Cat(instruction.opcode->name, ".", instructions++));
+        const bool is_made_up = instruction.name.starts_with(kStandInParameter);
+        const std::string_view stem = is_made_up ? kStandInParameter : instruction.opcode->name;
+        instruction.name = Keep(Cat(stem, ".", instructions++));
       }
       const std::string_view prefix = MeaningfulPrefix(computation.name);
       if (!prefix.empty()) result_.kept["computation names"].emplace(prefix);

@@ -16,8 +16,9 @@ constexpr std::string_view kTargets =
     "X64Combine X64SplitHigh X64SplitLow __cub$* __cublas$* __cudnn$* __cusolver$* __gpu$* "
     "__onednn$* __op$* __xla_* annotate_device_placement blas_* cu_* cublas_* cusolver_* "
     "cusparse_* "
-    "ducc_fft hip_* hipblas_* hipsolver_* hipsparse_* lapack_* mhlo.* mosaic_gpu* stablehlo.* "
-    "tpu_custom_call triton_kernel_call xla.gpu.* xla.sdy.* xla_ffi_*python_?pu_callback "
+    "ducc_fft hip_* hipblas_* hipsolver_* hipsparse_* lapack_* mhlo.* missing_from_excerpt "
+    "mosaic_gpu* stablehlo.* tpu_custom_call triton_kernel_call xla.gpu.* xla.sdy.* "
+    "xla_ffi_*python_?pu_callback "
     "xla_python_?pu_callback";
 
 constexpr std::string_view kFrontendAttributes =
