@@ -91,3 +91,20 @@ class Reproducers(ToolTest):
         file = self.started(*body, thread=', async_execution_thread="host"')
         self.output("hlo", "extract", file, "r", "-o", "x.hlo")
         self.assertIn("no errors", self.text("hlo", "verify", "x.hlo"))
+
+    def test_a_collective_moves_only_what_its_own_call_takes(self):
+        text = module(
+            *(
+                f'{name} = f32[4] parameter({i}), metadata={{op_name="{name}"}}'
+                for i, name in enumerate("xyz")
+            ),
+            *(f"c{name} = f32[4] call({name}), to_apply=f" for name in "xyz"),
+            "both = f32[8] concatenate(cx, cz), dimensions={0}",
+            "g = f32[16] all-gather(both), replica_groups={{0,1}}, dimensions={0}",
+            "t = tuple(g, cy)",
+            header=", replica_count=2",
+            callees="f {\np = f32[4] parameter(0)\nr = f32[4] copy(p)\n}\n",
+        )
+        self.assertRegex(
+            self.text("hlo", "ops", self.write("m", text), "--collectives"), r" x, z\b"
+        )

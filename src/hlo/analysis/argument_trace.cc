@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <map>
 
 #include "hlo/ir/uses.h"
 
@@ -35,11 +36,12 @@ class Search {
 
   // Empty if any part of the value is computed.
   std::set<int64_t> From(Place place, const Index& path) {
+    start_ = place.computation;
     Visit(place, path);
-    while (!pending_.empty()) {
+    for (size_t looks = 0; !pending_.empty(); ++looks) {
       const auto [at, within] = std::move(pending_.back());
       pending_.pop_back();
-      if (seen_.size() > kMostValues || !Follow(at, within)) return {};
+      if (looks > kMostValues || !Follow(at, within)) return {};
     }
     return std::move(arguments_);
   }
@@ -60,6 +62,14 @@ class Search {
     Visit({callee, module_.computations[callee].root}, path);
   }
 
+  // The search leaves a callee only through the calls by which it came. For a further call it has
+  // to go through the callee again.
+  void Enter(Place call, int32_t callee, const Index& path) {
+    if (callee != start_ && entrances_[callee].insert(call).second)
+      std::erase_if(seen_, [&](const auto& value) { return value.first.computation == callee; });
+    VisitRoot(callee, path);
+  }
+
   // The element that `path` starts with is that operand.
   bool VisitElement(Place place, const Index& path) {
     if (path.empty()) return VisitOperand(place, 0, path);
@@ -69,7 +79,9 @@ class Search {
   bool FollowParameter(Place place, const Index& path) {
     const int64_t number = module_.At(place).parameter_number;
     if (place.computation == module_.entry) arguments_.insert(number);
+    const auto entered = entrances_.find(place.computation);
     return std::ranges::all_of(callers_[place.computation], [&](Place at) {
+      if (entered != entrances_.end() && !entered->second.contains(at)) return true;
       const Instruction& caller = module_.At(at);
       if (caller.op() == Op::kWhile) VisitRoot(caller.callees[0], path);
       if (caller.op() != Op::kConditional) return VisitOperand(at, number, path);
@@ -92,11 +104,11 @@ class Search {
     if (op == Op::kTuple || IsMarker(instruction) || std::ranges::count(kMoveEachOperand, op) > 0)
       return VisitElement(place, path);
     if (op == Op::kWhile || op == Op::kCall || op == Op::kFusion || op == Op::kAsyncStart) {
-      VisitRoot(instruction.callees[0], path);
+      Enter(place, instruction.callees[0], path);
       return op != Op::kWhile || VisitOperand(place, 0, path);
     }
     if (op == Op::kConditional) {
-      for (const int32_t branch : instruction.callees) VisitRoot(branch, path);
+      for (const int32_t branch : instruction.callees) Enter(place, branch, path);
       return true;
     }
     if (op == Op::kDynamicUpdateSlice)
@@ -115,6 +127,8 @@ class Search {
   const std::vector<std::vector<Place>>& callers_;
   std::set<std::pair<Place, Index>> seen_;
   std::vector<std::pair<Place, Index>> pending_;
+  int32_t start_ = 0;                             // Any caller of this computation can be the one.
+  std::map<int32_t, std::set<Place>> entrances_;  // By callee.
   std::set<int64_t> arguments_;
 };
 
