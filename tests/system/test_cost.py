@@ -115,6 +115,18 @@ class Loops(CostTest):
         self.assertGreater(found["rows"][0]["runs"], 1)
         self.assertGreater(found["flops"], 2 * found["xla"]["flops"])
 
+    def test_a_counter_that_sticks_in_its_own_type_is_not_counted(self):
+        state = "i = bf16[] parameter(0)"
+        condition = (
+            "w = f32[] convert(i)",
+            "n = f32[] constant(1000)",
+            "c = compare(w, n), direction=LT",
+        )
+        callees = computation("test", state, *condition)
+        callees += computation("body", state, "one = bf16[] constant(1)", "j = add(i, one)")
+        lines = "z = bf16[] constant(0)", "w = bf16[] while(z), condition=test, body=body"
+        self.assertEqual(len(self.cost(*lines, callees=callees)["unknown_trip_counts"]), 1)
+
 
 class Rows(CostTest):
     def test_a_conditional_takes_its_largest_branch(self):

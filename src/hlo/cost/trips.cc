@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <deque>
+#include <set>
 
 #include "hlo/analysis/backend_config.h"
 #include "literal/element.h"
@@ -81,11 +82,13 @@ class CounterFinder {
     if (!left || !right || !direction) return std::nullopt;
     const std::optional<int64_t> trips =
         IterationsWhile({left->start - right->start, left->step - right->step}, *direction);
+    types_.insert(site.operand_shape(0).type);
     const auto wraps_around = [&](const Progression& side) {
       const double last = static_cast<double>(side.start) +
                           static_cast<double>(side.step) * static_cast<double>(*trips);
-      const ElementType& type = *site.operand_shape(0).type;
-      return !CanHold(type, static_cast<double>(side.start)) || !CanHold(type, last);
+      return std::ranges::any_of(types_, [&](const ElementType* type) {
+        return !CanHold(*type, static_cast<double>(side.start)) || !CanHold(*type, last);
+      });
     };
     return trips && !wraps_around(*left) && !wraps_around(*right) ? trips : std::nullopt;
   }
@@ -152,6 +155,7 @@ class CounterFinder {
       case Op::kConvert: {
         const ElementType &from = *site.operand_shape(0).type, &to = *instruction.shape->shape.type;
         if (from.category != to.category || from.bits > to.bits) return std::nullopt;
+        types_.insert(&from);
         return OperandOf(spot, 0);
       }
       case Op::kCustomCall:
@@ -217,6 +221,7 @@ class CounterFinder {
   }
 
   const Module& module_;
+  std::set<const ElementType*> types_;  // All that the compared values pass through.
   std::deque<Entrance> entrances_;
   const Entrance* loop_;
   int steps_ = 0;
