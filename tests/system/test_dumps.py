@@ -162,3 +162,10 @@ class Recompiles(DumpTest):
         names = "jit__lambda", "jit__lambda"
         self.assertIsNone(self.cause(program(), scaled(0.1), names))
         self.assertIn("f32[6]", self.cause(program(), program(size=6), names))
+
+    def test_replicas_that_become_partitions(self):
+        before, after = (
+            module("p = f32[] parameter(0)", name="f", header=f", {count}=2")
+            for count in ("replica_count", "num_partitions")
+        )
+        self.assertEqual(self.cause(before, after), "the number of replicas went from 2 to 1")

@@ -56,7 +56,7 @@ struct Partners {
 };
 
 Partners PartnersOf(const Setup& setup) {
-  const Index none(setup.devices.replicas * setup.devices.partitions, Partners::kNone);
+  const Index none(setup.devices.total(), Partners::kNone);
   Partners partners{none, none};
   const std::vector<Index> pairs = PairsOf(setup.site.instruction);
   if (pairs.empty()) return partners;

@@ -55,7 +55,7 @@ Network::Route RouteOf(const Instruction& instruction, int64_t from, int64_t to)
 
 Kernel MeetingKernel(const Setup& setup, std::vector<Index> groups, Exchange exchange) {
   constexpr int64_t kNone = -1;
-  Index group_of(setup.devices.replicas * setup.devices.partitions, kNone);
+  Index group_of(setup.devices.total(), kNone);
   for (int64_t number = 0; number < std::ssize(groups); ++number) {
     for (const int64_t member : groups[number])
       Require(std::exchange(group_of[member], number) == kNone, "a device is in two groups");

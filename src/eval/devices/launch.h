@@ -18,7 +18,7 @@ struct Launch {
   // shards.
   bool is_global = false;
 
-  int64_t count() const { return devices.replicas * devices.partitions; }
+  int64_t count() const { return devices.total(); }
 };
 
 // `given` is for how many devices there are arguments.

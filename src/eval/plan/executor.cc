@@ -176,13 +176,13 @@ void Executor::RunBranch(const Step& step, Call& call) {
 }
 
 bool Executor::RunsOnEach(const Step& step, const Call& call) const {
-  if (!call.device.stands_for_all || devices_.replicas * devices_.partitions == 1) return false;
+  if (!call.device.stands_for_all || devices_.total() == 1) return false;
   if (std::ranges::any_of(call.operands, Unbundled)) return true;
   return step.needs != Needs::kOperands && std::ranges::none_of(step.plans, &Plan::has_regions);
 }
 
 void Executor::RunOnEach(const Step& step, Call& call) {
-  const int64_t count = devices_.replicas * devices_.partitions;
+  const int64_t count = devices_.total();
   std::vector<Tensors> operands(count), results(step.results.size(), Tensors(count));
   for (Tensor& operand : call.operands) {
     const Tensors* const by_device = Unbundled(operand);

@@ -91,9 +91,10 @@ void AddDeviceChanges(const Module& a, const Module& b, Causes& causes) {
     for (const int64_t id : ids) names.push_back(Cat(id));
     return Sample(names);
   };
-  if (x != y) {
-    causes.push_back(WentFrom("the number of devices", Cat(x.replicas * x.partitions),
-                              Cat(y.replicas * y.partitions)));
+  if (x.total() != y.total()) {
+    causes.push_back(WentFrom("the number of devices", Cat(x.total()), Cat(y.total())));
+  } else if (x != y) {
+    causes.push_back(WentFrom("the number of replicas", Cat(x.replicas), Cat(y.replicas)));
   } else if (!old_ids.empty() && !new_ids.empty() && old_ids != new_ids) {
     causes.push_back(WentFrom(old_ids.size() == 1 ? "the device" : "the devices", sample(old_ids),
                               sample(new_ids)));

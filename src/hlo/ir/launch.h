@@ -18,6 +18,7 @@ xla::ProgramShapeProto EntryLayout(const Module& module);
 struct DeviceCounts {
   int64_t replicas = 1, partitions = 1;
 
+  int64_t total() const { return replicas * partitions; }
   bool operator==(const DeviceCounts&) const = default;
 };
 
