@@ -174,6 +174,34 @@ class FlowTest(TraceTest):
         origin = self.origin(*lines, "w = while(t), condition=test, body=body", callees=callees)
         self.assertEqual((origin["iterations"], origin["operands"][0]["value"]), ([999], "-999"))
 
+    def traced(self, *lines, status):
+        return self.text(
+            "run", self.write("t.hlo", module(*lines)), "--trace", "nan", status=status
+        )
+
+    def test_the_padding_of_a_tile_is_no_origin(self):
+        lines = (
+            "z = f32[3]{0} constant({1, 1, -1})",
+            "l = f32[3]{0:T(4)} log(z)",
+            "b = f32[4]{0} bitcast(l)",
+            "s = f32[1] slice(b), slice={[3:4]}",
+        )
+        self.assertNotIn("born", self.traced(*lines, status=0))
+
+    def test_a_check_with_a_result_moves_nothing(self):
+        check = 'c = f32[2] custom-call(l, l), custom_call_target="check.expect_eq"'
+        self.assertNotIn(
+            "born", self.traced("z = f32[2] constant({-1, 0})", "l = log(z)", check, status=0)
+        )
+
+    def test_a_nan_without_a_mantissa_is_an_infinity(self):
+        lines = (
+            "z = f32[] constant(-1)",
+            "b = f32[4] broadcast(log(z)), dimensions={}",
+            "s = f32[4] reduce-precision(b), exponent_bits=8, mantissa_bits=0",
+        )
+        self.assertIn("infinity", self.traced(*lines, status=1))
+
 
 class CauseTest(TraceTest):
     def test_causes_of_elementwise_operations(self):

@@ -35,6 +35,8 @@ struct CustomCall {
   size_t mixed_rank = SIZE_MAX;
   // It starts with this product of its first two operands.
   DotDims (*dot)(const Setup& setup) = nullptr;
+
+  bool moves() const { return role != Role::kComputes && role != Role::kChecks; }
 };
 
 // Registers each of them.

@@ -31,6 +31,9 @@ bool Floods(const LaneProgram& program, const LaneProgram::Operation& operation,
       program.type(in[0]).is_complex() || operation.op == Op::kPower || operation.op == Op::kImag ||
       operation.op == Op::kBitcastConvert)
     return false;
+  // Without a mantissa there is no NaN, and it becomes an infinity.
+  if (operation.op == Op::kReducePrecision && operation.options.precision.mantissa == 0)
+    return false;
   if (operation.op == Op::kSelect) return is_flooded[in[1]] && is_flooded[in[2]];
   return is_flooded[in.front()] || is_flooded[in.back()];
 }

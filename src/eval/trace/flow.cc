@@ -44,8 +44,7 @@ Rule RuleOf(const Site& site) {
     case Op::kRecv: return Rule::kBatches;
     default:
       const CustomCall* call = FindCustomCall(instruction);
-      const bool moves = call ? call->role != CustomCall::Role::kComputes
-                              : instruction.opcode->Is(Opcode::kCollective);
+      const bool moves = call ? call->moves() : instruction.opcode->Is(Opcode::kCollective);
       return moves ? Rule::kMove : Rule::kBatches;
   }
 }
@@ -149,6 +148,11 @@ bool Flow::OnlyMoves(const Step& step, std::span<const Traced> operands) {
     return false;
   if (site.instruction.op() == Op::kScatter)
     return planner_.SetupOf(step.where).function(0)->IsOverwrite();
+  if (site.instruction.op() == Op::kBitcast) {
+    // The padding of tiles has no label to move.
+    const std::optional<Layout>& layout = site.operand_shape(0).layout;
+    if (layout && !layout->tiles.empty()) return false;
+  }
   return RuleOf(site) == Rule::kMove;
 }
 
