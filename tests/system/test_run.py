@@ -262,6 +262,19 @@ class RefusalTest(ToolTest):
             callees=callees,
         )
 
+    def test_negative_sizes_with_the_right_product(self):
+        sizes = "a = s32[] constant(-2)", "b = s32[] constant(-3)"
+        reshape = "r = f32[<=2,<=3] dynamic-reshape(p, a, b)"
+        self.refuses("a size is negative", "p = f32[6] iota(), iota_dimension=0", *sizes, reshape)
+
+    def test_random_numbers_for_each_element(self):
+        draw = "a = f32[] parameter(0)\nb = f32[] constant(9)\nr = f32[] rng(a, b), distribution=rng_uniform"
+        lines = (
+            "p = f32[6] iota(), iota_dimension=0",
+            "m = f32[6] map(p), dimensions={0}, to_apply=f",
+        )
+        self.refuses("draws random numbers", *lines, callees=f"f {{\n{draw}\n}}\n")
+
 
 class ResourceTest(ToolTest):
     def test_results_do_not_depend_on_the_threads(self):

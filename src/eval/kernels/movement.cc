@@ -125,6 +125,8 @@ Kernel MakeDynamicReshape(const Setup& /*setup*/) {
   return Giving([](Operands in) {
     Index sizes;
     for (const Tensor& size : in.subspan(1)) sizes.push_back(IntegersOf(Reshaped(size, {}))[0]);
+    Require(std::ranges::all_of(sizes, [](int64_t size) { return size >= 0; }),
+            "a size is negative");
     return Reshaped(in[0], sizes);
   });
 }

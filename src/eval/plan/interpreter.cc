@@ -10,18 +10,6 @@
 #include "hlo/analysis/verify.h"
 
 namespace xlatool::eval {
-namespace {
-
-bool UsesRng(const Plan& plan, const Module& module) {
-  return std::ranges::any_of(plan.steps, [&](const Step& step) {
-    const auto uses_rng = [&](const Plan& inner) { return UsesRng(inner, module); };
-    return module.At(step.where.place).op() == Op::kRng ||
-           std::ranges::any_of(step.plans, uses_rng);
-  });
-}
-
-}  // namespace
-
 absl::StatusOr<std::unique_ptr<Interpreter>> Interpreter::Create(const Module& module,
                                                                  Inputs inputs,
                                                                  const RunOptions& options) {

@@ -126,4 +126,12 @@ void Schedule(Plan& plan, const Module& module, const std::vector<const Shape*>&
   EstimateMemory(plan, module, shapes);
 }
 
+bool UsesRng(const Plan& plan, const Module& module) {
+  return std::ranges::any_of(plan.steps, [&](const Step& step) {
+    const auto uses_rng = [&](const Plan& inner) { return UsesRng(inner, module); };
+    return module.At(step.where.place).op() == Op::kRng ||
+           std::ranges::any_of(step.plans, uses_rng);
+  });
+}
+
 }  // namespace xlatool::eval

@@ -69,4 +69,6 @@ struct Plan {
 // Sets what follows from the steps and the slots' shapes: last uses, needs and sizes.
 void Schedule(Plan& plan, const Module& module, const std::vector<const Shape*>& shapes);
 
+bool UsesRng(const Plan& plan, const Module& module);
+
 }  // namespace xlatool::eval

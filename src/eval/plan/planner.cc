@@ -347,6 +347,8 @@ Function Planner::FunctionOf(int32_t computation, const Where& caller) {
 LaneProgram::Fallback Planner::SubroutineOf(const Graph& graph) {
   auto plan = std::make_shared<Plan>(Lowering(*this, graph).Lower(graph.parameters, graph.results));
   if (plan->needs != Needs::kOperands) Fail(Unsupported("its computation depends on the device"));
+  // Each call would draw the same numbers.
+  if (UsesRng(*plan, module_)) Fail(Unsupported("its computation draws random numbers"));
   std::vector<const ElementType*> types;
   for (const Slot slot : graph.parameters) types.push_back(graph.shapes[slot]->type);
   return [plan, types](Tensors arguments) {
