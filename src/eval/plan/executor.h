@@ -28,7 +28,7 @@ class Observer {
   virtual void Compute(const Step& step, Call& call) = 0;
 
   // Whether a loop of scalars that gave these has to run again, step by step.
-  virtual bool WantsSteps(std::span<const Tensor> /*results*/) { return true; }
+  virtual bool WantsSteps(std::span<const Tensor> /*results*/) { return false; }
 };
 
 // One tensor for those of all devices. If they are equal, it is an ordinary one.
