@@ -143,7 +143,8 @@ Tensor Convolve(const Tensor& input, const Tensor& kernel, const ConvolutionDims
   const int64_t batch = images.dims[0] / by_batch, features = images.dims[last] / by_feature;
   Require(outputs % groups == 0, "the groups do not divide the output features");
   const Index sizes = Chained({{batch}, places, {outputs}});
-  if (by_feature > 1 && by_batch == 1 && outputs == groups && features == 1) {
+  const bool is_depthwise = by_feature > 1 && by_batch == 1 && outputs == groups && features == 1;
+  if (is_depthwise && !runs_plainly) {
     const Tensor sums = Zeroed(sum_type, sizes);
     ConvolveDepthwise(Dense(images), weights, window, sums);
     return Placed(sums, FeaturesLast(dims.output));
