@@ -162,6 +162,17 @@ class Answers(ToolTest):
                 path = self.write("f.mlir", text.replace(old, new))
                 self.assertIn(shown, "".join(self.texts("run", path, status=1)))
 
+    def test_shardings_stay_on_ops_that_become_other_instructions(self):
+        sharded = '{mhlo.sharding = "{devices=[2]<=[2]}"}'
+        sizes = "%c = stablehlo.constant dense<2> : tensor<1xi32>"
+        vector = "tensor<2xf32>"
+        for op in (
+            f"stablehlo.dynamic_reshape %x, %c {sharded} : ({vector}, tensor<1xi32>) -> {vector}",
+            f"chlo.square %x {sharded} : {vector} -> {vector}",
+        ):
+            self.write("m.mlir", function(sizes, f"%y = {op}"))
+            self.assertIn("sharding={devices=[2]", self.text("convert", "m.mlir", "--to", "hlo"))
+
 
 class SymbolicSizes(ToolTest):
     EXPORT = PROGRAMS / "symbolic.jaxexport"

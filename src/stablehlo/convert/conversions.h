@@ -128,4 +128,7 @@ Proto CallTo(std::string_view target, size_t operands);
 // A custom call's dictionary of settings, under either of its names. Null if it has none.
 const Attribute* ConfigOf(const Step& step);
 
+// For an instruction that is made without the op's annotations: a copy of it carries those.
+void GiveAnnotated(Step& step, Node node);
+
 }  // namespace xlatool::stablehlo

@@ -77,7 +77,7 @@ void Formula(Step& step) {
   };
   const Term first = operand(0);
   const Term result = row->of_one ? row->of_one(first) : row->of_two(first, operand(1));
-  step.Give((is_widened ? result.As(type) : result).node());
+  GiveAnnotated(step, (is_widened ? result.As(type) : result).node());
 }
 
 void ConstantLike(Step& step) {

@@ -17,13 +17,12 @@ void FinishWithDimensions(Step& step, const Index& dims) {
   step.Finish(proto);
 }
 
-// The instruction is made before the op's annotations are, so a copy of it carries those.
+}  // namespace
+
 void GiveAnnotated(Step& step, Node node) {
   if (!HasAnnotations(step)) return step.Give(node);
   step.Finish({Op::kReshape, step.scope()[node].shape, {node}});
 }
-
-}  // namespace
 
 // One value for all elements stays a scalar, however large the tensor is.
 Node AddConstant(Scope& scope, const Attribute& dense) {

@@ -129,13 +129,13 @@ void DynamicBroadcast(Step& step) {
 void DynamicIota(Step& step) {
   const std::optional<Shape> result = SizedResult(step, 0);
   if (!result) return KeepSymbolic(step, {"iota_dimension"});
-  step.Give(step.scope().Iota(*result, step.Integer("iota_dimension")));
+  GiveAnnotated(step, step.scope().Iota(*result, step.Integer("iota_dimension")));
 }
 
 void DynamicReshape(Step& step) {
   const std::optional<Shape> result = SizedResult(step, 1);
   if (!result) return KeepSymbolic(step);
-  step.Give(step.scope().Reshape(step.operand(0), result->dims));
+  GiveAnnotated(step, step.scope().Reshape(step.operand(0), result->dims));
 }
 
 void DynamicPad(Step& step) {
