@@ -173,6 +173,22 @@ class Answers(ToolTest):
             self.write("m.mlir", function(sizes, f"%y = {op}"))
             self.assertIn("sharding={devices=[2]", self.text("convert", "m.mlir", "--to", "hlo"))
 
+    def test_a_type_without_infinities_has_none(self):
+        kind = "tensor<f4E2M1FN>"
+        lines = (
+            f"%c = stablehlo.constant dense<6.0> : {kind}",
+            f"%y = chlo.is_inf %c : {kind} -> tensor<i1>",
+        )
+        self.write("m.mlir", function(*lines, takes="", gives="tensor<i1>"))
+        self.assertEqual(self.row("run", "m.mlir")["max"], 0)
+
+    def test_a_comparison_that_contradicts_its_operands_is_refused(self):
+        line = (
+            "%y = stablehlo.compare LT, %x, %x, UNSIGNED : (tensor<i32>, tensor<i32>) -> tensor<i1>"
+        )
+        self.write("m.mlir", function(line, takes="%x: tensor<i32>", gives="tensor<i1>"))
+        self.assert_refused("UNSIGNED takes unsigned", "info", "m.mlir")
+
 
 class SymbolicSizes(ToolTest):
     EXPORT = PROGRAMS / "symbolic.jaxexport"

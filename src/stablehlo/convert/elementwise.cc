@@ -38,8 +38,13 @@ void WithScalars(Step& step) {
 
 void Compare(Step& step) {
   const ElementType& type = *step.operand_shape(0).type;
-  const bool is_total = step.Find("compare_type") && type.is_float() &&
-                        kComparisons[step.Choice("compare_type", kComparisons)] == "TOTALORDER";
+  const std::string_view stated =
+      step.Find("compare_type") ? kComparisons[step.Choice("compare_type", kComparisons)] : "";
+  const bool is_total = type.is_float() && stated == "TOTALORDER";
+  Require(stated != "UNSIGNED" || type.category != Category::kSigned,
+          "UNSIGNED takes unsigned operands");
+  Require(stated != "SIGNED" || type.category != Category::kUnsigned,
+          "SIGNED takes signed operands");
   Proto proto;
   proto.set_comparison_direction(
       std::string(kDirections[step.Choice("comparison_direction", kDirections)]));

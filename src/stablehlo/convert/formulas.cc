@@ -13,6 +13,12 @@ constexpr double kInfinite = std::numeric_limits<double>::infinity();
 
 Term Conjugate(Term z) { return z.type().is_complex() ? Complex(Real(z), -Imaginary(z)) : z; }
 
+// In a type without infinities, the constant would become the largest value or a NaN.
+Term EqualsInfinity(Term x, double infinity) {
+  const ElementType& single = TypeNamed("f32");
+  return Equal(x.type().format.specials == Specials::kIeee ? x : x.As(single), infinity);
+}
+
 // The bits of floats of one sign count up with their size.
 Term NextAfter(Term from, Term to) {
   const ElementType* word = FindElementType(Cat("u", from.type().bits));
@@ -50,9 +56,9 @@ constexpr FormulaRow kFormulas[] = {
     {"chlo.digamma", Digamma, nullptr, kApproximated},
     {"chlo.erf_inv", ErfInverse, nullptr, kApproximated},
     {"chlo.erfc", Erfc, nullptr, kApproximated},
-    {"chlo.is_inf", [](Term x) { return Equal(Abs(x), kInfinite); }},
-    {"chlo.is_neg_inf", [](Term x) { return Equal(x, -kInfinite); }},
-    {"chlo.is_pos_inf", [](Term x) { return Equal(x, kInfinite); }},
+    {"chlo.is_inf", [](Term x) { return EqualsInfinity(Abs(x), kInfinite); }},
+    {"chlo.is_neg_inf", [](Term x) { return EqualsInfinity(x, -kInfinite); }},
+    {"chlo.is_pos_inf", [](Term x) { return EqualsInfinity(x, kInfinite); }},
     {"chlo.lgamma", LogGamma, nullptr, kApproximated},
     {"chlo.next_after", nullptr, NextAfter},
     {"chlo.polygamma", nullptr, Polygamma, kApproximated},
