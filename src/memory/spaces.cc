@@ -1,9 +1,10 @@
 #include "memory/spaces.h"
 
+#include "shape/shape.h"
+
 namespace xlatool {
 namespace {
 
-constexpr int64_t kHostSpace = 5;
 constexpr int64_t kTpuVmemSpace = 1;
 constexpr int64_t kGpuCollectiveSpace = 1, kGpuTemporarySpace = 2;
 

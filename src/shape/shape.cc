@@ -55,6 +55,12 @@ Index Shape::minor_to_major() const {
   return layout ? layout->minor_to_major : RowMajorLayout(rank()).minor_to_major;
 }
 
+Index Shape::major_to_minor() const {
+  Index order = minor_to_major();
+  std::ranges::reverse(order);
+  return order;
+}
+
 bool Shape::is_row_major() const {
   return !layout || std::is_sorted(layout->minor_to_major.rbegin(), layout->minor_to_major.rend());
 }
@@ -104,6 +110,16 @@ const Shape* Subshape(const Shape& shape, std::span<const int64_t> path) {
   if (path.empty()) return &shape;
   if (static_cast<uint64_t>(path[0]) >= shape.children.size()) return nullptr;
   return Subshape(shape.children[path[0]], path.subspan(1));
+}
+
+Shape TupleUnlessOne(std::vector<Shape> shapes) {
+  return shapes.size() == 1 ? shapes[0] : TupleShape(std::move(shapes));
+}
+
+Index Sequence(int64_t first, int64_t end) {
+  Index numbers(std::max<int64_t>(end - first, 0));
+  std::iota(numbers.begin(), numbers.end(), first);
+  return numbers;
 }
 
 }  // namespace xlatool

@@ -14,8 +14,14 @@ namespace xlatool {
 
 using Index = std::vector<int64_t>;
 
+// The numbers from `first` up to `end`, which is left out.
+Index Sequence(int64_t first, int64_t end);
+
 // The size of a dimension written `?`, and of a tile dimension written `*`.
 inline constexpr int64_t kUnbounded = INT64_MIN, kCombined = INT64_MIN;
+
+// The memory space of a device's host.
+inline constexpr int64_t kHostSpace = 5;
 
 struct Shape;
 
@@ -57,6 +63,7 @@ struct Shape {
   bool is_unbounded() const;
   // Row-major if there is no layout.
   Index minor_to_major() const;
+  Index major_to_minor() const;
   bool is_row_major() const;
 
   bool operator==(const Shape&) const = default;
@@ -68,6 +75,8 @@ Layout ColumnMajorLayout(int rank);
 // A static array with the row-major layout.
 Shape ArrayShape(const ElementType& type, Index dims);
 Shape TupleShape(std::vector<Shape> children);
+Shape TupleUnlessOne(std::vector<Shape> shapes);
+inline Shape TokenShape() { return {&TypeNamed("token")}; }
 
 // Checks sizes, rank and layout, also inside tuples, so that later arithmetic cannot overflow.
 absl::Status Validate(const Shape& shape);

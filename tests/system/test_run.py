@@ -268,7 +268,7 @@ class RefusalTest(ToolTest):
         self.refuses("a size is negative", "p = f32[6] iota(), iota_dimension=0", *sizes, reshape)
 
     def test_random_numbers_for_each_element(self):
-        draw = "a = f32[] parameter(0)\nb = f32[] constant(9)\nr = f32[] rng(a, b), distribution=rng_uniform"
+        draw = "a = f32[] parameter(0)\nr = f32[] rng(a, a), distribution=rng_uniform"
         lines = (
             "p = f32[6] iota(), iota_dimension=0",
             "m = f32[6] map(p), dimensions={0}, to_apply=f",

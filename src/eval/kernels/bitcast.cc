@@ -40,12 +40,6 @@ Tensor Regrouped(const Tensor& row, const ElementType& type) {
   return result;
 }
 
-Index MajorFirst(const Shape& shape) {
-  Index order = shape.minor_to_major();
-  std::ranges::reverse(order);
-  return order;
-}
-
 bool IsTiled(const Shape& shape) { return shape.layout && !shape.layout->tiles.empty(); }
 
 // Splits the last dimensions into tiles, and moves the dimensions within a tile last.
@@ -72,7 +66,7 @@ Tensor Tiled(Tensor array, const Index& tile, const Tensor& filler) {
 }
 
 Tensor InMemoryOrder(const Tensor& array, const Shape& shape, const Tensor& filler) {
-  Tensor ordered = Transposed(array, MajorFirst(shape));
+  Tensor ordered = Transposed(array, shape.major_to_minor());
   if (!IsTiled(shape)) return ordered;
   for (const Index& tile : shape.layout->tiles) ordered = Tiled(ordered, tile, filler);
   return ordered;
@@ -105,7 +99,7 @@ Kernel MakeBitcast(const Setup& setup) {
     if (from.type != to.type) memory = Regrouped(Flat(memory), *to.type);
     if (IsTiled(to)) return FromTiledMemory(Flat(memory), to);
     if (IsTiled(from)) memory = Narrowed(Flat(memory), 0, 0, Product(to.dims));
-    return Placed(Reshaped(memory, Picked(to.dims, MajorFirst(to))), MajorFirst(to));
+    return Placed(Reshaped(memory, Picked(to.dims, to.major_to_minor())), to.major_to_minor());
   });
 }
 

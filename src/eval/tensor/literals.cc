@@ -29,8 +29,7 @@ class TensorSource : public Source {
 }  // namespace
 
 Tensor TensorOf(const Literal& array) {
-  Index major_first = array.shape.minor_to_major();
-  std::ranges::reverse(major_first);
+  const Index major_first = array.shape.major_to_minor();
   const Tensor stored = Uninitialized(array.type(), Picked(array.shape.dims, major_first));
   constexpr int64_t kReadElements = 1 << 20;
   ForEachRange(stored.count(), kReadElements, [&](int64_t first, int64_t count) {

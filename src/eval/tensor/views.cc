@@ -53,12 +53,6 @@ std::optional<Index> StridesAfterReshape(const Tensor& tensor, const Index& dims
 
 }  // namespace
 
-Index Sequence(int64_t first, int64_t end) {
-  Index numbers(std::max<int64_t>(end - first, 0));
-  std::iota(numbers.begin(), numbers.end(), first);
-  return numbers;
-}
-
 Index Chained(std::initializer_list<Index> lists) {
   Index all;
   for (const Index& list : lists) all.insert(all.end(), list.begin(), list.end());

@@ -11,8 +11,6 @@
 
 namespace xlatool::eval {
 
-// Lists of dimensions and of sizes.
-Index Sequence(int64_t first, int64_t end);
 Index Chained(std::initializer_list<Index> lists);
 Index OtherDims(int64_t rank, const Index& named);
 Index Picked(const Index& values, const Index& places);

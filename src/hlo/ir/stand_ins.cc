@@ -24,7 +24,7 @@ CalleeSignature ReducerSignature(const Shape& result, bool is_variadic) {
   std::vector<Shape> scalars = has_several ? result.children : std::vector{result};
   if (!is_variadic) scalars.resize(1);
   std::ranges::transform(scalars, scalars.begin(), ElementOf);
-  CalleeSignature signature{scalars, scalars.size() == 1 ? scalars[0] : TupleShape(scalars)};
+  CalleeSignature signature{scalars, TupleUnlessOne(scalars)};
   signature.parameters.insert(signature.parameters.end(), scalars.begin(), scalars.end());
   return signature;
 }

@@ -35,10 +35,7 @@ bool IsFree(const Module& module, Place place, int64_t dim) {
 
 // The dimensions from the slowest to the fastest, as a reshape or a bitcast goes through them.
 Index OrderOf(const Shape& shape, Op op) {
-  Index order =
-      op == Op::kBitcast ? shape.minor_to_major() : RowMajorLayout(shape.rank()).minor_to_major;
-  std::ranges::reverse(order);
-  return order;
+  return op == Op::kBitcast ? shape.major_to_minor() : Sequence(0, shape.rank());
 }
 
 // Both sides of a reshape fall into runs of dimensions with equal products. Within a run, the

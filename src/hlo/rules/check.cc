@@ -216,17 +216,11 @@ Shape ArrayOf(const ElementType& type, const Dims& dims) {
 
 Shape ScalarOf(const ElementType& type) { return ArrayShape(type, {}); }
 
-Shape Token() { return {&TypeNamed("token")}; }
-
 Shape WithType(Shape shape, const ElementType& type) {
   constexpr int kBitsPerByte = 8;
   shape.type = &type;
   if (shape.layout && type.bits >= kBitsPerByte) shape.layout->element_bits = 0;
   return shape;
-}
-
-Shape TupleUnlessOne(std::vector<Shape> shapes) {
-  return shapes.size() == 1 ? shapes[0] : TupleShape(std::move(shapes));
 }
 
 }  // namespace xlatool::rules

@@ -112,9 +112,7 @@ Index Joined(Index first, const Index& second);
 
 Shape ArrayOf(const ElementType& type, const Dims& dims);
 Shape ScalarOf(const ElementType& type);
-Shape Token();
 Shape WithType(Shape shape, const ElementType& type);
-Shape TupleUnlessOne(std::vector<Shape> shapes);
 
 // The rules, by family in the files of this folder.
 #define OP(enumerator, name, operands, callees, traits, rule, ...) Expected rule(Check& check);

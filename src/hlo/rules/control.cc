@@ -40,7 +40,8 @@ void RequireComposite(Check& check) {
 }
 
 void RequireToken(Check& check, size_t i) {
-  check.RequireExactShape(check.operand(i), Token(), Focus::Operand(i), "this operand is a token");
+  check.RequireExactShape(check.operand(i), TokenShape(), Focus::Operand(i),
+                          "this operand is a token");
 }
 
 // The first element of a tuple, which is the data of a transfer.
@@ -51,12 +52,12 @@ Shape DataOf(Check& check, const Shape& tuple, const Focus& focus) {
 }
 
 Expected Transfer(const Shape& data) {
-  return {TupleShape({data, ScalarOf(TypeNamed("u32")), Token()}),
+  return {TupleShape({data, ScalarOf(TypeNamed("u32")), TokenShape()}),
           "the result is the data, a context and a token"};
 }
 
 Expected Received(const Shape& data) {
-  return {TupleShape({data, Token()}), "the result is the data and a token"};
+  return {TupleShape({data, TokenShape()}), "the result is the data and a token"};
 }
 
 // An async operation can learn its operands and its result step by step.
@@ -164,7 +165,7 @@ Expected CustomCall(Check& check) {
   return check.AsDeclared();
 }
 
-Expected AfterAll(Check& /*check*/) { return {Token(), "the result is a token"}; }
+Expected AfterAll(Check& /*check*/) { return {TokenShape(), "the result is a token"}; }
 
 Expected AddDependency(Check& check) {
   RequireToken(check, 1);

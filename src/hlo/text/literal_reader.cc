@@ -153,7 +153,7 @@ Literal ReadPrintedLiteral(Scanner& in) {
     in.ListUntil(')', [&] { children.push_back(ReadPrintedLiteral(in)); });
     return MakeTuple(std::move(children));
   }
-  if (in.AcceptWord("token")) return Literal{Shape{&TypeNamed("token")}};
+  if (in.AcceptWord("token")) return Literal{TokenShape()};
   if (!AtShape(in)) in.Expected("a shape");
   const size_t start = in.Offset();
   const Shape shape = in.ok() ? ReadShapeBeforeValues(in) : Shape();

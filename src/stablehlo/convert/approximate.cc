@@ -42,7 +42,7 @@ Nodes AddResized(Scope& scope, Recipe recipe, const Nodes& arrays, int64_t dim, 
     Require(dim < shape.rank(), "its operands differ in rank");
     shape.dims[dim] = size;
   }
-  recipe.shape = scope.Share(shapes.size() == 1 ? shapes[0] : TupleShape(shapes));
+  recipe.shape = scope.Share(TupleUnlessOne(shapes));
   return scope.Unpacked(scope.Add(recipe), arrays.size());
 }
 

@@ -21,7 +21,7 @@ Shape TensorShape(const Type& tensor) {
 }
 
 Shape ShapeOfType(const Type& type) {
-  if (type.kind == Type::Kind::kToken) return {&TypeNamed("token")};
+  if (type.kind == Type::Kind::kToken) return TokenShape();
   if (type.kind == Type::Kind::kTensor && type.element) return TensorShape(type);
   if (Contains(type.text, "!quant.") && type.kind != Type::Kind::kTuple)
     Fail(Unsupported(Quote(type.text), " is quantized, and HLO has no such type"));

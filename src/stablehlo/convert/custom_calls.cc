@@ -120,7 +120,7 @@ void CustomCall(Step& step) {
   Positions callees;
   for (const Entry& callee : step.List("called_computations"))
     callees.push_back(step.converter().Function(callee.value->text).computation);
-  const Shape shape = results.size() == 1 ? results[0] : TupleShape(results);
+  const Shape shape = TupleUnlessOne(results);
   step.Finish({Op::kCustomCall, step.scope().Share(shape), operands, &proto, callees});
 }
 

@@ -46,8 +46,7 @@ Node Regroup(Scope& scope, Node exchanged, int64_t split, int64_t concat, int64_
   sizes[split] /= pieces;
   Index apart = sizes;
   apart.insert(apart.begin() + split, pieces);
-  Index order(apart.size());
-  std::iota(order.begin(), order.end(), 0);
+  Index order = Sequence(0, std::ssize(apart));
   order.erase(order.begin() + split);
   order.insert(order.begin() + concat, split);
   sizes[concat] *= pieces;
@@ -65,8 +64,6 @@ Proto TransferAttributes(const Step& step) {
                          Cat("{", Join(pairs, ",", braced), "}"));
   return proto;
 }
-
-Shape TokenShape() { return {&TypeNamed("token")}; }
 
 const SharedShape* InFlight(const Scope& scope, const Shape& data) {
   return scope.Share(TupleShape({data, ArrayShape(TypeNamed("u32"), {}), TokenShape()}));

@@ -11,13 +11,12 @@ namespace {
 
 // The layout and the memory that JAX asks for at the boundary of the program.
 Shape AtBoundary(Shape shape, const Fields& fields) {
-  constexpr int64_t kHostMemory = 5;
   if (!shape.is_array()) return shape;
   shape.layout = RowMajorLayout(shape.rank());
   if (const std::string_view mode = fields.Text("mhlo.layout_mode", ""); mode.starts_with('{'))
     shape = ValueOf(In("mhlo.layout_mode", ParseShape(Cat(ShapeText(shape), mode))));
   if (fields.Text("mhlo.memory_kind", "").ends_with("_host"))
-    shape.layout->memory_space = kHostMemory;
+    shape.layout->memory_space = kHostSpace;
   return shape;
 }
 
@@ -133,7 +132,7 @@ class FunctionConverter {
       shapes.push_back(AtBoundary(scope_.shape(results[i]), fields));
       names.emplace_back(fields.Text("jax.result_info", ""));
     }
-    ShapeToProto(shapes.size() == 1 ? shapes[0] : TupleShape(shapes),
+    ShapeToProto(TupleUnlessOne(shapes),
                  *converter_.builder.header().mutable_host_program_shape()->mutable_result());
   }
 

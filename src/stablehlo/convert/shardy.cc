@@ -25,7 +25,7 @@ Nodes Shards(Step& step) {
     shapes.push_back(step.converter().ShapeOf(type)->shape);
   }
   Scope& scope = step.scope();
-  const SharedShape* shape = scope.Share(count == 1 ? shapes[0] : TupleShape(shapes));
+  const SharedShape* shape = scope.Share(TupleUnlessOne(shapes));
   if (step.converter().has_sizes && shape->shape.is_unbounded())
     Fail(Unsupported("xlatool does not work out symbolic sizes inside a manual region"));
   const Proto proto = BoundaryCall(step, "xla.sdy.GlobalToLocalShape", "in_shardings", count);
