@@ -86,8 +86,7 @@ class Gemm {
   }
 
   Tensor Saturated(const Tensor& values) const {
-    const FloatFormat& format = result_.type->format;
-    const double largest = FloatValue(format, LargestFloatBits(format));
+    const double largest = LargestFinite(*result_.type);
     return Apply(Op::kClamp,
                  {Scalar(*values.type, -largest), values, Scalar(*values.type, largest)});
   }

@@ -61,7 +61,7 @@ class PrecisionWriter {
  private:
   static double ErrorOf(const eval::ResultGap& result) {
     const eval::Gap& gap = result.gap;
-    return eval::IsInexact(*result.type) ? gap.worst() : gap.ShareOf(gap.different);
+    return result.type->is_inexact() ? gap.worst() : gap.ShareOf(gap.different);
   }
 
   Blame BlameOf(const eval::Where& where) const {

@@ -47,4 +47,8 @@ void ToReals(const ElementType& type, const char* data, size_t count, double* ou
 // For floats of 16 bits or fewer, and integers of 16, which a float holds exactly.
 void ToFloats(const ElementType& type, const char* data, size_t count, float* out);
 
+inline double LargestFinite(const ElementType& type) {
+  return FloatValue(type.format, LargestFloatBits(type.format));
+}
+
 }  // namespace xlatool

@@ -51,6 +51,7 @@ struct ElementType {
   bool is_integer() const { return category <= Category::kUnsigned; }  // Including pred.
   bool is_float() const { return category == Category::kFloat; }
   bool is_complex() const { return category == Category::kComplex; }
+  bool is_inexact() const { return is_float() || is_complex(); }
   // What one element takes when it is not packed. A narrow value is in the low bits.
   int bytes() const { return (bits + 7) / 8; }
 };
@@ -66,6 +67,11 @@ extern const ElementType& kTupleType;
 
 // A type that is known to exist.
 inline const ElementType& TypeNamed(std::string_view name) { return *FindElementType(name); }
+
+// The type of each half of a complex type.
+inline const ElementType& PartType(const ElementType& complex) {
+  return TypeNamed(complex.bits == 64 ? "f32" : "f64");
+}
 
 // An array's element type as a user may spell it: XLA's, NumPy's or TensorFlow's name.
 absl::StatusOr<const ElementType*> ParseElementType(std::string_view name);

@@ -12,15 +12,14 @@ struct Checked {
     return overflowed ? 0 : a;
   }
   int64_t RoundUp(int64_t value, int64_t multiple) {
-    return Times(CeilDivide(value, multiple), multiple);
+    return Times(CeilDiv(value, multiple), multiple);
   }
   int64_t Bytes(int64_t elements, int64_t bits) {
     int64_t bytes = 0;
-    overflowed |= __builtin_add_overflow(Times(elements / 8, bits),
-                                         CeilDivide(elements % 8 * bits, 8), &bytes);
+    overflowed |=
+        __builtin_add_overflow(Times(elements / 8, bits), CeilDiv(elements % 8 * bits, 8), &bytes);
     return bytes;
   }
-  static int64_t CeilDivide(int64_t a, int64_t b) { return a / b + (a % b != 0); }
 
   bool overflowed = false;
 };
@@ -40,7 +39,7 @@ void ApplyTile(const Index& tile, std::vector<Axis>& axes, Checked& math) {
     merged = {math.Times(merged.size, covered[i].size),
               math.Times(merged.at, covered[i].size) + covered[i].at};
     if (tile[i] == kCombined) continue;
-    axes.push_back({Checked::CeilDivide(merged.size, tile[i]), merged.at / tile[i]});
+    axes.push_back({CeilDiv(merged.size, tile[i]), merged.at / tile[i]});
     inside.push_back({tile[i], merged.at % tile[i]});
     merged = {1, 0};
   }

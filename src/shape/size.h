@@ -10,6 +10,8 @@
 
 namespace xlatool {
 
+inline int64_t CeilDiv(int64_t a, int64_t b) { return a / b + (a % b > 0 ? 1 : 0); }
+
 int64_t Product(std::span<const int64_t> sizes);
 
 // Whether an array's sizes, with all padding, fit in int64_t. The rest assumes that they do.

@@ -10,10 +10,6 @@
 namespace xlatool::eval {
 namespace {
 
-const ElementType& PartType(const ElementType& complex) {
-  return &complex == &Types().c64 ? Types().f32 : Types().f64;
-}
-
 // Whether the result is a value of the operands' type without rounding.
 bool IsExact(Op op) {
   return op == Op::kSelect || op == Op::kMaximum || op == Op::kMinimum || op == Op::kCopy ||

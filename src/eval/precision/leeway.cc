@@ -48,7 +48,7 @@ struct Differences {
 Leeway::Leeway(Tensor reference)
     : reference_(std::move(reference)),
       median_(MedianSize(reference_)),
-      step_(IsInexact(*reference_.type) && median_ > 0 ? 2 * Roundoff(*reference_.type) : 0),
+      step_(reference_.type->is_inexact() && median_ > 0 ? 2 * Roundoff(*reference_.type) : 0),
       allowed_{step_, step_} {}
 
 Distance Leeway::DistanceOf(const Tensor& array) const {
@@ -86,7 +86,7 @@ Distance Leeway::Allow(const Tensor& array) {
 
 void Leeway::AllowPoles() {
   constexpr int64_t kElementsPerPole = 1000;
-  if (IsInexact(*reference_.type) && reference_.count() >= kFewElements)
+  if (reference_.type->is_inexact() && reference_.count() >= kFewElements)
     allowed_.non_finite =
         std::max(allowed_.non_finite, CeilDiv(reference_.count(), kElementsPerPole));
 }

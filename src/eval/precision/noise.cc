@@ -69,7 +69,7 @@ void NoiseMaker::ShakeFactors(const Site& site, uint64_t stream, Call& call) con
   if (call.operands.size() != site.instruction.operands.size()) return;
   for (size_t i = 0; i < call.operands.size(); ++i) {
     const ElementType& type = *site.operand_shape(i).type;
-    if (!IsInexact(type)) continue;
+    if (!type.is_inexact()) continue;
     const bool is_coarsened =
         noise_.coarsens_products && &type == &f32 && IsProduct(site.instruction);
     const double step = is_coarsened ? Roundoff(bf16) : std::min(Roundoff(type), Roundoff(f32));
@@ -99,7 +99,7 @@ void NoiseMaker::Compute(const Step& step, Call& call) {
   const std::vector<const Shape*> leaves = LeavesOf(site.instruction.shape->shape);
   for (size_t i = 0; i < call.results.size(); ++i) {
     const ElementType& type = *leaves[leaves.size() - call.results.size() + i]->type;
-    if (!IsInexact(type)) continue;
+    if (!type.is_inexact()) continue;
     const double step_size = noise_.sign * Roundoff(type);
     const double narrow_steps = adds_up ? kStepsOfNarrowSums : 1;
     Shake(call.results[i],

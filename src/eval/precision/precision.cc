@@ -41,7 +41,7 @@ Inheritance InheritanceOf(std::span<const Tensor> operands) {
     if (!operand.mark) continue;
     const Gap gap = KnownGap(operand);
     // Another index or choice can mean any error.
-    const double error = IsInexact(*operand.type) ? gap.relative() : 1;
+    const double error = operand.type->is_inexact() ? gap.relative() : 1;
     all.largest = std::max(all.largest, error);
     all.sum += error;
     all.roundoff = std::max(all.roundoff, ShadowOf(operand)->roundoff);
@@ -149,8 +149,8 @@ class PrecisionTracer : public Observer {
     bool has_float_operand = false;
     for (Tensor& operand : call.operands) {
       Shadow* const shadow = ShadowOf(operand);
-      has_float_operand |= IsInexact(*operand.type);
-      if (shadow && !IsInexact(*operand.type)) heir.ruin = nullptr;
+      has_float_operand |= operand.type->is_inexact();
+      if (shadow && !operand.type->is_inexact()) heir.ruin = nullptr;
       if (shadow && operand.mark.use_count() == 1) {
         wide.push_back(std::move(shadow->wide));
       } else {
@@ -164,7 +164,7 @@ class PrecisionTracer : public Observer {
       Tensor& result = call.results[i];
       heir.wide = wide[i];
       Attach(heir, result);
-      if (result.mark && !IsInexact(*result.type))
+      if (result.mark && !result.type->is_inexact())
         JudgeChoice(step, has_float_operand, call, result);
     }
   }
@@ -206,7 +206,7 @@ class PrecisionTracer : public Observer {
       result.mark.reset();
       if (result.count() == 0 || wide[i].dims != result.dims || exact[i].dims != result.dims)
         continue;
-      if (IsInexact(*result.type)) {
+      if (result.type->is_inexact()) {
         Judge({step, call.device, operands, both}, {result, wide[i]}, exact[i], result);
       } else {
         Shadow shadow;

@@ -14,12 +14,12 @@ namespace xlatool::eval {
 namespace {
 
 bool HasInexactLeaf(const Shape& shape) {
-  return IsInexact(*shape.type) || std::ranges::any_of(shape.children, HasInexactLeaf);
+  return shape.type->is_inexact() || std::ranges::any_of(shape.children, HasInexactLeaf);
 }
 
 bool ConvertsExactly(const ElementType& from, const ElementType& to) {
   if (from.category == Category::kPred) return true;
-  return IsInexact(from) && Roundoff(to) <= Roundoff(from) &&
+  return from.is_inexact() && Roundoff(to) <= Roundoff(from) &&
          LargestFinite(to) >= LargestFinite(from);
 }
 
@@ -37,10 +37,6 @@ bool HasRoundingCallee(const Site& site) {
 double Roundoff(const ElementType& type) { return std::ldexp(1, -type.format.mantissa_bits - 1); }
 
 double SmallestNormal(const ElementType& type) { return std::ldexp(1, 1 - type.format.bias); }
-
-double LargestFinite(const ElementType& type) {
-  return FloatValue(type.format, LargestFloatBits(type.format));
-}
 
 bool Rounds(const Site& site) {
   const Instruction& instruction = site.instruction;

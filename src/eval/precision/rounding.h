@@ -4,13 +4,13 @@
 
 #include "eval/tensor/tensor.h"
 #include "hlo/ir/module.h"
+#include "literal/element.h"
 
 namespace xlatool::eval {
 
 // For a float or a complex type. The first is the largest relative error of one rounding.
 double Roundoff(const ElementType& type);
 double SmallestNormal(const ElementType& type);
-double LargestFinite(const ElementType& type);
 
 // Whether it computes a float that may have to be rounded, rather than moving or picking one.
 bool Rounds(const Site& site);

@@ -6,13 +6,12 @@
 #include <cstdint>
 
 #include "absl/functional/function_ref.h"
+#include "shape/size.h"
 
 namespace xlatool::eval {
 
 // About how many elements make it worth waking another thread.
 inline constexpr int64_t kTaskElements = 1 << 15;
-
-inline int64_t CeilDiv(int64_t a, int64_t b) { return a / b + (a % b > 0 ? 1 : 0); }
 
 // How many items of that many elements each make a task.
 inline int64_t ItemsPerTask(int64_t item_elements) {

@@ -48,9 +48,9 @@ Tensor Zeroed(const ElementType& type, Index dims) {
 }
 
 const KnownTypes& Types() {
-  static const KnownTypes kTypes = {
-      TypeNamed("pred"), TypeNamed("u8"),  TypeNamed("s32"), TypeNamed("u32"), TypeNamed("s64"),
-      TypeNamed("u64"),  TypeNamed("f32"), TypeNamed("f64"), TypeNamed("c64"), TypeNamed("c128")};
+  static const KnownTypes kTypes = {TypeNamed("pred"), TypeNamed("s32"), TypeNamed("u32"),
+                                    TypeNamed("s64"),  TypeNamed("u64"), TypeNamed("f32"),
+                                    TypeNamed("f64"),  TypeNamed("c64"), TypeNamed("c128")};
   return kTypes;
 }
 

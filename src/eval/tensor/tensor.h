@@ -61,10 +61,8 @@ Tensor Zeroed(const ElementType& type, Index dims);
 
 // The types that kernels name.
 struct KnownTypes {
-  const ElementType &pred, &u8, &s32, &u32, &s64, &u64, &f32, &f64, &c64, &c128;
+  const ElementType &pred, &s32, &u32, &s64, &u64, &f32, &f64, &c64, &c128;
 };
 const KnownTypes& Types();
-
-inline bool IsInexact(const ElementType& type) { return type.is_float() || type.is_complex(); }
 
 }  // namespace xlatool::eval

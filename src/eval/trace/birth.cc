@@ -121,7 +121,7 @@ Birth ExplainStep(const Module& module, const Step& step, std::span<const Traced
     const Site site = SiteOf(module, step.where.place);
     Tensors parts;
     for (size_t i = 0; i < operands.size(); ++i) {
-      if (!operands[i].values.data || !IsInexact(*operands[i].values.type)) continue;
+      if (!operands[i].values.data || !operands[i].values.type->is_inexact()) continue;
       parts.push_back(Contribution(site, i, operands[i].values, birth.index));
       birth.operands.push_back({OperandName(site, i, operands.size()), Summary(parts.back())});
       birth.infinity =

@@ -67,7 +67,7 @@ Function LeastOfPairs(const LaneProgram& combine) {
 
 // Whether an operand says where elements go, and so has to keep its values.
 bool Steers(Op op, Rule rule, std::span<const Traced> operands, size_t i) {
-  if (rule == Rule::kMove) return !IsInexact(*operands[i].values.type);
+  if (rule == Rule::kMove) return !operands[i].values.type->is_inexact();
   return (op == Op::kScatter && i == operands.size() / 2) ||
          (op == Op::kSelectAndScatter && i == 0);
 }
@@ -141,7 +141,7 @@ Tensors ResultsOfKernel(const Kernel& kernel, Tensors operands, size_t count, De
 bool Flow::OnlyMoves(const Step& step, std::span<const Traced> operands) {
   const Site site = SiteOf(module_, step.where.place);
   const auto converts = [&](const Traced& operand) {
-    return IsInexact(*operand.values.type) && operand.values.type != step.shapes[0]->type;
+    return operand.values.type->is_inexact() && operand.values.type != step.shapes[0]->type;
   };
   if (step.needs != Needs::kOperands || step.shapes.size() != 1 || step.has_dynamic_operand ||
       step.shapes[0]->is_dynamic() || std::ranges::any_of(operands, converts))

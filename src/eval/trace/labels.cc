@@ -82,7 +82,7 @@ bool HasNonFinite(Lane lane, const void* lanes, int64_t count) {
 }
 
 bool HasNonFinite(const Tensor& array) {
-  if (!IsInexact(*array.type)) return false;
+  if (!array.type->is_inexact()) return false;
   const Lane lane = LaneOf(*array.type);
   if (array.rank() == 0 && !IsNarrow(*array.type)) return HasNonFinite(lane, array.data.get(), 1);
   Index order = Sequence(0, array.rank());

@@ -114,7 +114,7 @@ class NanTracer : public Observer {
  private:
   // Computes a step that cannot give a NaN or an infinity, and needs no positions.
   bool IsAllFinite(const Step& step, Call& call) {
-    const auto is_inexact = [](const Shape* shape) { return IsInexact(*shape->type); };
+    const auto is_inexact = [](const Shape* shape) { return shape->type->is_inexact(); };
     const bool is_empty = step.kind == Step::Kind::kZeros;
     if (!is_empty &&
         (step.needs == Needs::kNetwork || std::ranges::any_of(step.shapes, is_inexact)))

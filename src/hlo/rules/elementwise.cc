@@ -28,13 +28,13 @@ Expected OfType(Check& check, bool is_allowed, std::string_view rule) {
 }
 
 bool HasSign(const ElementType& type) {
-  return type.category == Category::kSigned || type.is_float() || type.is_complex();
+  return type.category == Category::kSigned || type.is_inexact();
 }
 
 Expected RealOf(const Shape& shape) {
   constexpr std::string_view kRule = "the result is real, with the operand's sizes";
   if (!shape.type->is_complex()) return {shape, kRule};
-  return {WithType(shape, TypeNamed(shape.type->name == "c64" ? "f32" : "f64")), kRule};
+  return {WithType(shape, PartType(*shape.type)), kRule};
 }
 
 const ElementType& TargetType(Check& check) {
@@ -53,7 +53,7 @@ void RequireComparisonType(Check& check) {
   } else if (type.is_complex()) {
     check.Require(given == "FLOAT", focus, "complex numbers compare as FLOAT");
   } else {
-    check.Require(given == (HasSign(type) ? "SIGNED" : "UNSIGNED"), focus,
+    check.Require(given == UsualComparisonType(type), focus,
                   "integers compare as SIGNED or UNSIGNED, whichever their type is");
   }
 }
@@ -75,7 +75,7 @@ Expected OfSigned(Check& check) {
 
 Expected OfInexact(Check& check) {
   const ElementType& type = OperandType(check);
-  return OfType(check, type.is_float() || type.is_complex(), "it takes floats or complex numbers");
+  return OfType(check, type.is_inexact(), "it takes floats or complex numbers");
 }
 
 Expected OfFloat(Check& check) {

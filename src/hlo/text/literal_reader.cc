@@ -107,7 +107,7 @@ class ValueReader {
 
   void ReadElement(const ElementType& type, std::string& data) {
     if (type.is_complex()) {
-      const ElementType& half = TypeNamed(type.bits == 64 ? "f32" : "f64");
+      const ElementType& half = PartType(type);
       in_.Expect('(');
       ReadElement(half, data);
       in_.Expect(',');

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "absl/strings/str_format.h"
+#include "shape/size.h"
 #include "stablehlo/convert/conversions.h"
 
 namespace xlatool::stablehlo::convert {
@@ -15,7 +16,6 @@ struct Thinning {
 };
 
 int CeilingOfLog2(uint64_t value) { return value < 2 ? 0 : std::bit_width(value - 1); }
-int64_t CeilingOf(int64_t a, int64_t b) { return a / b + (a % b != 0); }
 
 // As few candidates as still hold the share `recall` of the best k, on average.
 Thinning ThinningOf(const Fields& config, int64_t size, int rank, int64_t k) {
@@ -25,13 +25,13 @@ Thinning ThinningOf(const Fields& config, int64_t size, int rank, int64_t k) {
   const double recall = config.Real("recall_target");
   Require(recall > 0 && recall <= 1 && k > 0, "it needs a positive k, and a recall in (0, 1]");
   if (size <= lanes) return {size};
-  if (k == 1) return {lanes, CeilingOfLog2(CeilingOf(whole, lanes))};
+  if (k == 1) return {lanes, CeilingOfLog2(CeilDiv(whole, lanes))};
   const double needed = static_cast<double>(1 - k) / std::log(recall);
   if (recall == 1 || needed >= static_cast<double>(whole)) return {size};
   const auto ratio = static_cast<uint64_t>(whole / std::max(static_cast<int64_t>(needed), lanes));
   const int halvings = std::min<int>(std::bit_width(ratio) - 1, CeilingOfLog2(size / lanes));
   if (halvings == 0) return {size};
-  return {CeilingOf(CeilingOf(size, lanes), int64_t{1} << halvings) * lanes, halvings};
+  return {CeilDiv(CeilDiv(size, lanes), int64_t{1} << halvings) * lanes, halvings};
 }
 
 // Adds an instruction whose results are like `arrays`, but with that size in one dimension.

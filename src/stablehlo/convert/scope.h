@@ -90,9 +90,4 @@ class Scope {
 // The same sizes, in the usual layout.
 Shape WithElements(const Shape& shape, const ElementType& type);
 
-// Of a complex type.
-inline const ElementType& PartType(const ElementType& type) {
-  return TypeNamed(type.name == "c64" ? "f32" : "f64");
-}
-
 }  // namespace xlatool::stablehlo
