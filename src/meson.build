@@ -158,6 +158,7 @@ folders = {
   ),
   'src/hlo/transform': files(
     'hlo/transform/anonymize.cc',
+    'hlo/transform/constants.cc',
     'hlo/transform/extract.cc',
     'hlo/transform/public_names.cc',
     'hlo/transform/standalone.cc',

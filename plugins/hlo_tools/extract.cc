@@ -6,6 +6,7 @@
 #include "cli/programs.h"
 #include "core/log.h"
 #include "hlo/transform/anonymize.h"
+#include "hlo/transform/constants.h"
 #include "hlo/transform/standalone.h"
 
 namespace xlatool {

@@ -11,6 +11,7 @@
 #include "eval/plan/boundary.h"
 #include "hlo/analysis/verify.h"
 #include "hlo/reduce/entry.h"
+#include "hlo/transform/constants.h"
 #include "io/interrupt.h"
 #include "isolate/same_nan.h"
 #include "replay.h"

@@ -7,6 +7,7 @@
 
 #include "cli/command.h"
 #include "hlo/transform/anonymize.h"
+#include "hlo/transform/constants.h"
 
 namespace xlatool {
 

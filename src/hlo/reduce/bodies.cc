@@ -9,7 +9,7 @@
 #include "hlo/ir/uses.h"
 #include "hlo/reduce/entry.h"
 #include "hlo/reduce/tighten.h"
-#include "hlo/transform/anonymize.h"
+#include "hlo/transform/constants.h"
 #include "literal/proto.h"
 
 namespace xlatool::reduce {

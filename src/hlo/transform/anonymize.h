@@ -2,14 +2,12 @@
 
 #pragma once
 
-#include <cstdint>
 #include <map>
 #include <set>
 #include <string>
 #include <vector>
 
 #include "hlo/ir/module.h"
-#include "literal/literal.h"
 
 namespace xlatool {
 
@@ -25,18 +23,5 @@ struct Anonymized {
 
 // Custom-call targets and frontend attributes that match a pattern in `keep` stay as well.
 absl::StatusOr<Anonymized> Anonymize(Module& module, const std::vector<std::string>& keep);
-
-struct ConstantCounts {
-  int64_t scalars = 0, arrays = 0;
-};
-
-// Of those that have data.
-ConstantCounts CountConstants(const Module& module);
-
-// Ones if it is floating-point, and otherwise zeros, which are valid indices.
-absl::StatusOr<Literal> PlainArray(const Shape& shape);
-
-// Makes each constant of more than one element a plain array.
-absl::Status ReplaceArrayConstants(Module& module);
 
 }  // namespace xlatool
