@@ -369,6 +369,7 @@ folders = {
     'isolate/reduce.cc',
     'isolate/reference.cc',
     'isolate/same_nan.cc',
+    'isolate/snapshot.cc',
     'isolate/specimen.cc',
   ),
   'src/cli': files(

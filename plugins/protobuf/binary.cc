@@ -67,6 +67,7 @@ const Registration<Format> kBinary({
     .summary = "A protobuf message in binary",
     .extensions = {".pb", ".binpb"},
     .binary = true,
+    .holds_messages = true,
     .score = ScoreBinary,
     .read = ReadBinary,
     .write = WriteBinary,

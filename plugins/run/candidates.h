@@ -19,8 +19,6 @@ struct FileForm {
   const MessageType* type = nullptr;  // The least that wraps the module, if there is a message.
 };
 
-bool HoldsMessages(const Format& format);
-
 // That of the input, as far as it can be written and can hold the arguments.
 absl::StatusOr<FileForm> FormLike(const Document& input, bool has_arguments);
 

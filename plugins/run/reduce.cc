@@ -58,6 +58,10 @@ class Reduction : public Trials {
     return has_file() ? WriteBest() : absl::OkStatus();
   }
 
+  void AfterPhase(std::string_view name) override {
+    Note(Count(best_.module.instruction_count(), "instruction"), " after ", name);
+  }
+
  private:
   // A pipe or a device is written only once.
   bool has_file() const {
@@ -140,7 +144,7 @@ class Reduction : public Trials {
   void NoteValues() const {
     const auto arguments = std::ssize(best_.is_made_up);
     if (arguments == 0) return;
-    if (!HoldsMessages(*output_.format))
+    if (!output_.format->holds_messages)
       return Note("the text has no values; -o NAME.pb writes a snapshot with them");
     if (const int64_t made_up = std::ranges::count(best_.is_made_up, true); made_up > 0)
       Warn("the values of ", made_up, " of ", Count(arguments, "argument"),

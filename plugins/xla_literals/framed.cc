@@ -163,6 +163,7 @@ const Registration<Format> kFramed({
     .summary = "An unoptimized snapshot in the form that can pass 2 GiB",
     .extensions = {".framed"},
     .binary = true,
+    .holds_messages = true,
     .score = ScoreFramed,
     .read = ReadFramed,
     .write = WriteFramed,

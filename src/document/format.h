@@ -54,6 +54,7 @@ struct Format {
   std::string_view summary;
   std::vector<std::string_view> extensions;  // With the dot. New files get the first.
   bool binary = false;
+  bool holds_messages = false;  // It stores protobuf messages, such as snapshots.
   // `score` and `read` are null for a format that is only written, `write` for one only read.
   Score (*score)(const Input& input, const ReadOptions& options) = nullptr;
   absl::StatusOr<Document> (*read)(const Input& input, const ReadOptions& options) = nullptr;

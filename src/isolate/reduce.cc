@@ -4,7 +4,6 @@
 #include <numeric>
 #include <set>
 
-#include "core/log.h"
 #include "hlo/analysis/verify.h"
 #include "hlo/ir/uses.h"
 #include "hlo/reduce/bodies.h"
@@ -63,7 +62,7 @@ class Reducer {
     const int64_t before = kept_;
     (this->*work)();
     if (kept_ == before) return false;
-    Note(Count(module().instruction_count(), "instruction"), " after ", name);
+    trials_.AfterPhase(name);
     return true;
   }
 

@@ -3,12 +3,13 @@
 #pragma once
 
 #include <cstdint>
+#include <string_view>
 
 #include "isolate/specimen.h"
 
 namespace xlatool {
 
-// An error from either function ends the reduction.
+// An error from a function ends the reduction.
 class Trials {
  public:
   virtual ~Trials() = default;
@@ -17,6 +18,8 @@ class Trials {
   virtual absl::StatusOr<bool> Passes(const Specimen& candidate) = 0;
   // For each that passed. The last is the smallest.
   virtual absl::Status Keep(const Specimen& best) = 0;
+  // A kind of edit, such as "dropping outputs", has ended and has helped.
+  virtual void AfterPhase(std::string_view name) = 0;
 };
 
 // The original has passed the verifier and the test. It ends when no edit helps.

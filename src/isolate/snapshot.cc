@@ -1,0 +1,58 @@
+#include "isolate/snapshot.h"
+
+#include "document/messages.h"
+#include "document/to_message.h"
+#include "eval/plan/boundary.h"
+#include "literal/proto.h"
+#include "literal/reorder.h"
+
+namespace xlatool {
+namespace {
+
+constexpr char kSnapshotType[] = "xla.HloSnapshot";
+constexpr char kUnoptimizedType[] = "xla.HloUnoptimizedSnapshot";
+
+// For each device that a snapshot has to list.
+std::vector<std::vector<Literal>> ArraysByDevice(const Module& module, const eval::Inputs& inputs) {
+  const eval::Launch launch = eval::LaunchOf(module, std::ssize(inputs.arrays));
+  if (inputs.arrays.size() > 1 || inputs.is_of_one_device || launch.count() == 1)
+    return inputs.arrays;
+  if (launch.is_global) return eval::ShardedFor(module, launch, inputs.arrays[0]).arrays;
+  return std::vector(launch.count(), inputs.arrays[0]);
+}
+
+void EmbedArguments(const Module& module, const std::vector<Literal>& arrays,
+                    const MessageType& holder, WireWriter& out) {
+  const Computation& entry = module.entry_computation();
+  auto next = arrays.begin();
+  const auto take = [&](const Shape& shape) -> absl::StatusOr<Literal> {
+    const Literal& array = *next++;
+    const bool is_shard = array.sizes != shape.dims && !shape.is_dynamic();
+    return is_shard ? array : Embed(array, shape);
+  };
+  for (size_t number = 0; number < entry.parameters.size(); ++number) {
+    const Literal argument = ValueOf(BuildLiteral(entry.parameter_shape(number), take));
+    out.Embed(holder.Number("arguments"), ValueOf(EncodeLiteralProto(argument)));
+  }
+}
+
+}  // namespace
+
+Document SnapshotOf(const Specimen& specimen, const Document& program, const MessageType* type) {
+  const auto by_device = ArraysByDevice(specimen.module, *specimen.arguments);
+  const bool has_partitions = by_device.size() > 1 || (type && type->name == kUnoptimizedType);
+  type = ValueOf(FindType(has_partitions ? kUnoptimizedType : kSnapshotType));
+  WireWriter out(program.path);
+  out.Splice(ValueOf(ToMessage(program, {.as = type})).bytes);
+  for (const std::vector<Literal>& arrays : by_device) {
+    if (has_partitions) out.Begin(type->Number("partitions"));
+    EmbedArguments(specimen.module, arrays, has_partitions ? BuiltinType("xla.HloInputs") : *type,
+                   out);
+    if (has_partitions) out.End();
+  }
+  if (specimen.recorded && !has_partitions)
+    out.Embed(type->Number("result"), ValueOf(EncodeLiteralProto(*specimen.recorded)));
+  return DocumentOf(Message{type, ValueOf(out.Finish())});
+}
+
+}  // namespace xlatool

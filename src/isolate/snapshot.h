@@ -1,0 +1,14 @@
+// A specimen with its values, as one of XLA's snapshots.
+
+#pragma once
+
+#include "document/document.h"
+#include "isolate/specimen.h"
+
+namespace xlatool {
+
+// `program` holds the specimen's module. The snapshot is an unoptimized one if `type` is that, or
+// if it has to list several devices. It may Fail.
+Document SnapshotOf(const Specimen& specimen, const Document& program, const MessageType* type);
+
+}  // namespace xlatool
