@@ -126,13 +126,19 @@ Kernel MakeConvBackwardFilter(const Setup& setup) {
   };
 }
 
+constexpr CustomCall ConvolutionCall(std::string_view name, std::string_view summary,
+                                     Kernel (*make)(const Setup&)) {
+  return {.name = name, .summary = summary, .make = make, .is_convolution = true};
+}
+
 const CustomCalls kCudnnCalls = {
-    {"__cudnn$convForward", "A convolution", MakeConvForward},
-    {"__cudnn$convBiasActivationForward", "A convolution with a bias and an activation",
-     MakeConvForward},
-    {"__cudnn$convBackwardInput", "The gradient of a convolution's input", MakeConvBackwardInput},
-    {"__cudnn$convBackwardFilter", "The gradient of a convolution's kernel",
-     MakeConvBackwardFilter},
+    ConvolutionCall("__cudnn$convForward", "A convolution", MakeConvForward),
+    ConvolutionCall("__cudnn$convBiasActivationForward",
+                    "A convolution with a bias and an activation", MakeConvForward),
+    ConvolutionCall("__cudnn$convBackwardInput", "The gradient of a convolution's input",
+                    MakeConvBackwardInput),
+    ConvolutionCall("__cudnn$convBackwardFilter", "The gradient of a convolution's kernel",
+                    MakeConvBackwardFilter),
 };
 
 }  // namespace

@@ -1,9 +1,5 @@
-// Custom calls that tell the compiler something, and small ones that it makes itself.
+// Custom calls that tell the compiler something.
 #include "eval/kernels/custom_call.h"
-#include "eval/kernels/sort.h"
-#include "eval/tensor/copy.h"
-#include "eval/tensor/literals.h"
-#include "eval/tensor/views.h"
 
 namespace xlatool::eval {
 namespace {
@@ -21,49 +17,6 @@ const CustomCalls kMarkers = {
     Marker("LayoutConstraint", "Chooses a layout"),
     Marker("MoveToDevice", "Moves an array from the host's memory"),
     Marker("MoveToHost", "Moves an array to the host's memory"),
-};
-
-Kernel MakeAllocateBuffer(const Setup& /*setup*/) {
-  return [](Call&) {};
-}
-
-Kernel MakeTopKCall(const Setup& setup) {
-  const Index& dims = setup.result().dims;
-  Require(!dims.empty(), "its results are no lists");
-  return [k = dims.back()](Call& call) {
-    call.RequireCounts(1, 2);
-    std::tie(call.results[0], call.results[1]) = TopK(call.operands[0], k, true);
-  };
-}
-
-// The results are the array at its bounds, and then each of its sizes.
-Kernel MakePadToStatic(const Setup& setup) {
-  return [&shape = setup.result()](Call& call) {
-    call.RequireCounts(1, 1 + shape.rank());
-    call.results[0] = Resized(call.operands[0], shape.dims);
-    for (int dim = 0; dim < shape.rank(); ++dim)
-      call.results[1 + dim] = Scalar(Types().s32, static_cast<double>(call.operands[0].dims[dim]));
-  };
-}
-
-Kernel MakeSliceToDynamic(const Setup& setup) {
-  return [rank = setup.result().rank()](Call& call) {
-    call.RequireCounts(1 + rank, 1);
-    Index sizes;
-    for (const Tensor& size : call.operands.subspan(1))
-      sizes.push_back(IntegersOf(Reshaped(size, {}))[0]);
-    call.results[0] = Box(call.operands[0], Index(rank), sizes);
-  };
-}
-
-const CustomCalls kSmallCalls = {
-    {"AllocateBuffer", "Memory without values, which is zeros here", MakeAllocateBuffer},
-    {"TopK", "The largest values and their indices", MakeTopKCall, CustomCall::Role::kComputes, 1},
-    {"__gpu$TopK", "The same on a GPU", MakeTopKCall, CustomCall::Role::kComputes, 1},
-    {"PadToStatic", "Fills a dynamic array up to its bounds", MakePadToStatic,
-     CustomCall::Role::kMoves},
-    {"SliceToDynamic", "Cuts an array to dynamic sizes", MakeSliceToDynamic,
-     CustomCall::Role::kMoves},
 };
 
 }  // namespace

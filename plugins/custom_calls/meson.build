@@ -1,5 +1,6 @@
 plugin_sources += files(
   'checks.cc',
+  'builtins.cc',
   'cublas.cc',
   'cudnn.cc',
   'factors.cc',

@@ -36,6 +36,10 @@ struct CustomCall {
   // It starts with this product of its first two operands.
   DotDims (*dot)(const Setup& setup) = nullptr;
 
+  // For what it does to precision.
+  bool rounds = true;  // Not if it only picks among its operands' values.
+  bool is_convolution = false;
+
   bool moves() const { return role != Role::kComputes && role != Role::kChecks; }
 };
 

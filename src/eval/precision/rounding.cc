@@ -64,7 +64,7 @@ bool Rounds(const Site& site) {
       return !ConvertsExactly(*site.operand_shape(0).type, *instruction.shape->shape.type);
     case Op::kCustomCall: {
       const CustomCall* call = FindCustomCall(instruction);
-      return call && call->role == CustomCall::Role::kComputes && !Contains(call->name, "TopK");
+      return call && call->role == CustomCall::Role::kComputes && call->rounds;
     }
     default:
       if (!instruction.callees.empty()) return HasRoundingCallee(site);
@@ -77,7 +77,7 @@ bool IsProduct(const Instruction& instruction) {
   if (op == Op::kDot || op == Op::kRaggedDot || op == Op::kScaledDot || op == Op::kConvolution)
     return true;
   const CustomCall* call = FindCustomCall(instruction);
-  return call && (call->dot || call->name.starts_with("__cudnn$conv"));
+  return call && (call->dot || call->is_convolution);
 }
 
 bool AddsUp(const Site& site) {

@@ -1,0 +1,59 @@
+// Small custom calls that the compiler makes itself.
+#include "eval/kernels/custom_call.h"
+#include "eval/kernels/sort.h"
+#include "eval/tensor/copy.h"
+#include "eval/tensor/literals.h"
+#include "eval/tensor/views.h"
+
+namespace xlatool::eval {
+namespace {
+
+Kernel MakeAllocateBuffer(const Setup& /*setup*/) {
+  return [](Call&) {};
+}
+
+Kernel MakeTopKCall(const Setup& setup) {
+  const Index& dims = setup.result().dims;
+  Require(!dims.empty(), "its results are no lists");
+  return [k = dims.back()](Call& call) {
+    call.RequireCounts(1, 2);
+    std::tie(call.results[0], call.results[1]) = TopK(call.operands[0], k, true);
+  };
+}
+
+// The results are the array at its bounds, and then each of its sizes.
+Kernel MakePadToStatic(const Setup& setup) {
+  return [&shape = setup.result()](Call& call) {
+    call.RequireCounts(1, 1 + shape.rank());
+    call.results[0] = Resized(call.operands[0], shape.dims);
+    for (int dim = 0; dim < shape.rank(); ++dim)
+      call.results[1 + dim] = Scalar(Types().s32, static_cast<double>(call.operands[0].dims[dim]));
+  };
+}
+
+Kernel MakeSliceToDynamic(const Setup& setup) {
+  return [rank = setup.result().rank()](Call& call) {
+    call.RequireCounts(1 + rank, 1);
+    Index sizes;
+    for (const Tensor& size : call.operands.subspan(1))
+      sizes.push_back(IntegersOf(Reshaped(size, {}))[0]);
+    call.results[0] = Box(call.operands[0], Index(rank), sizes);
+  };
+}
+
+constexpr CustomCall TopKCall(std::string_view name, std::string_view summary) {
+  return {.name = name, .summary = summary, .make = MakeTopKCall, .mixed_rank = 1, .rounds = false};
+}
+
+const CustomCalls kSmallCalls = {
+    {"AllocateBuffer", "Memory without values, which is zeros here", MakeAllocateBuffer},
+    TopKCall("TopK", "The largest values and their indices"),
+    TopKCall("__gpu$TopK", "The same on a GPU"),
+    {"PadToStatic", "Fills a dynamic array up to its bounds", MakePadToStatic,
+     CustomCall::Role::kMoves},
+    {"SliceToDynamic", "Cuts an array to dynamic sizes", MakeSliceToDynamic,
+     CustomCall::Role::kMoves},
+};
+
+}  // namespace
+}  // namespace xlatool::eval
