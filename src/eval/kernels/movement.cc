@@ -31,12 +31,7 @@ Index ClampedStarts(Operands starts, const Tensor& array, const Index& sizes) {
 // A view would keep all of a large array alive, and stand in the way of updating it in place.
 Tensor Detached(const Tensor& slice, const Tensor& whole) {
   if (slice.dims == whole.dims) return slice;
-  Tensor copy = Copied(WithoutRepeats(slice));
-  for (int dim = 0; dim < slice.rank(); ++dim) {
-    if (copy.dims[dim] != slice.dims[dim]) copy.strides[dim] = 0;
-  }
-  copy.dims = slice.dims;
-  return copy;
+  return WithRepeats(Copied(WithoutRepeats(slice)), slice.dims);
 }
 
 // The dynamic sizes of a reshape's result follow from the operand's.

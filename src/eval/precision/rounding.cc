@@ -94,13 +94,7 @@ bool AddsUp(const Site& site) {
 Tensor Widened(const Tensor& tensor) {
   const ElementType& type = Widest(*tensor.type);
   if (&type == tensor.type) return Unmarked(tensor);
-  const Tensor distinct = WithoutRepeats(tensor);
-  Tensor wide = Converted(distinct, type);
-  for (int dim = 0; dim < tensor.rank(); ++dim) {
-    if (distinct.dims[dim] != tensor.dims[dim]) wide.strides[dim] = 0;
-  }
-  wide.dims = tensor.dims;
-  return wide;
+  return WithRepeats(Converted(WithoutRepeats(tensor), type), tensor.dims);
 }
 
 Tensor AsReals(const Tensor& tensor) {

@@ -35,10 +35,9 @@ void ForEachRange(int64_t total, int64_t grain, absl::FunctionRef<void(int64_t, 
   const bool flushes = flushes_subnormals;
   // A new thread inherits the mode, and the pool's threads do other work too.
   const SubnormalMode for_new_threads(false);
-  RequireOk(ParallelFor(CeilDiv(total, grain), [&](size_t task) {
+  RequireOk(ParallelForRanges(total, grain, [&](size_t first, size_t count) {
     const SubnormalMode mode(flushes);
-    const int64_t first = static_cast<int64_t>(task) * grain;
-    return Catch([&] { use(first, std::min(grain, total - first)); });
+    return Catch([&] { use(static_cast<int64_t>(first), static_cast<int64_t>(count)); });
   }));
 }
 

@@ -157,6 +157,14 @@ Tensor WithoutRepeats(const Tensor& tensor) {
   return view;
 }
 
+Tensor WithRepeats(Tensor tensor, const Index& dims) {
+  for (int dim = 0; dim < tensor.rank(); ++dim) {
+    if (tensor.dims[dim] != dims[dim]) tensor.strides[dim] = 0;
+  }
+  tensor.dims = dims;
+  return tensor;
+}
+
 void TrimToCommonSizes(std::span<Tensor> tensors) {
   Index sizes = tensors[0].dims;
   for (const Tensor& tensor : tensors) {

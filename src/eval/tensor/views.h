@@ -45,6 +45,8 @@ Tensor Retyped(const Tensor& tensor, const ElementType& type);
 
 // Each element once, however often a broadcast repeats it.
 Tensor WithoutRepeats(const Tensor& tensor);
+// The reverse: sizes of 1 are repeated up to `dims`.
+Tensor WithRepeats(Tensor tensor, const Index& dims);
 
 // Cuts tensors of one rank to the sizes that all have. They differ only if some are dynamic.
 void TrimToCommonSizes(std::span<Tensor> tensors);

@@ -123,21 +123,22 @@ class ModuleWriter {
   absl::Status WriteInstructions(const Computation& computation) {
     constexpr size_t kPiece = 1024;
     const std::vector<int32_t> order = PostOrder(computation);
-    const auto write_piece = [&](size_t piece, WireWriter& out) {
+    const auto write_piece = [&](size_t first, size_t count, WireWriter& out) {
       InstructionWriter writer(module_, out);
-      for (size_t i = piece * kPiece; i < std::min(order.size(), (piece + 1) * kPiece); ++i)
+      for (size_t i = first; i < first + count; ++i)
         RETURN_IF_ERROR(writer.Write(computation, computation.instructions[order[i]]));
       return absl::OkStatus();
     };
-    if (order.size() <= kPiece) return write_piece(0, out_);
+    if (order.size() <= kPiece) return write_piece(0, order.size(), out_);
     std::vector<Bytes> pieces((order.size() + kPiece - 1) / kPiece);
-    RETURN_IF_ERROR(ParallelFor(pieces.size(), [&](size_t piece) -> absl::Status {
-      WireWriter out(module_.name);
-      out.buffer().reserve(kPiece * 200);
-      RETURN_IF_ERROR(write_piece(piece, out));
-      ASSIGN_OR_RETURN(pieces[piece], out.Finish());
-      return absl::OkStatus();
-    }));
+    RETURN_IF_ERROR(
+        ParallelForRanges(order.size(), kPiece, [&](size_t first, size_t count) -> absl::Status {
+          WireWriter out(module_.name);
+          out.buffer().reserve(kPiece * 200);
+          RETURN_IF_ERROR(write_piece(first, count, out));
+          ASSIGN_OR_RETURN(pieces[first / kPiece], out.Finish());
+          return absl::OkStatus();
+        }));
     for (const Bytes& piece : pieces) out_.Splice(piece);
     return absl::OkStatus();
   }
