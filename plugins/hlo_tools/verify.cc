@@ -102,8 +102,7 @@ void VerifyModule(const Document& document, const Module& module, Tallies& talli
     for (const Fault& fault : std::span(verdict.faults).first(shown))
       report.json() ? errors.push_back(writer.ToJson(fault)) : writer.Print(fault);
     if (shown < verdict.faults.size())
-      report.Line(Cat("and ", verdict.faults.size() - shown, " more; --full shows all"),
-                  Color::kDim);
+      report.Line(MoreText(verdict.faults.size() - shown), Color::kDim);
   }
   report.Row(Json()
                  .Add("path", document.path)

@@ -66,8 +66,7 @@ void PrintSignature(const Module& module, const std::vector<std::string>& result
                  entry.is_donated ? "donated" : ""});
     }
     if (shown < entries.size())
-      table.Add({"", "", "", Cat("(", entries.size() - shown, " more; --full lists them)")},
-                Color::kDim);
+      table.Add({"", "", "", MoreText(entries.size() - shown)}, Color::kDim);
   }
   report.Write(table, "  ");
 }

@@ -72,8 +72,7 @@ void AddArrayRows(const std::vector<Part>& arrays, size_t shown, Table& table) {
   for (const Part& part : std::span(arrays).first(shown))
     table.Add({part.name, ShapeText(part.value.shape),
                HumanBytes(static_cast<int64_t>(part.value.data.size())), part.label});
-  if (shown < arrays.size())
-    table.Add({Cat("(", arrays.size() - shown, " more; --full lists them)")}, Color::kDim);
+  if (shown < arrays.size()) table.Add({MoreText(arrays.size() - shown)}, Color::kDim);
 }
 
 // Scalar constants show only under --full: a program has hundreds.
@@ -138,8 +137,7 @@ void DescribeSpeciality(const Document& document, Report& report) {
   for (const std::string& line : std::span(speciality.summary).first(shown))
     report.Paragraph(Cat("  ", line));
   if (shown < speciality.summary.size())
-    report.Line(Cat("  (", speciality.summary.size() - shown, " more; --full lists them)"),
-                Color::kDim);
+    report.Line(Cat("  ", MoreText(speciality.summary.size() - shown)), Color::kDim);
   report.Line(Cat("  try `xlatool ", speciality.command, " ", ShellQuote(document.path), "`"));
 }
 

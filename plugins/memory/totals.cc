@@ -77,8 +77,7 @@ void Explain(const std::string& path, const std::map<int64_t, std::string>& summ
                               .Add("instruction", NullIfEmpty(block.instruction)));
   }
   report.Write(table, "  ");
-  if (shown < blocks.size())
-    report.Line(Cat("  and ", blocks.size() - shown, " more; --full lists them"), Color::kDim);
+  if (shown < blocks.size()) report.Line(Cat("  ", MoreText(blocks.size() - shown)), Color::kDim);
   report.Paragraph("The peak and the source lines need the optimized module beside this file.",
                    Color::kDim);
   report.Row(row.Add("peak_bytes", Json())

@@ -183,8 +183,7 @@ class BisectionWriter {
     }
     report_.Line();
     report_.Write(table);
-    if (shown < deviations.size())
-      report_.Line(Cat("and ", deviations.size() - shown, " more; --full shows all"), Color::kDim);
+    if (shown < deviations.size()) report_.Line(MoreText(deviations.size() - shown), Color::kDim);
   }
 
   void WriteChanges() const {

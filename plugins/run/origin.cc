@@ -137,8 +137,7 @@ void OriginWriter::WriteInstruction(const eval::Birth& birth) const {
   for (const SourceLine& line : std::span(stack).first(shown))
     WriteField(std::exchange(title, ""),
                Cat(sources_.ShortText(line), line.function.empty() ? "" : " in ", line.function));
-  if (shown < stack.size())
-    WriteField("", Cat("and ", stack.size() - shown, " more; --full shows all"));
+  if (shown < stack.size()) WriteField("", MoreText(stack.size() - shown));
 }
 
 void OriginWriter::Write(const eval::Finding& finding) const {

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <map>
 
+#include "report/report.h"
+
 namespace xlatool {
 namespace {
 
@@ -103,9 +105,7 @@ void AddChangeLines(const ProgramDiff& diff, const CompareOptions& options,
     }
   }
   if (shown < diff.changes.size())
-    result.lines.push_back(
-        {Cat(indent, "and ", diff.changes.size() - shown, " more; --full shows them"),
-         Color::kDim});
+    result.lines.push_back({Cat(indent, MoreText(diff.changes.size() - shown)), Color::kDim});
 }
 
 }  // namespace xlatool

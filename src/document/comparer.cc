@@ -6,6 +6,7 @@
 #include "document/to_message.h"
 #include "literal/proto.h"
 #include "message/equality.h"
+#include "report/report.h"
 
 namespace xlatool {
 namespace {
@@ -85,7 +86,7 @@ absl::StatusOr<Comparison> CompareExactly(const Document& a, const Document& b,
                     result);
   }
   if (const size_t hidden = result.changes.size() - result.lines.size()) {
-    result.lines.push_back({Cat("and ", hidden, " more; --full shows them"), Color::kDim});
+    result.lines.push_back({MoreText(hidden), Color::kDim});
   }
   return result;
 }

@@ -59,4 +59,9 @@ class Report {
   int exit_status_ = 0;
 };
 
+// The line below a list of which that many rows are left out.
+inline std::string MoreText(size_t hidden) {
+  return Cat("and ", hidden, " more; --full shows them");
+}
+
 }  // namespace xlatool
