@@ -11,8 +11,7 @@ namespace {
 
 // As in NumPy, an array need not have the extension.
 bool HoldsNpy(const ZipEntry& entry) {
-  return entry.name.ends_with(".npy") ||
-         entry.data.Slice(0, kNpyMagic.size()).ReadAll().value_or("") == kNpyMagic;
+  return entry.name.ends_with(".npy") || entry.data.Head(kNpyMagic.size()) == kNpyMagic;
 }
 
 absl::Status NoArraysIn(const std::string& file, const std::vector<std::string>& names) {

@@ -86,7 +86,7 @@ Score ScoreText(const Input& input, const ReadOptions& options) {
   const std::string_view name(text.begin(), std::find_if_not(text.begin(), text.end(), IsWordChar));
   std::string_view rest = Trim(text.substr(name.size()));
   const bool colon = ConsumePrefix(rest, ":");
-  rest = Trim(rest.substr(0, rest.find('\n')));
+  rest = Trim(LineFrom(rest, 0));
   const bool opens = rest.starts_with('{') || rest.starts_with('<');
   if (name.empty() || !(colon || opens)) return Score::kNo;
   if (IsOuterField(name, options)) return Score::kLikely;

@@ -2,6 +2,7 @@
 
 #include "absl/strings/str_replace.h"
 #include "cli/files.h"
+#include "core/escape.h"
 #include "core/number_text.h"
 #include "document/messages.h"
 #include "hlo/transform/standalone.h"
@@ -44,7 +45,7 @@ absl::StatusOr<TestCommand> TestCommand::Create(const std::string& command, cons
   const std::vector<std::string_view>& extensions = form.format->extensions;
   test.path_ =
       JoinPath(test.folder_->path(), Cat("candidate", extensions.empty() ? ".pb" : extensions[0]));
-  test.command_ = absl::StrReplaceAll(command, {{"{}", ShellQuoted(test.path_)}});
+  test.command_ = absl::StrReplaceAll(command, {{"{}", PosixQuote(test.path_)}});
   test.form_ = form;
   test.most_seconds_ = most_seconds;
   return test;

@@ -26,7 +26,7 @@ std::optional<Bytes> ExportedProgram(const Bytes& file) {
   const int64_t vector = field + NumberAt<uint32_t>(file, field);
   const Bytes program = file.Slice(vector + sizeof(uint32_t), NumberAt<uint32_t>(file, vector));
   const std::string_view magic = stablehlo::kBytecodeMagic;
-  if (program.Slice(0, magic.size()).ReadAll().value_or("") != magic) return std::nullopt;
+  if (program.Head(magic.size()) != magic) return std::nullopt;
   return program;
 }
 

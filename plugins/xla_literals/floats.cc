@@ -73,7 +73,7 @@ absl::Status WriteFloats(const Document& document, const WriteOptions& /*options
 
 Score ScoreFloats(const Input& input, const ReadOptions& /*options*/) {
   const std::string_view text = SkipComments(input.head);
-  const std::string_view line = Trim(text.substr(0, text.find('\n')));
+  const std::string_view line = Trim(LineFrom(text, 0));
   if (!input.is_text || line.empty()) return Score::kNo;
   std::array<char, 16> value{};
   // A first line of several numbers is claimed too: it is an error, not a title to skip.

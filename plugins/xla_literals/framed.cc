@@ -41,7 +41,7 @@ absl::StatusOr<Bytes> RewritePartitions(
 
 // The header's bytes, or fewer if the file is cut short.
 Bytes Header(const Bytes& file, uint64_t& length) {
-  const std::string start = file.Slice(0, kMaxVarintBytes).ReadAll().value_or("");
+  const std::string start = file.Head(kMaxVarintBytes);
   const char* after = ReadVarint(start.data(), start.data() + start.size(), length);
   return after ? file.Slice(after - start.data(), length) : Bytes();
 }
@@ -50,7 +50,7 @@ Score ScoreFramed(const Input& input, const ReadOptions& /*options*/) {
   uint64_t length = 0;
   const Message header{&BuiltinType("xla.HloProto"),
                        input.is_text ? Bytes() : Header(input.bytes, length)};
-  if (header.bytes.size() < 16 || input.head[0] == '\n') return Score::kNo;
+  if (header.bytes.size() < 16) return Score::kNo;
   if (header.bytes.size() == length) return IsPlausible(header) ? Score::kStrong : Score::kNo;
   const absl::StatusOr<Census> census = TakeCensus(header, 50);
   return census.ok() && census->known > 3 && census->unknown.count == 0 ? Score::kPossible

@@ -141,8 +141,7 @@ class LineParser {
   }
 
   absl::Status ReadValue(char* out) {
-    const std::string_view rest(next_, end_), line = rest.substr(0, rest.find('\n')),
-                                              text = Trim(line);
+    const std::string_view rest(next_, end_), line = LineFrom(rest, 0), text = Trim(line);
     if (!ParseElement(*shape_.type, text, out))
       return ErrorAt(text.data(), ExplainBadElement(*shape_.type, text));
     next_ += line.size();
@@ -285,7 +284,7 @@ absl::Status WriteLiteralText(const Document& document, const WriteOptions& /*op
 
 Score ScoreLiteralText(const Input& input, const ReadOptions& /*options*/) {
   const std::string_view text = Trim(input.head);
-  Scanner in(text.substr(0, text.find('\n')));
+  Scanner in(LineFrom(text, 0));
   if (!input.is_text || in.Peek() == '(' || !AtShape(in)) return Score::kNo;
   ReadShape(in);
   return in.AtEnd() ? Score::kLikely : Score::kPossible;

@@ -17,7 +17,7 @@ std::string Excerpt(std::string_view text) {
 
 absl::Status ErrorAt(const TextPlace& place, std::string_view cause) {
   std::string_view before = place.before.substr(place.before.rfind('\n') + 1);
-  const std::string_view after = place.after.substr(0, place.after.find('\n'));
+  const std::string_view after = LineFrom(place.after, 0);
   const bool cut = before.size() > kContext;
   if (cut) before.remove_prefix(before.size() - kContext);
   const std::string left = Cat(cut ? "..." : "", Excerpt(before));

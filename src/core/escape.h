@@ -32,7 +32,9 @@ std::string Printable(std::string_view text);
 // Printable, between single quotes, and cut short when long: a name inside a message.
 std::string Quote(std::string_view text);
 
-// One word for a POSIX shell.
+// One word for a POSIX shell. A plain one stays as it is, so it can stand within quotes too.
+std::string PosixQuote(std::string_view word);
+// The same to be shown: control characters are escaped as bash and zsh read them.
 std::string ShellQuote(std::string_view word);
 
 // Character data or an attribute value in XML.

@@ -13,7 +13,7 @@ namespace {
 
 bool IsName(const MessageView& view, std::string_view field) {
   const Bytes bytes = view.Payload(field);
-  const std::string text = bytes.Slice(0, 4 * kKiB).ReadAll().value_or("");
+  const std::string text = bytes.Head(4 * kKiB);
   return !text.empty() && bytes.size() <= 4 * kKiB && Printable(text) == text;
 }
 

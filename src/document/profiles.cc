@@ -15,9 +15,7 @@ bool IsNamedAsProfile(std::string_view path) {
   return path.ends_with(".xplane.pb") || path.ends_with(".xplane.pb.gz");
 }
 
-bool HasHeadOfProfile(const Bytes& bytes) {
-  return StartsAsProfile(bytes.Slice(0, kKiB).ReadAll().value_or(""));
-}
+bool HasHeadOfProfile(const Bytes& bytes) { return StartsAsProfile(bytes.Head(kKiB)); }
 
 // Nothing is taken from a pipe, and no file is decompressed just to see what it is.
 bool IsProfile(const std::string& path) {

@@ -28,8 +28,7 @@ std::vector<std::string> NamesInDump(const std::string& path) {
   if (!file || !file->id) return {};
   const std::string mlir = StablehloPathOf(DirectoryName(path), *file->id, file->module);
   if (!Exists(mlir)) return {};
-  const std::string head =
-      OpenFile(mlir).value_or(Bytes()).Slice(0, kSignatureBytes).ReadAll().value_or("");
+  const std::string head = OpenFile(mlir).value_or(Bytes()).Head(kSignatureBytes);
   const size_t start = head.find("func.func public @main(");
   if (start == std::string::npos) return {};
   return NamesInSignature(std::string_view(head).substr(start, LineEnd(head, start) - start));

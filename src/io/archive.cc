@@ -156,7 +156,7 @@ ArchiveKind KindOfArchive(const Bytes& bytes) {
                                        "\xfd"
                                        "7zXZ",
                                        "BZh"});
-  const std::string head = bytes.Slice(0, kTarHeaderBytes).ReadAll().value_or("");
+  const std::string head = bytes.Head(kTarHeaderBytes);
   if (head.starts_with(kZipMagic)) return ArchiveKind::kZip;
   const bool may_be_tar = head.find("ustar", kTarMagicOffset) == kTarMagicOffset ||
                           std::ranges::any_of(kCompressions, [&](std::string_view magic) {

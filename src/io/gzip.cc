@@ -75,7 +75,7 @@ class Compressor final : public Sink {
 }  // namespace
 
 absl::StatusOr<Bytes> GunzipIfCompressed(const Bytes& bytes) {
-  if (bytes.Slice(0, kGzipMagic.size()).ReadAll().value_or("") != kGzipMagic) return bytes;
+  if (bytes.Head(kGzipMagic.size()) != kGzipMagic) return bytes;
   Spool all(bytes.name());
   RETURN_IF_ERROR(Inflate(bytes, Deflated::kGzip, all));
   return all.Take();

@@ -49,12 +49,6 @@ bool HasEnded(pid_t child) {
 
 }  // namespace
 
-std::string ShellQuoted(std::string_view word) {
-  const auto is_plain = [](char c) { return IsWordChar(c) || c == '/' || c == '.' || c == '-'; };
-  if (!word.empty() && std::ranges::all_of(word, is_plain)) return std::string(word);
-  return Cat("'", Join(Split(word, '\''), "'\\''"), "'");
-}
-
 absl::StatusOr<ShellOutcome> RunShell(const std::string& command, const std::string& log,
                                       double most_seconds) {
   constexpr int kSignalBase = 128;

@@ -11,9 +11,6 @@
 
 namespace xlatool {
 
-// One word for the shell. A plain one stays as it is, so it can stand within quotes too.
-std::string ShellQuoted(std::string_view word);
-
 struct ShellOutcome {
   // 128 plus the signal's number if one ended it. Nothing if it was stopped.
   std::optional<int> status;

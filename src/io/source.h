@@ -59,6 +59,8 @@ class Bytes {
 
   absl::Status Read(uint64_t offset, size_t size, char* out) const;
   absl::StatusOr<std::string> ReadAll(uint64_t limit = kMaxHeaderBytes) const;
+  // Up to `size` bytes, to tell what this is. Empty if they cannot be read.
+  std::string Head(uint64_t size) const { return Slice(0, size).ReadAll().value_or(""); }
 
   struct LineAndColumn {
     uint64_t line, column;  // Both from 1. The column is in bytes.

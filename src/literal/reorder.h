@@ -15,6 +15,11 @@ Literal RowMajor(const Literal& array);
 // The same values as a static array with `layout`.
 Literal WithLayout(const Literal& array, const Layout& layout);
 
+// The same in the order that they are stored in, without tiles or dynamic padding.
+inline Literal InOwnOrder(const Literal& array) {
+  return WithLayout(array, Layout{array.shape.minor_to_major()});
+}
+
 // A row-major part of an array, by NumPy's notation: `0,2:5,::-1,...`.
 absl::StatusOr<Literal> Slice(const Literal& array, std::string_view notation);
 

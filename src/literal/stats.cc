@@ -258,7 +258,7 @@ class Scan {
 
 absl::StatusOr<Stats> ComputeStats(const Literal& array) {
   constexpr int64_t kTasksAtOnce = 1024;
-  const Literal values = WithLayout(array, Layout{array.shape.minor_to_major()});
+  const Literal values = InOwnOrder(array);
   const int64_t total = values.count(), per_task = kTaskBytes / values.type().bytes();
   Scan whole(values.shape);
   for (int64_t start = 0; start < total; start += kTasksAtOnce * per_task) {

@@ -51,13 +51,12 @@ absl::StatusOr<Histogram> ComputeHistogram(const Literal& array, int bins) {
   histogram.counts.resize(bins);
   // Halves, since the whole range can overflow.
   const double half_low = histogram.low / 2, half_step = histogram.step / 2, last = bins - 1;
-  RETURN_IF_ERROR(
-      ForEachReal(WithLayout(array, Layout{array.shape.minor_to_major()}), [&](double value) {
-        if (std::isfinite(value))
-          ++histogram.counts[half_step == 0 ? 0
-                                            : static_cast<size_t>(std::min(
-                                                  (value / 2 - half_low) / half_step, last))];
-      }));
+  RETURN_IF_ERROR(ForEachReal(InOwnOrder(array), [&](double value) {
+    if (std::isfinite(value))
+      ++histogram.counts[half_step == 0 ? 0
+                                        : static_cast<size_t>(
+                                              std::min((value / 2 - half_low) / half_step, last))];
+  }));
   return histogram;
 }
 

@@ -1,5 +1,7 @@
 #include "message/wire_writer.h"
 
+#include "message/fields.h"
+
 namespace xlatool {
 
 void WireWriter::Varint(uint32_t number, uint64_t value) {
@@ -8,9 +10,7 @@ void WireWriter::Varint(uint32_t number, uint64_t value) {
 }
 
 void WireWriter::String(uint32_t number, std::string_view value) {
-  AppendTag(buffer_, number, WireType::kBytes);
-  AppendVarint(buffer_, value.size());
-  buffer_ += value;
+  AppendBytesField(buffer_, number, value);
   Spill();
 }
 

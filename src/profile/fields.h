@@ -25,7 +25,7 @@ namespace event {
 inline constexpr uint32_t kKind = 1, kOffsetPs = 2, kDurationPs = 3, kStats = 4;
 }
 namespace stat {
-inline constexpr uint32_t kName = 1, kUnsigned = 3, kSigned = 4, kText = 5, kBytes = 6, kTextId = 7;
+inline constexpr uint32_t kName = 1, kText = 5, kBytes = 6, kTextId = 7;
 }
 
 }  // namespace xlatool::xspace
