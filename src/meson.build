@@ -18,6 +18,7 @@ folders = {
     'io/archive_paths.cc',
     'io/backup.cc',
     'io/file.cc',
+    'io/file_writing.cc',
     'io/generated.cc',
     'io/gzip.cc',
     'io/interrupt.cc',

@@ -1,8 +1,11 @@
-// For a command that has something to save when it is told to stop.
+// What happens when the program is told to stop.
 
 #pragma once
 
 namespace xlatool {
+
+// The one file that would be left unfinished, or null. The path has to stay where it is.
+void RemoveOnInterrupt(const char* path);
 
 // From now on, the first Ctrl-C, SIGTERM or SIGHUP is only noted. A second ends the program.
 void DeferInterrupts();
