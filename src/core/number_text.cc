@@ -74,9 +74,16 @@ char* FormatRoundTrip(Float value, int few, int many, char* out) {
   return back == value ? end : FormatDigits(value, many, out);
 }
 
+// The number whose decimal digits are the bytes, the lowest byte first.
+uint64_t ValueOfEightDigits(uint64_t digits) {
+  const uint64_t pairs = (digits * 10 + (digits >> 8)) & 0x00ff00ff00ff00ff;
+  const uint64_t fours = (pairs * 100 + (pairs >> 16)) & 0x0000ffff0000ffff;
+  return (fours * 10'000 + (fours >> 32)) & 0xffffffff;
+}
+
 // For `-0.123456789`, with one digit before the point and at most 14 after it, which is how nearly
 // all weights are printed. Null for any other text. It has no branch that depends on the sign or
-// the length, and so takes a third of the library's time.
+// the length.
 const char* ScanShortDecimal(const char* begin, const char* end, float& value) {
   using Digits = unsigned __int128;
   constexpr int kMostDigits = 14, kWordDigits = 8, kRoom = 20;
@@ -96,9 +103,9 @@ const char* ScanShortDecimal(const char* begin, const char* end, float& value) {
   if (count == 0 || count > kMostDigits || (fraction[count] | ' ') == 'e') return nullptr;
 
   const Digits before_others = ((others & -others) >> 7) - 1;
-  digits = (digits & before_others) | kEach * '0';
-  const uint64_t high = fast_float::parse_eight_digits_unrolled(static_cast<uint64_t>(digits));
-  const uint64_t low = fast_float::parse_eight_digits_unrolled(static_cast<uint64_t>(digits >> 64));
+  digits &= before_others;
+  const uint64_t high = ValueOfEightDigits(static_cast<uint64_t>(digits));
+  const uint64_t low = ValueOfEightDigits(static_cast<uint64_t>(digits >> 64));
   // Both sides of the division are exact, so the quotient is the nearest double.
   const uint64_t scaled =
       (begin[0] - '0') * uint64_t{100'000'000'000'000} + high * 1'000'000 + low / 100;
