@@ -36,7 +36,7 @@ add_project_arguments(
   language: 'cpp',
 )
 
-# A static binary starts several times faster, and can be copied to any machine.
+# A static binary starts faster, and can be copied to any machine.
 static = get_option('static').enabled()
 if get_option('static').auto() and get_option('b_sanitize') == 'none'
   static = cpp.links('int main() {}', args: '-static', name: 'a static program')
@@ -69,7 +69,7 @@ cpp.has_header('utf8.h', required: true)
 add_project_arguments('-DSPDLOG_FMT_EXTERNAL', '-DFMT_HEADER_ONLY', language: 'cpp')
 
 # These handle each byte, element or instruction of a large input. All others get -O1, which
-# compiles a fifth faster.
+# compiles faster.
 tuned_folders = [
   'src/core',
   'src/io',

@@ -39,7 +39,7 @@ class ProgramFinder {
  private:
   std::string_view text() const { return {content_.data(), content_.size()}; }
 
-  // Ops outside a program are a part that could not be read, and must not vanish.
+  // An op or a brace right after a program is a part of it that could not be read.
   absl::Status SkipTo(size_t end) {
     Scanner in(text().substr(0, end), done_);
     if (!modules_.empty() && (in.Peek() == '%' || in.Peek() == '}'))

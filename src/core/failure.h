@@ -1,5 +1,5 @@
-// How code gives up when nearly every line of it has a check, and almost none fails: the kernels of
-// the interpreter, and the readers of StableHLO.
+// How code gives up when nearly every line of it has a check, and almost none fails: the
+// interpreter, the readers of StableHLO, and the counting and reducing of modules.
 //
 // The error travels as an exception, and Catch makes it a status again before it leaves them.
 

@@ -14,7 +14,7 @@
 namespace xlatool {
 
 // Reserves room in a string or a vector. A large one asks for huge pages, since faulting in small
-// ones takes a quarter of the time of reading a large module.
+// ones is slow.
 template <class Container>
 void ReserveLarge(Container& items, size_t count) {
   items.reserve(count);

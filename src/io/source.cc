@@ -43,7 +43,7 @@ class FileSource final : public Source {
   absl::Status Read(uint64_t offset, size_t size, char* out) const override {
     // Long work is a pass over a large file, so the position in it is the progress.
     if (this->size() > 64 * kMiB) ShowProgress(name(), offset, this->size());
-    // On AMD's Zen the kernel copies five times slower if the target lies just past the source,
+    // On AMD's Zen the kernel copies slowly if the target lies just past the source,
     // counted within a page. Reading a little further on and moving the bytes back avoids that.
     constexpr size_t kShift = 32, kPage = 4 * kKiB;
     const size_t lead = (reinterpret_cast<uintptr_t>(out) - offset) % kPage;

@@ -95,7 +95,7 @@ std::string Expectation(const Field& field, std::string_view token) {
 // A value counts only if the separator's first character follows it. Returns how far it got.
 const char* EncodeRun(const char* at, const char* stop, const char* end, std::string_view separator,
                       const Field& field, Syntax syntax, std::string& out) {
-  while (at<stop&& static_cast<size_t>(end - at)> separator.size() &&
+  while (stop > at && static_cast<size_t>(end - at) > separator.size() &&
          std::memcmp(at, separator.data(), separator.size()) == 0) {
     const char* start = at + separator.size();
     const char* after = nullptr;

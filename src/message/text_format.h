@@ -27,9 +27,8 @@ struct ParsedMessage {
 struct ParseFailure {
   uint64_t offset = 0;  // How far the text made sense.
   bool unknown_outer_field = false;
-  std::string cause;
-  absl::StatusCode code =
-      absl::StatusCode::kInvalidArgument;  // Empty for a failure that is not the text's.
+  std::string cause;  // Empty for a failure that is not the text's.
+  absl::StatusCode code = absl::StatusCode::kInvalidArgument;
 };
 
 struct ParseRequest {

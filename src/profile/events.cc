@@ -62,9 +62,10 @@ inline const char* ReadShortVarint(const char* at, const char* end, uint64_t& va
 }
 
 // Calls `use(field, number, payload)` for each field of a message in memory, and returns whether
-// that is whole. A large profile has tens of millions of fields, which ReadRecord is too slow for.
+// that is whole. A large profile has tens of millions of fields, so unlike ForEachField it
+// reads one-byte numbers in line.
 template <class Use>
-[[gnu::always_inline]] inline bool ForEachField(std::string_view message, Use use) {
+[[gnu::always_inline]] inline bool ForEachShortField(std::string_view message, Use use) {
   const char *at = message.data(), *const end = at + message.size();
   while (at < end) {
     uint64_t tag = 0, number = 0, size = 0;
@@ -168,7 +169,7 @@ class EventReader {
   }
 
   bool ReadEvent(std::string_view wire, Event& event) const {
-    return ForEachField(wire, [&](uint32_t field, uint64_t number, std::string_view payload) {
+    return ForEachShortField(wire, [&](uint32_t field, uint64_t number, std::string_view payload) {
       if (field == xspace::event::kStats) return ReadStat(payload, event);
       if (field == xspace::event::kKind) event.kind = number;
       if (field == xspace::event::kOffsetPs) event.offset_ps = number;
@@ -180,14 +181,15 @@ class EventReader {
   bool ReadStat(std::string_view wire, Event& event) const {
     uint64_t name = 0;
     StatValue value;
-    const bool is_whole = ForEachField(wire, [&](uint32_t field, uint64_t number, auto payload) {
-      if (field == xspace::stat::kName) {
-        name = number;
-      } else {
-        value = {field, number, payload};
-      }
-      return true;
-    });
+    const bool is_whole =
+        ForEachShortField(wire, [&](uint32_t field, uint64_t number, auto payload) {
+          if (field == xspace::stat::kName) {
+            name = number;
+          } else {
+            value = {field, number, payload};
+          }
+          return true;
+        });
     for (const auto& [id, stat] : wanted_stats_) {
       if (id != name) continue;
       event.Set(stat, value.field, value.number, value.text);

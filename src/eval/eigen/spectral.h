@@ -1,5 +1,5 @@
 // Eigen's decompositions and Fourier transform. All types go through complex doubles, because each
-// further type would add a quarter of a minute to the build. Real input gives real factors.
+// further type slows the build. Real input gives real factors, except in GeneralEigen.
 //
 // Matrices are dense and row-major. A function returns false if it finds no answer.
 

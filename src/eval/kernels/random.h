@@ -12,8 +12,9 @@ namespace xlatool::eval {
 // has no sign, and integers lie within 0 to 7, where they are valid as most indices and counts.
 Tensor RandomTensor(const Shape& shape, uint64_t seed, uint64_t stream);
 
-// XLA leaves its values to each backend, so these are ours.
+// XLA leaves the values of `rng` to each backend.
 Kernel MakeRng(const Setup& setup);
+
 Kernel MakeRngBitGenerator(const Setup& setup);
 Kernel MakeRngGetAndUpdateState(const Setup& setup);
 

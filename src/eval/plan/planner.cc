@@ -98,7 +98,7 @@ class Planner::Lowering {
     }
   }
 
-  // A step for each would take half of a small loop's time. A NaN or an infinity stays one, for
+  // A scalar constant takes no step. A NaN or an infinity keeps its step, for
   // the tracer to see.
   bool Preload(const Node& constant) {
     const Shape& shape = planner_.module_.At(constant.where.place).shape->shape;

@@ -1,5 +1,4 @@
-// A loop that only computes with scalars. It runs in registers, many times faster than step by
-// step.
+// A loop that only computes with scalars. It runs in registers.
 
 #pragma once
 

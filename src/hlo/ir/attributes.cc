@@ -16,7 +16,7 @@ namespace {
 using Proto = xla::HloInstructionProto;
 
 // A message as protobuf serializes it: lists are packed, and no other field comes twice.
-// Reading it in place is many times quicker than parsing an HloInstructionProto.
+// Reading it in place avoids parsing an HloInstructionProto.
 class Fields {
  public:
   explicit Fields(std::string_view wire) : wire_(wire) {}

@@ -93,8 +93,8 @@ std::optional<uint64_t> HashOfName(std::string_view name) {
   return NameHash()(is_zero ? name.substr(0, name.size() - 2) : name);
 }
 
-// Whether it is certain that no instruction has to be renamed, as in all that XLA writes. Hashes
-// show that several times quicker than a table of the names.
+// Whether it is certain that no instruction has to be renamed, as in all that XLA writes. The
+// hashes for that can be taken on all cores.
 bool HasUniqueNames(const Module& module) {
   constexpr size_t kPiece = 8192, kAhead = 16;
   std::vector<uint64_t> hashes(module.instruction_count());

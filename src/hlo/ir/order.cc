@@ -44,7 +44,7 @@ void ForEachCallee(const Module& module, int32_t computation, Use use) {
 
 }  // namespace
 
-// The walk jumps about, and so takes half the time on a compact copy of the edges.
+// The walk jumps about, so it goes over a compact copy of the edges.
 std::vector<int32_t> PostOrder(const Computation& computation) {
   const size_t count = computation.instructions.size();
   std::vector<bool> used(count);

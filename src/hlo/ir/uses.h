@@ -29,8 +29,8 @@ class Uses {
 // twice is there twice.
 std::vector<std::vector<Place>> CallersOf(const Module& module);
 
-// An error if the entry has more than `limit` instructions once each `call` is spelled out. This is
-// quick, where spelling them out takes gigabytes.
+// An error if the entry has more than `limit` instructions once each `call` and each loop's body is
+// spelled out. This is quick, where doing so takes gigabytes. A module without a `call` passes.
 absl::Status CheckSpelledOutSize(const Module& module, int64_t limit);
 absl::Status TooLargeSpelledOut(int64_t limit);
 

@@ -47,8 +47,8 @@ bool IsRedundant(Op op, std::string_view name) {
 
 }  // namespace
 
-// A large module repeats a few hundred lists of attributes, and reading one through a proto takes
-// longer than all the rest of its line.
+// A large module repeats a few hundred lists of attributes, and reading one through a proto is
+// slow.
 std::optional<InstructionParser::Likeness> InstructionParser::LikenessOf(
     const Scope& scope, const Instruction& instruction) const {
   constexpr size_t kLongestList = 400;

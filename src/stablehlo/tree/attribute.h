@@ -78,7 +78,8 @@ inline constexpr std::string_view kDistributions[] = {"INVALID", "UNIFORM", "NOR
 inline constexpr std::string_view kTransposes[] = {"TRANSPOSE_INVALID", "NO_TRANSPOSE", "TRANSPOSE",
                                                    "ADJOINT"};
 
-// As MLIR spells it, so that XLA can parse it again. It fails for a location.
+// As MLIR spells it, so that XLA can parse it again. An enumerator becomes a string, and a
+// struct a dictionary. It fails for a location.
 std::string AttributeText(const Attribute& attribute);
 std::string QuotedString(std::string_view text);
 // Quoted only if it has to be.
