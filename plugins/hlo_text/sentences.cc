@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "hlo/ir/names.h"
 #include "hlo/text/parser.h"
 
 namespace xlatool {
@@ -9,8 +10,6 @@ namespace {
 
 // Each candidate costs a walk of at most this far, which keeps the search linear.
 constexpr size_t kLongestQuoted = 64 * kKiB;
-
-bool IsNameChar(char c) { return IsWordChar(c) || c == '.' || c == '-'; }
 
 // Where the run of characters that ends `text` starts.
 template <class Belongs>

@@ -19,10 +19,10 @@ namespace {
 MeshSharding MeshShardingOf(const xla::NamedShardingProto& proto) {
   if (!proto.unreduced_axes().empty()) Fail(Unsupported("an unreduced sharding is not supported"));
   MeshSharding sharding;
-  Index& sizes = sharding.mesh.sizes;
-  for (const auto& axis : proto.mesh().axes()) sizes.push_back(axis.size());
+  sharding.mesh.sizes = AxisSizes(proto.mesh());
+  const Index& sizes = sharding.mesh.sizes;
   if (sizes.empty()) return sharding;
-  sharding.mesh.devices = ValueOf(DevicesOfMesh(proto.mesh(), sizes));
+  sharding.mesh.devices = ValueOf(DevicesOfMesh(proto.mesh()));
   for (const auto& dim : proto.dim_shardings()) {
     std::vector<AxisPart>& parts = sharding.dims.emplace_back();
     for (const xla::AxisRefProto& axis : dim.axes()) {

@@ -118,7 +118,7 @@ class Search {
       return true;
     }
     // The later steps of an async operation hand `path` to the first, as a place in its result.
-    const bool continues = op == Op::kAsyncUpdate || instruction.opcode->Is(Opcode::kEnds);
+    const bool continues = instruction.opcode->continues();
     return (continues || std::ranges::count(kMoveFirstOperand, op) > 0) &&
            VisitOperand(place, 0, path);
   }

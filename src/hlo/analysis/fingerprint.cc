@@ -5,6 +5,7 @@
 #include "absl/container/flat_hash_map.h"
 #include "core/number_text.h"
 #include "hlo/ir/order.h"
+#include "hlo/ir/uses.h"
 #include "hlo/text/header.h"
 #include "hlo/text/spellings.h"
 #include "hlo/text/syntax.h"
@@ -101,18 +102,13 @@ class Fingerprinter {
     const size_t count = module_.computations.size();
     result_.computations.resize(count);
     const std::vector<bool> fused = FusedComputations(module_);
-    std::vector<bool> called(count);
-    for (const Computation& computation : module_.computations) {
-      for (const Instruction& instruction : computation.instructions) {
-        for (const int32_t callee : instruction.callees) called[callee] = true;
-      }
-    }
+    const std::vector<std::vector<Place>> callers = CallersOf(module_);
     Hash128 uncalled;
     for (const int32_t position : CalleesFirst(module_)) {
       RETURN_IF_ERROR(AddComputation(module_.computations[position],
                                      module_.is_scheduled && !fused[position],
                                      result_.computations[position]));
-      if (called[position] || position == module_.entry) continue;
+      if (!callers[position].empty() || position == module_.entry) continue;
       result_.uncalled.push_back(position);
       AddToSet(uncalled, result_.computations[position].whole);
     }

@@ -75,7 +75,7 @@ Sources::Sources(const Module& module, FrameChoice choice)
       choice_(choice),
       callers_(CallersOf(module)),
       lenders_(module.computations.size()) {
-  FindChosenFrames(choice);
+  FindChosenFrames();
 }
 
 SourceLine Sources::LineOf(int64_t frame_id) const {
@@ -95,7 +95,7 @@ int64_t Sources::ParentOf(int64_t frame_id) const {
   return Row(frames, parent) ? parent : 0;
 }
 
-void Sources::FindChosenFrames(FrameChoice choice) {
+void Sources::FindChosenFrames() {
   constexpr int64_t kUnknown = -1;
   chosen_frames_.assign(module_->header->stack_frame_index().stack_frames_size() + 1, kUnknown);
   chosen_frames_[0] = 0;
@@ -104,7 +104,7 @@ void Sources::FindChosenFrames(FrameChoice choice) {
     int64_t id = start;
     for (; chosen_frames_[id] == kUnknown; id = ParentOf(id)) {
       const std::string_view file = LineOf(id).file;
-      if (!file.empty() && (choice == FrameChoice::kInnermost || !IsInstalled(file))) {
+      if (!file.empty() && (choice_ == FrameChoice::kInnermost || !IsInstalled(file))) {
         chosen_frames_[id] = id;
         break;
       }

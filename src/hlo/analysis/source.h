@@ -67,7 +67,7 @@ class Sources {
   SourceLine LineOf(int64_t frame_id) const;
   SourceLine LineInText(const Instruction& instruction) const;
   int64_t ParentOf(int64_t frame_id) const;
-  void FindChosenFrames(FrameChoice choice);
+  void FindChosenFrames();
   Blame OwnBlame(const Instruction& instruction) const;
   bool HasCallersFrames(Place place, std::span<const Place> callers) const;
   std::vector<SourceLine> OwnStack(const Instruction& instruction) const;

@@ -8,6 +8,7 @@
 #include "hlo/ir/names.h"
 #include "hlo/ir/order.h"
 #include "hlo/ir/origin.h"
+#include "hlo/ir/uses.h"
 #include "proto/xla/hlo.pb.h"
 
 namespace xlatool {
@@ -206,17 +207,10 @@ void ComputationBuilder::PruneBody() {
   KeepOnly(std::move(needed), {});
 }
 
-void ComputationBuilder::KeepOnly(std::vector<int32_t> needed, std::vector<int32_t> order) {
+void ComputationBuilder::KeepOnly(const std::vector<int32_t>& needed, std::vector<int32_t> order) {
   std::vector<Instruction>& instructions = computation_.instructions;
   std::vector<bool> is_needed(instructions.size());
-  for (std::vector<int32_t> pending = std::move(needed); !pending.empty();) {
-    const int32_t position = pending.back();
-    pending.pop_back();
-    if (is_needed[position]) continue;
-    is_needed[position] = true;
-    pending.insert(pending.end(), instructions[position].operands.begin(),
-                   instructions[position].operands.end());
-  }
+  for (const int32_t position : needed) MarkUpstream(computation_, position, is_needed);
   if (order.empty()) order = InOrderOfStorage(instructions.size());
   std::erase_if(order, [&](int32_t position) { return !is_needed[position]; });
   INVARIANT(std::ssize(order) == std::count(is_needed.begin(), is_needed.end(), true));

@@ -54,7 +54,7 @@ class ComputationBuilder {
   Computation Take(std::string_view name) &&;
 
  private:
-  void KeepOnly(std::vector<int32_t> needed, std::vector<int32_t> order);
+  void KeepOnly(const std::vector<int32_t>& needed, std::vector<int32_t> order);
 
   Computation computation_;
   std::optional<int32_t> root_;

@@ -62,8 +62,6 @@ class Uniquer {
   NameMap<int64_t> next_free_;
 };
 
-bool IsAllowed(char c) { return IsWordChar(c) || c == '.' || c == '-'; }
-
 bool IsTypeName(std::string_view name) {
   static const NameMap<bool> kNames = [] {
     NameMap<bool> names;
@@ -125,7 +123,7 @@ bool HasUniqueNames(const Module& module) {
 std::string_view SanitizeName(std::string_view name, ModuleStorage& storage) {
   if (IsSane(name)) return name;
   std::string safe(name.empty() ? "_" : name);
-  std::replace_if(safe.begin(), safe.end(), std::not_fn(IsAllowed), '_');
+  std::replace_if(safe.begin(), safe.end(), std::not_fn(IsNameChar), '_');
   if (!IsLetter(safe[0])) safe[0] = '_';
   if (IsTypeName(safe)) safe += '_';
   if (IsReserved(safe)) safe[0] = 'a';

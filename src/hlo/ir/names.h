@@ -4,6 +4,7 @@
 
 #include <string_view>
 
+#include "core/strings.h"
 #include "hlo/ir/module.h"
 
 namespace xlatool {
@@ -13,5 +14,7 @@ std::string_view SanitizeName(std::string_view name, ModuleStorage& storage);
 
 // Renames later instructions and computations whose names are taken anywhere in the module.
 void MakeNamesUnique(Module& module);
+
+inline bool IsNameChar(char c) { return IsWordChar(c) || c == '.' || c == '-'; }
 
 }  // namespace xlatool

@@ -42,6 +42,8 @@ struct Opcode {
   int operands, callees;  // Or kAny.
   unsigned traits;
 
+  // Whether its first operand is an earlier step of the same operation.
+  bool continues() const { return Is(kEnds) || op == Op::kAsyncUpdate; }
   bool Is(Trait trait) const { return (traits & trait) != 0; }
 };
 

@@ -44,9 +44,8 @@ absl::StatusOr<AxisSpan> SpanOf(const xla::AxisRefProto& axis, const Index& size
 
 // Cuts the mesh at the ends of each axis, and moves the pieces of those axes last.
 absl::StatusOr<Groups> FromMeshAxes(const xla::MeshAxesReplicaGroupListProto& list) {
-  Index sizes;
-  for (const auto& axis : list.mesh().axes()) sizes.push_back(axis.size());
-  ASSIGN_OR_RETURN(const Index devices, DevicesOfMesh(list.mesh(), sizes));
+  const Index sizes = AxisSizes(list.mesh());
+  ASSIGN_OR_RETURN(const Index devices, DevicesOfMesh(list.mesh()));
   if (DeviceCount(sizes) != std::ssize(devices)) return Error("the devices do not fill the mesh");
   std::vector<AxisSpan> spans;
   std::set<int64_t> cuts = {1, std::ssize(devices)};
@@ -79,7 +78,14 @@ absl::StatusOr<Groups> FromMeshAxes(const xla::MeshAxesReplicaGroupListProto& li
 
 }  // namespace
 
-absl::StatusOr<Index> DevicesOfMesh(const xla::MeshProto& mesh, const Index& sizes) {
+Index AxisSizes(const xla::MeshProto& mesh) {
+  Index sizes;
+  for (const auto& axis : mesh.axes()) sizes.push_back(axis.size());
+  return sizes;
+}
+
+absl::StatusOr<Index> DevicesOfMesh(const xla::MeshProto& mesh) {
+  const Index sizes = AxisSizes(mesh);
   const auto& transform = mesh.iota_transform();
   if (!mesh.device_ids().empty()) return ToIndex(mesh.device_ids());
   if (transform.reshape_dims().empty()) return ListDevices({{DeviceCount(sizes).value_or(0)}, {0}});

@@ -12,8 +12,10 @@ class MeshProto;
 
 namespace xlatool {
 
-// Row-major. `sizes` are those of the mesh's axes.
-absl::StatusOr<Index> DevicesOfMesh(const xla::MeshProto& mesh, const Index& sizes);
+Index AxisSizes(const xla::MeshProto& mesh);
+
+// Row-major.
+absl::StatusOr<Index> DevicesOfMesh(const xla::MeshProto& mesh);
 
 absl::StatusOr<std::vector<Index>> ListReplicaGroups(const xla::HloInstructionProto& proto);
 

@@ -48,4 +48,16 @@ absl::Status TooLargeSpelledOut(int64_t limit) {
                    " instructions");
 }
 
+void MarkUpstream(const Computation& computation, int32_t position, std::vector<bool>& marks) {
+  marks.resize(computation.instructions.size());
+  for (std::vector<int32_t> pending = {position}; !pending.empty();) {
+    const int32_t next = pending.back();
+    pending.pop_back();
+    if (marks[next]) continue;
+    marks[next] = true;
+    const Positions& operands = computation.instructions[next].operands;
+    pending.insert(pending.end(), operands.begin(), operands.end());
+  }
+}
+
 }  // namespace xlatool

@@ -34,4 +34,7 @@ std::vector<std::vector<Place>> CallersOf(const Module& module);
 absl::Status CheckSpelledOutSize(const Module& module, int64_t limit);
 absl::Status TooLargeSpelledOut(int64_t limit);
 
+// Marks the instruction and all that it is computed from.
+void MarkUpstream(const Computation& computation, int32_t position, std::vector<bool>& marks);
+
 }  // namespace xlatool

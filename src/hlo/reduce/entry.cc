@@ -86,8 +86,7 @@ class EntryEditor {
   // The later steps of an operation that runs in the background go with its start.
   bool IsRemoved(int32_t position) const {
     const Instruction& instruction = entry_.instructions[position];
-    const bool continues =
-        instruction.opcode->Is(Opcode::kEnds) || instruction.op() == Op::kAsyncUpdate;
+    const bool continues = instruction.opcode->continues();
     return edit_.removed.contains(position) || (continues && IsRemoved(instruction.operands[0]));
   }
 

@@ -75,18 +75,6 @@ void BodyEditor::Replace(int32_t position, absl::FunctionRef<int32_t(Rewriter&)>
 
 Module BodyEditor::Finish() && { return ValueOf(std::move(builder_).FinishAsStored()); }
 
-void MarkUpstream(const Computation& computation, int32_t position, std::vector<bool>& marks) {
-  marks.resize(computation.instructions.size());
-  for (std::vector<int32_t> pending = {position}; !pending.empty();) {
-    const int32_t next = pending.back();
-    pending.pop_back();
-    if (marks[next]) continue;
-    marks[next] = true;
-    const Positions& operands = computation.instructions[next].operands;
-    pending.insert(pending.end(), operands.begin(), operands.end());
-  }
-}
-
 std::vector<Index> PartsOf(const Shape& shape) {
   if (!shape.is_tuple() || shape.children.empty()) return {{}};
   std::vector<Index> paths;

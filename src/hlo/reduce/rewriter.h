@@ -8,6 +8,7 @@
 
 #include "absl/functional/function_ref.h"
 #include "hlo/ir/builder.h"
+#include "hlo/ir/uses.h"
 
 namespace xlatool::reduce {
 
@@ -66,9 +67,6 @@ class BodyEditor {
  private:
   ModuleBuilder builder_;
 };
-
-// Marks the instruction and all that it is computed from.
-void MarkUpstream(const Computation& computation, int32_t position, std::vector<bool>& marks);
 
 // The paths of the parts that are not divided further. An empty tuple is one.
 std::vector<Index> PartsOf(const Shape& shape);

@@ -2,17 +2,12 @@
 
 #include "core/number_text.h"
 #include "hlo/ir/devices.h"
+#include "hlo/ir/replica_groups.h"
 #include "hlo/text/syntax.h"
 #include "shape/text.h"
 
 namespace xlatool {
 namespace {
-
-Index AxisSizes(const xla::MeshProto& mesh) {
-  Index sizes;
-  for (const auto& axis : mesh.axes()) sizes.push_back(axis.size());
-  return sizes;
-}
 
 Iota ReadIotaOver(Scanner& in, const Index& dims) {
   const size_t start = in.Offset();

@@ -18,8 +18,7 @@ std::vector<int64_t> Distances(const Computation& computation, int32_t target, i
     pending.pop_front();
     const Instruction& user = computation.instructions[position];
     for (size_t i = 0; i < user.operands.size() && distances[position] <= depth; ++i) {
-      const bool continues =
-          i == 0 && (user.opcode->Is(Opcode::kEnds) || user.op() == Op::kAsyncUpdate);
+      const bool continues = i == 0 && user.opcode->continues();
       int64_t& distance = distances[user.operands[i]];
       if (distance >= 0 && distance <= distances[position] + !continues) continue;
       distance = distances[position] + !continues;
