@@ -32,6 +32,8 @@ add_project_arguments(
   '-fdata-sections',
   '-Wno-missing-field-initializers',
   cpp.get_supported_arguments('-Wno-psabi'),
+  # GCC then collects no garbage in most files, which saves time.
+  cpp.get_id() == 'gcc' ? '--param=ggc-min-heapsize=786432' : [],
   cpp.get_id() == 'gcc' ? gcc_false_alarms : clang_false_alarms,
   language: 'cpp',
 )
