@@ -1,4 +1,5 @@
-// What `memory` suggests: donation, recomputing what a loop keeps, and what grows too fast.
+// What `memory` suggests: donation, recomputing what the backward pass reads, and what grows too
+// fast.
 #include <algorithm>
 
 #include "hlo/analysis/signature.h"
@@ -64,9 +65,24 @@ void AddMoreRow(size_t hidden, Table& table) {
   if (hidden > 0) table.Add({"", Cat(hidden, " more")}, Color::kDim);
 }
 
-void PrintStacks(const Subject& subject, Report& report) {
+void PrintKept(const Subject& subject, const std::vector<Stack>& stacks, Report& report) {
+  const MemoryProfile& profile = subject.profile();
+  const int64_t kept = KeptForBackwardPass(profile, stacks);
+  if (kept <= profile.main().peak_bytes / 2) return;
+  report.Paragraph(Cat("At the peak, ", HumanBytes(kept),
+                       " of the forward pass wait for the backward pass. "
+                       "Rematerializing a layer (jax.checkpoint) keeps only its inputs."),
+                   Color::kGreen);
+  // That scheduler recomputes all layers before the backward pass begins, which saves nothing.
+  if (subject.backend == Backend::kCpu)
+    report.Paragraph(
+        "On a CPU that also takes "
+        "XLA_FLAGS=--xla_cpu_enable_concurrency_optimized_scheduler=false.",
+        Color::kGreen);
+}
+
+void PrintStacks(const Subject& subject, const std::vector<Stack>& stacks, Report& report) {
   const std::vector<LiveValue>& values = subject.profile().liveness.values;
-  const std::vector<Stack> stacks = FindStacks(subject.profile(), subject.sources);
   if (stacks.empty()) return;
   int64_t total = 0;
   for (const Stack& stack : stacks) total = AddBytes(total, values[stack.value].bytes);
@@ -174,17 +190,21 @@ Json GrowthJson(const Subject& subject) {
 
 void PrintAdvice(const Subject& subject, Report& report) {
   PrintDonation(subject.profile(), report);
-  PrintStacks(subject, report);
+  const std::vector<Stack> stacks = FindStacks(subject.profile(), subject.sources);
+  PrintKept(subject, stacks, report);
+  PrintStacks(subject, stacks, report);
   PrintGrowth(subject, report);
 }
 
 void AddAdviceJson(const Subject& subject, Json& row) {
+  const std::vector<Stack> found = FindStacks(subject.profile(), subject.sources);
   Json::Array stacks;
-  for (const Stack& stack : FindStacks(subject.profile(), subject.sources))
+  for (const Stack& stack : found)
     stacks.push_back(
         BufferJson(ValueOf(subject, stack.value), stack.blame).Add("iterations", stack.iterations));
   row.Add("donation", DonationJson(subject.profile()))
       .Add("stacked", std::move(stacks))
+      .Add("kept_for_backward_bytes", KeptForBackwardPass(subject.profile(), found))
       .Add("growth", GrowthJson(subject));
 }
 

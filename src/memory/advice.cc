@@ -210,6 +210,25 @@ std::vector<Stack> FindStacks(const MemoryProfile& profile, const Sources& sourc
   return stacks;
 }
 
+int64_t KeptForBackwardPass(const MemoryProfile& profile, const std::vector<Stack>& stacks) {
+  const Liveness& liveness = profile.liveness;
+  const auto name_at = [&](int64_t step) {
+    return FullOpName(*profile.module, liveness.steps[step].place, liveness.CallersOf(step));
+  };
+  std::set<ValueId> stacked;
+  for (const Stack& stack : stacks) stacked.insert(liveness.values[stack.value].writer);
+  int64_t bytes = 0;
+  for (const Share& share : profile.main().at_peak) {
+    const LiveValue& value = liveness.values[share.value];
+    if (value.is_argument || value.is_constant || value.is_output || stacked.contains(value.writer))
+      continue;
+    const std::string written = name_at(profile.WriterOf(share.value).step);
+    if (!written.empty() && !IsOfBackwardPass(written) && IsOfBackwardPass(name_at(value.end)))
+      bytes = AddBytes(bytes, share.bytes);
+  }
+  return bytes;
+}
+
 Growth FindGrowth(const MemoryProfile& small, const Sources& small_sources,
                   const MemoryProfile& large, const Sources& large_sources) {
   // Padding and rounding make a buffer grow a little unevenly, and a small one is not worth a line.

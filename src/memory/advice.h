@@ -31,6 +31,10 @@ struct Stack {
 // Largest first.
 std::vector<Stack> FindStacks(const MemoryProfile& profile, const Sources& sources);
 
+// The bytes at the peak that the forward pass wrote and the backward pass has yet to read, apart
+// from the stacks.
+int64_t KeptForBackwardPass(const MemoryProfile& profile, const std::vector<Stack>& stacks);
+
 // How the buffers of one program compare at two sizes of its arguments.
 struct Growth {
   struct Buffer {

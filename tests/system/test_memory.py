@@ -96,6 +96,26 @@ class Estimates(ToolTest):
         self.assertLessEqual({"held", "wide"}, {b["instruction"] for b in row["buffers"]})
         self.assertEqual(row["peak_bytes"], (1 + 8 + 16 + 1) * KIB)
 
+    def test_what_waits_for_the_backward_pass(self):
+        def step(backward):
+            forward, later = (f', metadata={{op_name="{name}"}}' for name in ("jvp()/f", backward))
+            return module(
+                "x = f32[256] parameter(0)",
+                f"a = f32[8,256] broadcast(x), dimensions={{1}}{forward}",
+                f"g = f32[4,256] broadcast(x), dimensions={{1}}{later}",
+                "d = f32[8,4] dot(a, g), lhs_contracting_dims={1}, rhs_contracting_dims={1}"
+                + later,
+                header=SCHEDULED,
+            )
+
+        self.write("m.hlo", step("transpose(jvp())/f"))
+        self.assertEqual(self.row("memory", "m.hlo")["kept_for_backward_bytes"], 8 * KIB)
+        self.assertIn("8.00 KiB of the forward pass", self.text("memory", "m.hlo"))
+        self.assertNotIn("XLA_FLAGS", self.text("memory", "m.hlo"))
+        self.write("dump/module_0001.f.cpu_after_optimizations.txt", step("transpose(jvp())/f"))
+        self.assertIn("scheduler=false", self.text("memory", "dump"))
+        self.assertNotIn("checkpoint", self.text("memory", self.write("m.hlo", step("jvp()/g"))))
+
 
 class Assignments(ToolTest):
     def dump(self, assignment=ON_CHIP_ASSIGNMENT):
