@@ -117,7 +117,12 @@ void WriteRecompiles(const std::vector<Summary>& summaries, Report& report) {
     firsts[summary.program] = first;
     repeats[first].push_back(&summary);
   }
-  for (const auto& [first, later] : repeats) {
+  // The largest function comes first, above the small ones that a framework compiles by the way.
+  std::vector<std::pair<const Program*, std::vector<const Summary*>>> functions(repeats.begin(),
+                                                                                repeats.end());
+  std::ranges::stable_sort(functions, std::greater(),
+                           [](const auto& function) { return function.second.back()->peak_bytes; });
+  for (const auto& [first, later] : functions) {
     report.Paragraph(Cat(first->subfolder, first->subfolder.empty() ? "" : "/",
                          FunctionName(first->name), " was compiled ", later.size() + 1, " times:"),
                      Color::kYellow);

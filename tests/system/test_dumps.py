@@ -169,3 +169,10 @@ class Recompiles(DumpTest):
             for count in ("replica_count", "num_partitions")
         )
         self.assertEqual(self.cause(before, after), "the number of replicas went from 2 to 1")
+
+    def test_the_largest_function_comes_first(self):
+        for number, (name, size) in enumerate(
+            [("tiny", 1), ("tiny", 2), ("step", 90), ("step", 80)]
+        ):
+            self.write(f"d/module_000{number}.{name}.before_optimizations.txt", program(name, size))
+        self.assertRegex(self.text("info", "d"), "(?s)step was compiled.*tiny was compiled")

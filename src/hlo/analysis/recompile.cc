@@ -143,7 +143,7 @@ void AddProgramChanges(const ProgramDiff& diff, Causes& causes) {
   if (!first.a.empty() && !first.b.empty()) what = Cat(first.a_part, " became ", first.b_part);
   causes.push_back(Cat("same arguments, but ",
                        Count(std::ssize(others), constants.empty() ? "change" : "other change"),
-                       ", such as", At(first), ": ", what));
+                       others.size() > 1 ? ", such as" : "", At(first), ": ", what));
 }
 
 std::string UsualCauses(const Module& module) {
