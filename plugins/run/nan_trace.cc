@@ -25,7 +25,7 @@ absl::StatusOr<NonFinite> NonFiniteIn(const std::vector<Part>& values) {
 
 struct TracedRun {
   Replay replay;
-  size_t number = 0;  // Among the runs, from 1.
+  std::string place;  // Among several runs, as PlaceAmong gives it.
   std::optional<NonFinite> recorded;
   // The trace points into the interpreter. There is none if the recorded result made it needless.
   std::unique_ptr<eval::Interpreter> interpreter;
@@ -82,7 +82,7 @@ TracedRun WithTruestLine(const Arguments& args, const RecordedRun& recorded, Tra
     return run;
   absl::StatusOr<Replay> replay = run.replay.WithStage(*first);
   if (!replay.ok()) return run;
-  TracedRun written{*std::move(replay), run.number, run.recorded};
+  TracedRun written{*std::move(replay), run.place, run.recorded};
   written.needed_flushing = run.needed_flushing;
   if (!written.Trace(run.needed_flushing).ok() || !written.Unexplained().empty()) return run;
   const std::optional<eval::Finding>& other = written.trace.origin;
@@ -128,8 +128,7 @@ void WriteVerdict(const TracedRun& run, const OriginWriter& writer, Report& repo
         Color::kYellow);
 }
 
-absl::Status ReportRun(const Arguments& args, const TracedRun& run, size_t run_count,
-                       Report& report) {
+absl::Status ReportRun(const Arguments& args, const TracedRun& run, Report& report) {
   const OriginWriter writer(run.replay, FrameChoiceFrom(args), report);
   const auto json = [&](const std::optional<eval::Finding>& finding) {
     return finding ? writer.ToJson(*finding) : Json();
@@ -142,9 +141,7 @@ absl::Status ReportRun(const Arguments& args, const TracedRun& run, size_t run_c
                  .Add("recorded_nan", run.recorded ? Json(run.recorded->has_nan) : Json())
                  .Add("replayed_nan", run.has_nan())
                  .Add("flushed_subnormals", run.needed_flushing || args.IsOn("flush-subnormals")));
-  if (run_count > 1)
-    report.Line(
-        Cat("Run ", run.number, " of ", run_count, " is the first bad one: ", run.replay.path()));
+  if (!run.place.empty()) report.Line(Cat(run.place, " is the first bad one: ", run.replay.path()));
   WriteVerdict(run, writer, report);
   if (run.trace.origin) report.FoundDifference();
   if (!args.Has("output")) return absl::OkStatus();
@@ -153,13 +150,23 @@ absl::Status ReportRun(const Arguments& args, const TracedRun& run, size_t run_c
                       report);
 }
 
+// Counted among the runs of its own program, since that is the step of a training.
+std::string PlaceAmong(const std::vector<RecordedRun>& runs, size_t i) {
+  const Program* const program = runs[i].program;
+  const int64_t number =
+      std::ranges::count(std::span(runs).first(i + 1), program, &RecordedRun::program);
+  const int64_t count = std::ranges::count(runs, program, &RecordedRun::program);
+  const std::string place = Cat("Run ", number, " of ", count);
+  return count == std::ssize(runs) ? place : Cat(place, " of ", program->Title());
+}
+
 }  // namespace
 
 absl::Status ReportFirstNan(const Arguments& args, const std::vector<RecordedRun>& runs,
                             Report& report) {
   if (runs.size() == 1) {
     ASSIGN_OR_RETURN(TracedRun only, TraceRun(args, runs[0], false));
-    return ReportRun(args, WithTruestLine(args, runs[0], std::move(only), report), 1, report);
+    return ReportRun(args, WithTruestLine(args, runs[0], std::move(only), report), report);
   }
   std::optional<TracedRun> first_with_origin;
   int64_t failures = 0;
@@ -169,14 +176,13 @@ absl::Status ReportFirstNan(const Arguments& args, const std::vector<RecordedRun
     report.Continue(run.status());
     failures += run.ok() ? 0 : 1;
     if (!run.ok()) continue;
-    run->number = i + 1;
+    if (run->IsBad() || (run->trace.origin && !first_with_origin)) run->place = PlaceAmong(runs, i);
     if (run->IsBad())
-      return ReportRun(args, WithTruestLine(args, runs[i], *std::move(run), report), runs.size(),
-                       report);
+      return ReportRun(args, WithTruestLine(args, runs[i], *std::move(run), report), report);
     if (run->trace.origin && !first_with_origin) first_with_origin.emplace(*std::move(run));
   }
   ClearProgress();
-  if (first_with_origin) return ReportRun(args, *first_with_origin, runs.size(), report);
+  if (first_with_origin) return ReportRun(args, *first_with_origin, report);
   if (failures > 0)
     return Error(Count(failures, "run"), " of ", runs.size(),
                  " could not be traced, and the others are good");

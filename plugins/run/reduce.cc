@@ -167,9 +167,14 @@ class Reduction : public Trials {
 absl::StatusOr<RecordedRun> RunToReduce(const Arguments& args,
                                         const std::vector<Program>& programs) {
   const std::string& input = args.All("INPUT")[0];
+  ASSIGN_OR_RETURN(const bool has_own_inputs, In("hlo reduce", HasOwnInputs(args)));
+  size_t runs = 0;
+  for (const Program& program : programs) runs += program.snapshots.size();
+  if (args.IsOn("nan") && !has_own_inputs && runs > 1)
+    return Error(input, ": holds several runs\n`xlatool run ", ShellQuote(input),
+                 " --trace nan` names the snapshot to give here");
   RETURN_IF_ERROR(RequireOneProgram(input, programs));
   const Program& program = programs[0];
-  ASSIGN_OR_RETURN(const bool has_own_inputs, In("hlo reduce", HasOwnInputs(args)));
   if (program.is_lone_file()) return RecordedRun{&program, input};
   if (has_own_inputs || program.snapshots.empty())
     return RecordedRun{&program, program.FirstStage().path};

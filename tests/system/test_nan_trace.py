@@ -314,7 +314,7 @@ class RecordTest(ToolTest):
             paths.append(self.pack(f"dump/{program}.snapshot.{number}.pb", *run))
             os.utime(self.folder / paths[-1], (time, time))
         self.assertIn(
-            f"Run 3 of 4 is the first bad one: {paths[2]}",
+            f"Run 2 of 2 of step (2) is the first bad one: {paths[2]}",
             self.texts("run", "dump", "--trace", "nan", status=1)[0],
         )
         for path in paths[2:]:

@@ -343,3 +343,8 @@ class Reduce(ToolTest):
         words = self.write("m.hlo", text), "--random", "1", "--test", "sh test.sh {}", "-o", "s.pb"
         self.output("hlo", "reduce", *words)
         self.assertEqual(len(self.rows("hlo", "ops", "s.pb", "--opcode", "while")), 1)
+
+    def test_a_dump_of_several_runs_points_to_the_tracer(self):
+        for name in "module_0000.f", "module_0002.g":
+            self.write(f"d/{name}.snapshot.0.pb", SNAPSHOT.read_bytes())
+        self.assert_refused("runs\n.*xlatool run d --trace nan", "hlo", "reduce", "d", "--nan")
