@@ -73,11 +73,19 @@ TEST(Parallel, Comparison) {
   EXPECT_EQ(compare(Cast(a, TypeNamed("f64"))), fast);
 }
 
+// Both the entry and its callees together are large enough to be cut into pieces.
 TEST(Parallel, Modules) {
-  std::string text = "HloModule m\nENTRY e {\nx0 = f32[2] parameter(0)\n";
-  for (int i = 1; i < 1500; ++i) {
-    Append(text, "c", i, " = f32[2] constant({", i, ", 2})\nx", i, " = f32[2] add(x", i - 1, ", c",
-           i, "), sharding={replicated}, metadata={op_name=\"", i, "\"}\n");
+  constexpr int kLayers = 6000;
+  std::string text = "HloModule m\n";
+  for (int i = 1; i < kLayers; ++i)
+    Append(text, "f", i, " {\np", i, " = f32[2] parameter(0)\nq", i, " = f32[2] parameter(1)\nr", i,
+           " = f32[2] add(p", i, ", q", i, ")\n}\n");
+  text += "ENTRY e {\nx0 = f32[2] parameter(0)\n";
+  for (int i = 1; i < kLayers; ++i) {
+    Append(text, "c", i, " = f32[2] constant({", i, ", 2})\nx", i, " = f32[2] fusion(x", i - 1,
+           ", c", i, "), kind=kLoop, calls=f", i, ", sharding={replicated}, metadata={op_name=\"",
+           i, "\"}\n");
+    Append(text, "b", i, " = f32[", i, ",2] broadcast(x", i, "), dimensions={1}\n");
   }
   const auto module = Read(text + "}");
   const std::string wire = ExpectSameOnAnyMachine([&] { return *Convert(module, "pb"); });
