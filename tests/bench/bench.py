@@ -247,10 +247,10 @@ def main() -> None:
     parser.add_argument("--jax", action="store_true", help="only the rows whose inputs JAX makes")
     parser.add_argument("--inputs", type=Path, help="a folder with other inputs for those rows")
     args = parser.parse_args()
-    if args.jax and (args.alone or not args.peers):
+    if args.jax and not args.peers:
         parser.error("--jax needs the peers")
     given = args.inputs.resolve() if args.inputs else None
-    if args.peers and not args.alone:
+    if args.peers:
         subprocess.run([HERE / "peers.sh", args.peers], check=True)
     xlatool = str(args.xlatool.resolve())
     peers = args.peers.resolve() if args.peers else Path() if args.alone else None
@@ -260,9 +260,9 @@ def main() -> None:
             table = []
         else:
             inputs.make(xlatool, Path(folder), args.scale)
-        if peers and not args.alone and args.scale == 1:
-            made = given or running.make_inputs(xlatool, peers)
-            running.print_table(xlatool, peers, made)
+        if peers and args.peers:
+            made = given or running.make_inputs(xlatool, peers, args.scale)
+            running.print_table(xlatool, None if args.alone else peers, made)
             table += jax_rows(xlatool, peers, made)
         print("\n| Work | xlatool | Memory | Peer | Its time | Its memory | Ratio |")
         print("|---|--:|--:|---|--:|--:|--:|")

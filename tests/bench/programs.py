@@ -1,4 +1,4 @@
-"""Writes the inputs of the benchmark that take JAX to make: programs.py FOLDER.
+"""Writes the inputs of the benchmark that take JAX to make: programs.py FOLDER SCALE.
 
 A program for `run` gets a subfolder with its module before optimization and its arguments.
 """
@@ -88,14 +88,14 @@ def scalar_loop(start: Any, count: Any) -> Any:
     return lax.while_loop(lambda state: state[0] < count, step, (0, start, 0))
 
 
-def write_profile(path: Path) -> None:
-    """Of over a million events."""
+def write_profile(path: Path, scale: int) -> None:
+    """Of over a million events, times the scale."""
 
     def train(layers: Any, x: Any) -> Any:
         def loss(at: Any) -> Any:
             return lax.scan(lambda h, w: (jnp.tanh(h @ w), None), x, at)[0].sum()
 
-        return lax.fori_loop(0, 5000, lambda _, at: at - jax.grad(loss)(at) / 1000, layers)
+        return lax.fori_loop(0, 5000 * scale, lambda _, at: at - jax.grad(loss)(at) / 1000, layers)
 
     arguments = weights(6, 32, 32), normal(32, 32)
     compiled = jax.jit(train).lower(*arguments).compile()
@@ -114,19 +114,20 @@ def write(folder: Path, function: Callable[..., Any], *args: Any) -> None:
         np.save(folder / f"arg.{number}.npy", array)
 
 
-def main(folder: Path) -> None:
+def main(folder: Path, scale: int) -> None:
     shapes = [(WIDTH, 3 * WIDTH), (WIDTH, WIDTH), (WIDTH, 4 * WIDTH), (4 * WIDTH, WIDTH)]
     layers = [[weights(*shape) for shape in shapes] for _ in range(2)]
-    write(folder, transformer, [weights(1024, WIDTH), *layers], classes(1024, 7, 129))
-    deep = [weights(1024, WIDTH), *[layers[0]] * LAYERS_FOR_100_000_OPS]
+    write(folder, transformer, [weights(1024, WIDTH), *layers], classes(1024, 7 * scale, 129))
+    deep = [weights(1024, WIDTH), *[layers[0]] * LAYERS_FOR_100_000_OPS * scale]
     lowered = jax.jit(transformer).lower(deep, classes(1024, 7, 129))
     (folder / "transformer.mlir").write_text(lowered.as_text(debug_info=True))
     filters = [weights(3, 3, 3, 32), weights(3, 3, 32, 64), weights(3, 3, 64, 64)]
-    write(folder, cnn, [*filters, weights(64, 10)], normal(32, 32, 32, 3), classes(10, 32))
-    write(folder, elementwise, normal(2048, 1024), normal(1024))
-    write(folder, scalar_loop, np.float32(0.1), np.int32(10_000))
-    write_profile(folder / "large.xplane.pb")
+    images, targets = normal(32 * scale, 32, 32, 3), classes(10, 32 * scale)
+    write(folder, cnn, [*filters, weights(64, 10)], images, targets)
+    write(folder, elementwise, normal(2048 * scale, 1024), normal(1024))
+    write(folder, scalar_loop, np.float32(0.1), np.int32(10_000 * scale))
+    write_profile(folder / "large.xplane.pb", scale)
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    main(Path(sys.argv[1]), int(sys.argv[2]))

@@ -38,37 +38,44 @@ def cost_of(*command: str | Path, runs: int) -> Cost:
     return min(costs)
 
 
-def measure(xlatool: str, peers: Path, name: str, snapshot: Path) -> str:
-    def tool(*words: str | Path) -> bytes:
-        return subprocess.check_output([xlatool, "-q", *words])
+def output_of(xlatool: str, *words: str | Path) -> bytes:
+    return subprocess.check_output([xlatool, "-q", *words])
 
+
+def measure_peer(xlatool: str, peers: Path, name: str, snapshot: Path) -> tuple[str, Cost]:
+    """Its name and its cost. Its results must equal xlatool's."""
     if name == "transformer":
-        tool("snapshot", "unpack", snapshot, "-o", "unpacked")
-        peer_name = "jaxlib"
-        peer = cost_of(peers / "jax/bin/python", HERE / "peers.py", "run", "unpacked", runs=2)
+        output_of(xlatool, "snapshot", "unpack", snapshot, "-o", "unpacked")
+        peer_name, ours = "jaxlib", "ours.npz"
+        cost = cost_of(peers / "jax/bin/python", HERE / "peers.py", "run", "unpacked", runs=2)
     else:
-        tool("convert", snapshot, "--renumber-ids", "-o", "renumbered.pb")
-        peer_name = "XLA's interpreter"
-        peer = cost_of(peers / "bin/xla_peer", "run", "renumbered.pb", runs=1)
-    Path("output").rename("theirs")
+        output_of(xlatool, "convert", snapshot, "--renumber-ids", "-o", "renumbered.pb")
+        peer_name, ours = "XLA's interpreter", "ours.pb"
+        cost = cost_of(peers / "bin/xla_peer", "run", "renumbered.pb", runs=1)
+    output_of(xlatool, "run", snapshot, "-o", ours)
+    output_of(xlatool, "diff", ours, "output", "--atol", "1e-4", "--rtol", "1e-3")
+    return peer_name, cost
+
+
+def measure(xlatool: str, peers: Path | None, name: str, snapshot: Path) -> str:
     run = [xlatool, "-q", "run", str(snapshot), "-o", "ours.npz"]
     ours, traced = cost_of(*run, runs=10), cost_of(*run, "--trace", "nan", runs=10)
-    tool("run", snapshot, "-o", "ours.pb")
-    ours_file = "ours.npz" if name == "transformer" else "ours.pb"
-    tool("diff", ours_file, "theirs", "--atol", "1e-4", "--rtol", "1e-3")
     subprocess.run(["/usr/bin/time", "-f", "%M", "-o", "peak", *run], check=True)
     memory = int(Path("peak").read_text()) / 1024
-    estimate = json.loads(tool("memory", snapshot, "--json"))["peak_bytes"] / 2**20
-    return (
+    estimate = json.loads(output_of(xlatool, "memory", snapshot, "--json"))["peak_bytes"] / 2**20
+    line = (
         f"| {PROGRAMS[name]} | {ours.cpu:.3g} s | {ours.wall:.3g} s | {traced.cpu:.3g} s "
-        f"| {memory:.0f} MiB | {estimate:.0f} MiB | {peer_name} | {peer.cpu:.3g} s "
-        f"| {peer.cpu / ours.cpu:.0f}x |"
+        f"| {memory:.0f} MiB | {estimate:.0f} MiB |"
     )
+    if not peers:
+        return line
+    peer_name, peer = measure_peer(xlatool, peers, name, snapshot)
+    return f"{line} {peer_name} | {peer.cpu:.3g} s | {peer.cpu / ours.cpu:.0f}x |"
 
 
-def make_inputs(xlatool: str, peers: Path) -> Path:
+def make_inputs(xlatool: str, peers: Path, scale: int) -> Path:
     folder = Path("programs")
-    subprocess.run([peers / "jax/bin/python", HERE / "programs.py", folder], check=True)
+    subprocess.run([peers / "jax/bin/python", HERE / "programs.py", folder, str(scale)], check=True)
     for name in PROGRAMS:
         packed = folder / f"{name}.before.snapshot.pb"
         pack = [xlatool, "-q", "snapshot", "pack", str(folder / name), "-o", str(packed)]
@@ -76,7 +83,7 @@ def make_inputs(xlatool: str, peers: Path) -> Path:
     return folder
 
 
-def print_table(xlatool: str, peers: Path, snapshots: Path) -> None:
+def print_table(xlatool: str, peers: Path | None, snapshots: Path) -> None:
     """`snapshots` is a folder with NAME.before.snapshot.pb for each program."""
     print("| Program | CPU | Wall | Traced | Memory | Estimate | Peer | Its CPU | Ratio |")
     print("|---|--:|--:|--:|--:|--:|---|--:|--:|")
