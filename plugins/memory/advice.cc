@@ -86,11 +86,14 @@ void PrintStacks(const Subject& subject, const std::vector<Stack>& stacks, Repor
   if (stacks.empty()) return;
   int64_t total = 0;
   for (const Stack& stack : stacks) total = AddBytes(total, values[stack.value].bytes);
-  report.Paragraph(
-      Cat("Loops stack ", HumanBytes(total), " in ", Count(std::ssize(stacks), "buffer"),
-          " for the backward pass. Rematerializing (jax.checkpoint) keeps only each iteration's "
-          "inputs."),
-      Color::kGreen);
+  const std::string_view remedy =
+      std::ranges::all_of(stacks, &Stack::is_despite_checkpoint)
+          ? "They use jax.checkpoint already, which keeps its inputs, what its policy saves, and "
+            "all that lies outside it."
+          : "Rematerializing (jax.checkpoint) keeps only each iteration's inputs.";
+  report.Paragraph(Cat("Loops stack ", HumanBytes(total), " in ",
+                       Count(std::ssize(stacks), "buffer"), " for the backward pass. ", remedy),
+                   Color::kGreen);
   Table table({">BYTES", "SHAPE", "SOURCE", "OP"});
   table.SetCut("OP", Cut::kStart);
   const size_t shown = report.RowsToShow(stacks.size(), kMostRows);

@@ -146,6 +146,17 @@ std::map<BufferKey, ValueId> LargestByOrigin(const MemoryProfile& profile, const
   return largest;
 }
 
+// The loops and calls within which jax.checkpoint recomputes something.
+std::set<const Instruction*> RecomputingCallers(const MemoryProfile& profile) {
+  std::set<const Instruction*> callers;
+  for (int64_t step = 0; step < std::ssize(profile.liveness.steps); ++step) {
+    if (!Contains(OpNameOf(profile.InstructionAt(step)), "rematted_computation/")) continue;
+    for (const Place caller : profile.liveness.CallersOf(step))
+      callers.insert(&profile.module->At(caller));
+  }
+  return callers;
+}
+
 }  // namespace
 
 Donation FindDonation(const MemoryProfile& profile) {
@@ -188,14 +199,16 @@ Donation FindDonation(const MemoryProfile& profile) {
 
 std::vector<Stack> FindStacks(const MemoryProfile& profile, const Sources& sources) {
   const Liveness& liveness = profile.liveness;
-  std::set<ValueId> read_backward;
+  std::map<ValueId, const Instruction*> backward_readers;
   for (const Liveness::LoopElement& element : liveness.loop_elements) {
-    if (IsOfBackwardPass(OpNameOf(profile.InstructionAt(element.step))))
-      read_backward.insert(element.initial);
+    const Instruction& loop = profile.InstructionAt(element.step);
+    if (IsOfBackwardPass(OpNameOf(loop))) backward_readers.emplace(element.initial, &loop);
   }
+  if (backward_readers.empty()) return {};
+  const std::set<const Instruction*> recomputing = RecomputingCallers(profile);
   std::vector<Stack> stacks;
   for (const Liveness::LoopElement& element : liveness.loop_elements) {
-    if (element.result == element.initial || !read_backward.contains(element.result)) continue;
+    if (element.result == element.initial || !backward_readers.contains(element.result)) continue;
     const LiveValue &written = liveness.values[element.written],
                     &result = liveness.values[element.result];
     const std::optional<Place> slice =
@@ -203,7 +216,8 @@ std::vector<Stack> FindStacks(const MemoryProfile& profile, const Sources& sourc
     const int64_t slice_bytes = slice ? LeafBytes(profile.module->At(*slice).shape->shape) : 0;
     if (slice_bytes == 0 || result.space != 0) continue;
     stacks.push_back({element.result, LeafBytes(*result.shape) / slice_bytes,
-                      BlameOfSlice(profile, sources, written.step, *slice)});
+                      BlameOfSlice(profile, sources, written.step, *slice),
+                      recomputing.contains(backward_readers.at(element.result))});
   }
   std::ranges::stable_sort(stacks, {},
                            [&](const Stack& stack) { return -liveness.values[stack.value].bytes; });

@@ -25,7 +25,8 @@ Donation FindDonation(const MemoryProfile& profile);
 struct Stack {
   ValueId value;
   int64_t iterations;
-  Blame blame;  // Of the value that is kept, not of the loop.
+  Blame blame;                 // Of the value that is kept, not of the loop.
+  bool is_despite_checkpoint;  // The loop that reads it recomputes a part of the forward pass.
 };
 
 // Largest first.

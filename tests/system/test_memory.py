@@ -116,6 +116,40 @@ class Estimates(ToolTest):
         self.assertIn("scheduler=false", self.text("memory", "dump"))
         self.assertNotIn("checkpoint", self.text("memory", self.write("m.hlo", step("jvp()/g"))))
 
+    def test_a_loop_that_recomputes_is_not_told_to(self):
+        state = "(s32[], f32[8,256], f32[1,256])"
+        unpack = f"""p = {state} parameter(0)
+            i = s32[] get-tuple-element(p), index=0
+            all = f32[8,256] get-tuple-element(p), index=1
+            x = f32[1,256] get-tuple-element(p), index=2"""
+
+        def advice(scope):
+            callees = f"""more {{ {unpack}
+              ROOT less = pred[] compare(i, i), direction=LT }}
+            forward {{ {unpack}
+              kept = f32[8,256] dynamic-update-slice(all, x, i, i)
+              ROOT next = {state} tuple(i, kept, x) }}
+            backward {{ {unpack}
+              one = f32[1,256] dynamic-slice(all, i, i), dynamic_slice_sizes={{1,256}}
+              y = f32[1,256] tanh(one), metadata={{op_name="{scope}/tanh"}}
+              ROOT next = {state} tuple(i, all, y) }}
+            """
+            text = module(
+                f"start = {state} parameter(0)",
+                f"there = {state} while(start), condition=more, body=forward",
+                f"back = {state} while(there), condition=more, body=backward"
+                ', metadata={op_name="transpose(jvp())/while"}',
+                header=SCHEDULED,
+                callees=callees,
+            )
+            return self.text("memory", self.write("m.hlo", text), "--full")
+
+        self.assertIn("1 buffer for the backward pass. Rematerializing", advice("layer"))
+        self.assertIn(
+            "1 buffer for the backward pass. They use jax.checkpoint already",
+            advice("checkpoint/rematted_computation"),
+        )
+
 
 class Assignments(ToolTest):
     def dump(self, assignment=ON_CHIP_ASSIGNMENT):
