@@ -204,7 +204,7 @@ void ComputationBuilder::PruneBody() {
   for (int32_t position = 0; position < size(); ++position) {
     if ((*this)[position].op() == Op::kParameter) needed.push_back(position);
   }
-  KeepOnly(std::move(needed), {});
+  KeepOnly(needed, {});
 }
 
 void ComputationBuilder::KeepOnly(const std::vector<int32_t>& needed, std::vector<int32_t> order) {
