@@ -67,9 +67,11 @@ size_t Utf8Length(std::string_view text) {
 
 bool IsAscii(std::string_view text) {
   constexpr uint64_t kHighBits = 0x8080808080808080;
+  const size_t words = text.size() / sizeof(uint64_t);
   uint64_t all = 0;
-  for (; text.size() >= sizeof all; text.remove_prefix(sizeof all))
-    all |= Load<uint64_t>(text.data());
+#pragma omp simd reduction(| : all)
+  for (size_t i = 0; i < words; ++i) all |= Load<uint64_t>(text.data() + i * sizeof(uint64_t));
+  text.remove_prefix(words * sizeof(uint64_t));
   for (const char c : text) all |= static_cast<uint8_t>(c);
   return (all & kHighBits) == 0;
 }
