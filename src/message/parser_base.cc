@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <utility>
 
 #include "core/number_text.h"
 #include "core/parallel.h"
@@ -91,27 +92,41 @@ std::string Expectation(const Field& field, std::string_view token) {
   return Cat(field.name, " takes ", wanted, ", not ", Quote(token));
 }
 
+bool HasSeparatorAt(const char* at, const char* end, std::string_view separator) {
+  return static_cast<size_t>(end - at) > separator.size() &&
+         std::memcmp(at, separator.data(), separator.size()) == 0;
+}
+
+// EncodeRun for a few plain floats, which are most of a large message. They are appended together.
+const char* EncodeFloats(const char* at, const char* stop, const char* end,
+                         std::string_view separator, std::string& out) {
+  std::array<float, 64> values{};
+  size_t count = 0;
+  for (; count < values.size() && stop > at && HasSeparatorAt(at, end, separator); ++count) {
+    const char* const after = ScanFloat(at + separator.size(), end, values[count]);
+    if (!after || after == end || *after != separator[0]) break;
+    at = after;
+  }
+  out.append(reinterpret_cast<const char*>(values.data()), count * sizeof(float));
+  return at;
+}
+
 // Encodes `separator value separator value ...` from `at` on, until `stop` or anything else.
 // A value counts only if the separator's first character follows it. Returns how far it got.
 const char* EncodeRun(const char* at, const char* stop, const char* end, std::string_view separator,
                       const Field& field, Syntax syntax, std::string& out) {
-  while (stop > at && static_cast<size_t>(end - at) > separator.size() &&
-         std::memcmp(at, separator.data(), separator.size()) == 0) {
-    const char* start = at + separator.size();
-    const char* after = nullptr;
-    uint64_t bits = 0;
-    if (float value = 0;
-        field.kind == Kind::kFloat && (after = ScanFloat(start, end, value)) != nullptr) {
-      bits = std::bit_cast<uint32_t>(value);
-    } else {
-      const bool quoted = syntax == Syntax::kJson && *start == '"';
-      after = std::find_if_not(start += quoted, end, IsTokenChar);
-      const std::optional<uint64_t> parsed = ParseScalar(field, {start, after}, syntax);
-      if (!parsed || (quoted && (after == end || *after++ != '"'))) break;
-      bits = *parsed;
+  while (stop > at && HasSeparatorAt(at, end, separator)) {
+    if (field.kind == Kind::kFloat) {
+      const char* const before = std::exchange(at, EncodeFloats(at, stop, end, separator, out));
+      if (at != before) continue;
     }
+    const char* start = at + separator.size();
+    const bool quoted = syntax == Syntax::kJson && *start == '"';
+    const char* after = std::find_if_not(start += quoted, end, IsTokenChar);
+    const std::optional<uint64_t> bits = ParseScalar(field, {start, after}, syntax);
+    if (!bits || (quoted && (after == end || *after++ != '"'))) break;
     if (after == end || *after != separator[0]) break;
-    AppendWire(out, field.kind, bits);
+    AppendWire(out, field.kind, *bits);
     at = after;
   }
   return at;
@@ -303,6 +318,8 @@ void ParserBase::ReadRun(const Field& field, const std::string& separator) {
       cuts[i] = i == count ? text.size() : std::min(text.find(separator, i * kPiece), text.size());
     }
     window_.Fail(ParallelFor(count, [&](size_t i) {
+      // The block before is stored while the other threads encode this one.
+      if (i == 0) out_.Spill();
       std::string out = std::move(run_outputs_[i]);  // Neighbours would share a cache line.
       out.clear();
       reached[i] = EncodeRun(text.data() + cuts[i], text.data() + cuts[i + 1],
@@ -314,10 +331,10 @@ void ParserBase::ReadRun(const Field& field, const std::string& separator) {
     size_t done = 0;
     for (size_t i = 0; i < count && done == cuts[i]; done = reached[i++])
       out_.buffer() += run_outputs_[i];
-    out_.Spill();
     position_ += done;
-    if (done + 2 * kLongestToken < wanted) return;
+    if (done + 2 * kLongestToken < wanted) break;
   }
+  out_.Spill();
 }
 
 void ParserBase::EndList(const Field* next) {

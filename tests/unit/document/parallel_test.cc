@@ -7,6 +7,7 @@
 #include <cmath>
 #include <random>
 
+#include "core/number_text.h"
 #include "core/simd.h"
 #include "literal/cast.h"
 #include "literal/compare.h"
@@ -57,6 +58,19 @@ TEST(Parallel, ArraysAsText) {
       return text.Take();
     });
   }
+}
+
+// Long enough that one block is stored while the next is read.
+TEST(Parallel, RareSpellingsInALongList) {
+  constexpr int kCount = 600'000;
+  const std::string head =
+      Cat("shape { element_type: F32 dimensions: ", kCount, " layout {", " minor_to_major: 0 } }");
+  std::string text = head, wanted;
+  for (int i = 0; i < kCount; ++i) {
+    Append(text, "\nf32s: ", i, i % 1001 == 0 ? ".5f" : ".5", i % 250'007 == 0 ? " # a note" : "");
+    AppendRaw(wanted, static_cast<float>(i) + 0.5F);
+  }
+  EXPECT_TRUE(ExpectSameOnAnyMachine([&] { return *Convert(Read(text), "raw"); }) == wanted);
 }
 
 TEST(Parallel, Comparison) {
