@@ -30,6 +30,8 @@ add_project_arguments(
   '-fno-trapping-math',
   '-ffunction-sections',
   '-fdata-sections',
+  # Under -O1 too, the code that runs at start-up then lies together, on few pages.
+  cpp.get_id() == 'gcc' ? '-freorder-functions' : [],
   '-Wno-missing-field-initializers',
   cpp.get_supported_arguments('-Wno-psabi'),
   # GCC then collects no garbage in most files, which saves time.
