@@ -3,7 +3,6 @@
 A program for `run` gets a subfolder with its module before optimization and its arguments.
 """
 
-import shutil
 import sys
 import tempfile
 from collections.abc import Callable
@@ -89,20 +88,23 @@ def scalar_loop(start: Any, count: Any) -> Any:
 
 
 def write_profile(path: Path, scale: int) -> None:
-    """Of over a million events, times the scale."""
+    """Of over a million events, times the scale.
+
+    Recording takes 2 GiB for each million, so a larger profile repeats this one, as more hosts.
+    """
 
     def train(layers: Any, x: Any) -> Any:
         def loss(at: Any) -> Any:
             return lax.scan(lambda h, w: (jnp.tanh(h @ w), None), x, at)[0].sum()
 
-        return lax.fori_loop(0, 5000 * scale, lambda _, at: at - jax.grad(loss)(at) / 1000, layers)
+        return lax.fori_loop(0, 5000, lambda _, at: at - jax.grad(loss)(at) / 1000, layers)
 
     arguments = weights(6, 32, 32), normal(32, 32)
     compiled = jax.jit(train).lower(*arguments).compile()
     with tempfile.TemporaryDirectory() as scratch:
         with jax.profiler.trace(scratch):
             compiled(*arguments).block_until_ready()
-        shutil.move(next(Path(scratch).rglob("*.xplane.pb")), path)
+        path.write_bytes(next(Path(scratch).rglob("*.xplane.pb")).read_bytes() * scale)
 
 
 def write(folder: Path, function: Callable[..., Any], *args: Any) -> None:
