@@ -1,7 +1,9 @@
 """Runs the binary that $XLATOOL names, each test in a scratch folder of its own."""
 
+import contextlib
 import json
 import os
+import pty
 import resource
 import subprocess
 import tempfile
@@ -75,6 +77,18 @@ class ToolTest(unittest.TestCase):
     def row(self, *words, **options):
         (row,) = self.rows(*words, **options)
         return row
+
+    def on_terminal(self, *words):
+        """What a terminal receives, from stdout and stderr."""
+        screen, terminal = pty.openpty()
+        command, shown = [XLATOOL, *words, "--color", "never"], b""
+        with subprocess.Popen(command, cwd=self.folder, stdout=terminal, stderr=terminal):
+            os.close(terminal)
+            with contextlib.suppress(OSError):
+                while more := os.read(screen, 4096):
+                    shown += more
+        os.close(screen)
+        return shown.decode().replace("\r\n", "\n")
 
     def assert_refused(self, cause, *words, **options):
         done = self.run_tool(*words, **options)

@@ -80,3 +80,15 @@ class Messages(ToolTest):
             self.assertEqual(b"\033[" in os.read(ours, 1000), is_coloured)
             os.close(ours)
             os.close(theirs)
+
+    def test_progress_only_on_a_terminal(self):
+        self.write(
+            "m.hlo", module("a = f32[] parameter(0)", "b = f32[] sine(a)", "c = f32[] tan(b)")
+        )
+        slow = "hlo", "reduce", "m.hlo", "--test", "sleep 0.35; grep -q sine {}"
+        shown = self.on_terminal(*slow, "-o", "shown.hlo")
+        self.assertRegex(shown, r"\rtrial \d+, \d instructions? ")
+        last_drawn = shown.split("\033[K")[-2]
+        self.assertTrue(last_drawn.endswith("\r"), "the bar is wiped at the end")
+        self.assertNotIn("\r", self.on_terminal(*slow, "-o", "quiet.hlo", "-q"))
+        self.assertNotIn("\r", self.texts(*slow, "-o", "piped.hlo")[1])

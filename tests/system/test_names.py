@@ -1,9 +1,7 @@
 """Names from a file are only ever text, wherever they go."""
 
-import contextlib
 import json
 import os
-import pty
 import re
 import subprocess
 import zipfile
@@ -34,17 +32,6 @@ class Names(ToolTest):
             archive.write(self.folder / "x.npy", "x.npy")
             archive.writestr(NAME + ".npy", npy((1,), bytes(4)))
         self.output("snapshot", "pack", "m.hlo", "x.npy", "-o", "s.pb")
-
-    def on_terminal(self, *words):
-        screen, terminal = pty.openpty()
-        command, shown = [XLATOOL, *words, "--color", "never"], b""
-        with subprocess.Popen(command, cwd=self.folder, stdout=terminal, stderr=terminal):
-            os.close(terminal)
-            with contextlib.suppress(OSError):
-                while more := os.read(screen, 4096):
-                    shown += more
-        os.close(screen)
-        return shown.decode().replace("\r\n", "\n")
 
     def test_a_terminal(self):
         for line in [
