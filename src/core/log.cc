@@ -25,15 +25,24 @@ using Console = spdlog::sinks::ansicolor_stderr_sink_mt;
 constexpr std::array kLevels = {spdlog::level::debug, spdlog::level::info, spdlog::level::warn,
                                 spdlog::level::err};
 
-// spdlog's consoles share one lock, so a bar and a message never mix.
+struct Settings {
+  LogLevel least = LogLevel::kNote;
+  bool color = false;
+  bool shows_bar = false;
+};
+Settings settings;
+std::atomic<bool> has_bar = false;
+
+// Made on first use, since most runs log nothing. spdlog's consoles share one lock, so a bar and a
+// message never mix.
 struct Loggers {
   Loggers() {
+    messages.set_level(spdlog::level::debug);
     messages.set_pattern("xlatool: %^%l:%$ %v");
     console->set_color(spdlog::level::debug, console->dark);
     console->set_color(spdlog::level::info, "\033[1;36m");
     bar.set_formatter(std::make_unique<spdlog::pattern_formatter>(
         "\r%v\033[K", spdlog::pattern_time_type::utc, ""));
-    bar.set_level(spdlog::level::off);
   }
 
   std::shared_ptr<Console> console = std::make_shared<Console>(spdlog::color_mode::never);
@@ -41,7 +50,6 @@ struct Loggers {
   spdlog::logger bar{"bar", std::make_shared<Console>(spdlog::color_mode::never)};
   std::mutex names_mutex;
   std::map<std::string, std::string> broken_names;  // Each with its escaped form.
-  std::atomic<bool> has_bar;
   std::atomic<Clock::time_point> next_bar = Clock::now() + std::chrono::milliseconds(300);
 };
 
@@ -57,19 +65,20 @@ void Write(spdlog::logger& logger, spdlog::level::level_enum level, const std::s
 }  // namespace
 
 void ConfigureLog(LogLevel least, bool color) {
-  Loggers& loggers = GetLoggers();
-  loggers.messages.set_level(kLevels[static_cast<size_t>(least)]);
-  loggers.console->set_color_mode(color ? spdlog::color_mode::always : spdlog::color_mode::never);
-  if (isatty(STDERR_FILENO)) loggers.bar.set_level(loggers.messages.level());
+  const bool shows_bar = least <= LogLevel::kNote && isatty(STDERR_FILENO);
+  settings = {.least = least, .color = color, .shows_bar = shows_bar};
 }
 
 void Log(LogLevel level, std::string_view text) {
-  spdlog::logger& messages = GetLoggers().messages;
-  if (!messages.should_log(kLevels[static_cast<size_t>(level)])) return;
+  if (level < settings.least) return;
   ClearProgress();
-  const std::scoped_lock lock(GetLoggers().names_mutex);
-  const std::string whole = absl::StrReplaceAll(ToAbsl(text), GetLoggers().broken_names);
-  Write(messages, kLevels[static_cast<size_t>(level)], Join(Split(whole, '\n'), "\n", Printable));
+  Loggers& loggers = GetLoggers();
+  const std::scoped_lock lock(loggers.names_mutex);
+  loggers.console->set_color_mode(settings.color ? spdlog::color_mode::always
+                                                 : spdlog::color_mode::never);
+  const std::string whole = absl::StrReplaceAll(ToAbsl(text), loggers.broken_names);
+  Write(loggers.messages, kLevels[static_cast<size_t>(level)],
+        Join(Split(whole, '\n'), "\n", Printable));
 }
 
 void KeepOnOneLine(std::string_view name) {
@@ -81,11 +90,11 @@ void KeepOnOneLine(std::string_view name) {
 void ShowProgress(std::string_view label, uint64_t done, uint64_t total) {
   constexpr size_t kWidth = 30, kLabelWidth = 36;
   constexpr std::chrono::milliseconds kInterval(100);
+  if (!settings.shows_bar) return;
   Loggers& loggers = GetLoggers();
-  if (!loggers.bar.should_log(spdlog::level::info) || Clock::now() < loggers.next_bar.load())
-    return;
+  if (Clock::now() < loggers.next_bar.load()) return;
   loggers.next_bar = Clock::now() + kInterval;
-  loggers.has_bar = true;
+  has_bar = true;
   const size_t filled = done * kWidth / total;
   if (label.size() > kLabelWidth) label.remove_prefix(label.size() - kLabelWidth);
   Write(loggers.bar, spdlog::level::info,
@@ -94,8 +103,7 @@ void ShowProgress(std::string_view label, uint64_t done, uint64_t total) {
 }
 
 void ClearProgress() {
-  Loggers& loggers = GetLoggers();
-  if (loggers.has_bar.exchange(false)) Write(loggers.bar, spdlog::level::info, "");
+  if (has_bar.exchange(false)) Write(GetLoggers().bar, spdlog::level::info, "");
 }
 
 }  // namespace xlatool
