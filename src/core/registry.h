@@ -39,14 +39,15 @@ class Registry {
                  "s: ", Join(Names(), ", "));
   }
 
-  static void Add(T entry) {
+  // `cold` puts it beside the other code that runs at start-up, which then touches fewer pages.
+  [[gnu::cold]] static void Add(T entry) {
     const auto later = [&](const T& other) { return other.name > entry.name; };
     const auto place = std::find_if(Entries().begin(), Entries().end(), later);
     Entries().insert(place, std::move(entry));
   }
 
  private:
-  static std::list<T>& Entries() {
+  [[gnu::always_inline]] static std::list<T>& Entries() {
     static std::list<T> entries;
     return entries;
   }
@@ -54,7 +55,7 @@ class Registry {
 
 template <class T>
 struct Registration {
-  explicit Registration(T entry) { Registry<T>::Add(std::move(entry)); }
+  [[gnu::cold]] explicit Registration(T entry) { Registry<T>::Add(std::move(entry)); }
 };
 
 }  // namespace xlatool
