@@ -149,9 +149,12 @@ endforeach
 # Whole, because commands, formats and message types register themselves, and nothing refers to them.
 product = declare_dependency(link_whole: product_libraries, dependencies: [core_headers, plugin_libraries])
 
+# Coverage and the leak checker report from handlers that a quick exit skips.
+is_instrumented = get_option('b_coverage') or get_option('b_sanitize') != 'none'
 xlatool = executable(
   'xlatool',
   main_source,
+  cpp_args: is_instrumented ? [] : '-DXLATOOL_QUICK_EXIT',
   dependencies: product,
   link_args: ['-Wl,--gc-sections', static ? '-static' : []],
   install: true,

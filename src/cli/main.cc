@@ -2,6 +2,7 @@
 #include <sys/resource.h>
 
 #include <csignal>
+#include <cstdlib>
 
 #include "cli/run.h"
 #include "message/schema.h"
@@ -21,5 +22,10 @@ int main(int argc, char** argv) {
     mallopt(M_ARENA_MAX, 1);
 #endif
   xlatool::SilenceProtobuf();
-  return xlatool::RunCommandLine({argv + 1, argv + argc});
+  const int status = xlatool::RunCommandLine({argv + 1, argv + argc});
+#if defined(XLATOOL_QUICK_EXIT)
+  // All output is written, and the static destructors would only free memory.
+  std::quick_exit(status);
+#endif
+  return status;
 }
