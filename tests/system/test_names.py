@@ -1,13 +1,12 @@
 """Names from a file are only ever text, wherever they go."""
 
 import json
-import os
 import re
 import subprocess
 import zipfile
 from xml.etree import ElementTree
 
-from harness import XLATOOL, ToolTest, npy
+from harness import ToolTest, npy
 
 NAME = "../../x\033[2J\u009b\a\r\"'\\]; <b>&amp;$(touch run)`touch run`\uffff\n"
 ESCAPED = "".join(f"\\{byte:03o}" for byte in NAME.encode())
