@@ -32,6 +32,7 @@ struct Settings {
 };
 Settings settings;
 std::atomic<bool> has_bar = false;
+std::atomic<Clock::time_point> next_bar;
 
 // Made on first use, since most runs log nothing. spdlog's consoles share one lock, so a bar and a
 // message never mix.
@@ -50,7 +51,6 @@ struct Loggers {
   spdlog::logger bar{"bar", std::make_shared<Console>(spdlog::color_mode::never)};
   std::mutex names_mutex;
   std::map<std::string, std::string> broken_names;  // Each with its escaped form.
-  std::atomic<Clock::time_point> next_bar = Clock::now() + std::chrono::milliseconds(300);
 };
 
 Loggers& GetLoggers() {
@@ -65,8 +65,10 @@ void Write(spdlog::logger& logger, spdlog::level::level_enum level, const std::s
 }  // namespace
 
 void ConfigureLog(LogLevel least, bool color) {
+  constexpr std::chrono::milliseconds kWaitForFirstBar(300);
   const bool shows_bar = least <= LogLevel::kNote && isatty(STDERR_FILENO);
   settings = {.least = least, .color = color, .shows_bar = shows_bar};
+  next_bar = Clock::now() + kWaitForFirstBar;
 }
 
 void Log(LogLevel level, std::string_view text) {
@@ -90,14 +92,12 @@ void KeepOnOneLine(std::string_view name) {
 void ShowProgress(std::string_view label, uint64_t done, uint64_t total) {
   constexpr size_t kWidth = 30, kLabelWidth = 36;
   constexpr std::chrono::milliseconds kInterval(100);
-  if (!settings.shows_bar) return;
-  Loggers& loggers = GetLoggers();
-  if (Clock::now() < loggers.next_bar.load()) return;
-  loggers.next_bar = Clock::now() + kInterval;
+  if (!settings.shows_bar || Clock::now() < next_bar.load()) return;
+  next_bar = Clock::now() + kInterval;
   has_bar = true;
   const size_t filled = done * kWidth / total;
   if (label.size() > kLabelWidth) label.remove_prefix(label.size() - kLabelWidth);
-  Write(loggers.bar, spdlog::level::info,
+  Write(GetLoggers().bar, spdlog::level::info,
         Cat(Printable(label), " [", std::string(filled, '#'), std::string(kWidth - filled, '.'),
             "] ", done * 100 / total, "%"));
 }

@@ -88,6 +88,7 @@ class Messages(ToolTest):
         slow = "hlo", "reduce", "m.hlo", "--test", "sleep 0.35; grep -q sine {}"
         shown = self.on_terminal(*slow, "-o", "shown.hlo")
         self.assertRegex(shown, r"\rtrial \d+, \d instructions? ")
+        self.assertIn("\rtrial 1, ", shown, "the wait before the first bar counts from the start")
         last_drawn = shown.split("\033[K")[-2]
         self.assertTrue(last_drawn.endswith("\r"), "the bar is wiped at the end")
         self.assertNotIn("\r", self.on_terminal(*slow, "-o", "quiet.hlo", "-q"))
