@@ -41,6 +41,23 @@ class Reproducers(ToolTest):
         self.assertIn("num_partitions=8", self.text(*cut))
         self.assertIn("computation_count: 8", self.text(*cut, "--to", "pbtxt"))
 
+    def test_a_start_comes_with_its_end(self):
+        state = "((f32[4]), f32[4])"
+        text = module(
+            "x = f32[4] parameter(0)",
+            "copying = (f32[4], f32[4], u32[]) copy-start(x)",
+            "copied = f32[4] copy-done(copying)",
+            f"begun = {state} negate-start(copied)",
+            f"going = {state} negate-update(begun)",
+            "negated = f32[4] negate-done(going)",
+            "ROOT y = f32[4] abs(negated)",
+        )
+        self.write("m.hlo", text)
+        for step, end in ("copying", "copied"), ("begun", "negated"), ("going", "negated"):
+            cut = self.text("hlo", "extract", "m.hlo", step, "--depth", "0")
+            self.assertIn(f"ROOT %{end} ", cut)
+            self.output("hlo", "verify", self.write("cut.hlo", cut))
+
     def test_nothing_private_stays(self):
         out, err = self.texts("hlo", "extract", self.write("m.hlo", PRIVATE), "--anonymize")
         self.assertNotIn("acme", out)

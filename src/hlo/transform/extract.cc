@@ -1,12 +1,29 @@
 #include "hlo/transform/extract.h"
 
+#include <algorithm>
 #include <deque>
 
 #include "hlo/ir/order.h"
+#include "hlo/ir/uses.h"
 #include "hlo/transform/standalone.h"
 
 namespace xlatool {
 namespace {
+
+// XLA refuses an async operation that starts and never ends.
+int32_t LastStepOf(const Computation& computation, int32_t position) {
+  const Uses uses(computation);
+  const auto is_next_step = [&](int32_t user) {
+    const Instruction& instruction = computation.instructions[user];
+    return instruction.opcode->continues() && instruction.operands[0] == position;
+  };
+  while (true) {
+    const std::span<const int32_t> users = uses.Of(position);
+    const auto next = std::ranges::find_if(users, is_next_step);
+    if (next == users.end()) return position;
+    position = *next;
+  }
+}
 
 // How many operand edges each instruction is from `target`, or -1 if it is more than depth + 1.
 // The steps of one async operation cannot be parted, so they count as one.
@@ -82,20 +99,18 @@ std::optional<Index> PathWithin(const Computation& entry, Index path, int32_t ta
 absl::StatusOr<Module> Extract(const Module& module, std::string_view name, int64_t depth) {
   ASSIGN_OR_RETURN(const Place place, FindInstruction(module, name));
   const Computation& from = module.computations[place.computation];
+  const int32_t target = LastStepOf(from, place.instruction);
   ModuleBuilder builder(module);
   Module& result = builder.module();
   result.name += "_extract";
   result.is_scheduled = false;
-  result.entry =
-      builder.Add(CutOut(from, place.instruction, std::min<int64_t>(depth, INT32_MAX)), from.name);
+  result.entry = builder.Add(CutOut(from, target, std::min<int64_t>(depth, INT32_MAX)), from.name);
   MakeStandAlone(builder);
   // The entry runs on the main thread, and so does all that ran on the same one.
   for (Computation& computation : result.computations) {
     if (computation.execution_thread == from.execution_thread) computation.execution_thread = {};
   }
-  const auto new_path = [&](const Index& path) {
-    return PathWithin(from, path, place.instruction);
-  };
+  const auto new_path = [&](const Index& path) { return PathWithin(from, path, target); };
   if (place.computation == module.entry) KeepDonation(module, new_path, builder);
   return std::move(builder).Finish();
 }
