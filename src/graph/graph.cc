@@ -5,9 +5,9 @@
 
 #include "core/log.h"
 #include "core/number_text.h"
+#include "message/census.h"
 #include "message/generated.h"
 #include "message/view.h"
-#include "proto/tensorflow/saved_model.pb.h"
 
 namespace xlatool {
 namespace {
@@ -28,38 +28,55 @@ absl::Status Parse(const Bytes& bytes, Proto& proto) {
              : bytes.ErrorAtByte(0, Cat("not a valid ", std::string(Proto::descriptor()->name())));
 }
 
-// A sparse or composite tensor is several tensors of the graph.
-void AddTensors(const std::string& key, const tensorflow::TensorInfo& info,
-                std::vector<std::pair<std::string, InputArray>>& tensors) {
-  if (!info.name().empty())
-    tensors.emplace_back(
-        key, InputArray{{info.dtype(),
-                         info.has_tensor_shape() ? DimsOf(info.tensor_shape()) : std::nullopt},
-                        info.name()});
-  for (const tensorflow::TensorInfo& component : info.composite_tensor().components())
-    AddTensors(key, component, tensors);
-  if (!info.has_coo_sparse()) return;
-  const auto& sparse = info.coo_sparse();
-  tensors.emplace_back(
-      key, InputArray{{tensorflow::DT_INT64, Index{-1, -1}}, sparse.indices_tensor_name()});
-  tensors.emplace_back(key, InputArray{{info.dtype(), Index{-1}}, sparse.values_tensor_name()});
-  tensors.emplace_back(
-      key, InputArray{{tensorflow::DT_INT64, Index{-1}}, sparse.dense_shape_tensor_name()});
+using KeyedTensors = std::vector<std::pair<std::string, InputArray>>;
+
+// `info` is a TensorInfo. A sparse or composite tensor is several tensors of the graph.
+absl::Status AddTensors(const std::string& key, const MessageView& info, KeyedTensors& tensors) {
+  const auto dtype = static_cast<int>(info.Integer("dtype"));
+  const auto add = [&](std::string name, int type, PartialDims dims) {
+    tensors.emplace_back(key, InputArray{{type, std::move(dims)}, std::move(name)});
+  };
+  if (!info.String("name").empty()) {
+    tensorflow::TensorShapeProto shape;
+    RETURN_IF_ERROR(Parse(info.Payload("tensor_shape"), shape));
+    add(info.String("name"), dtype, info.Has("tensor_shape") ? DimsOf(shape) : std::nullopt);
+  }
+  if (info.Has("coo_sparse")) {
+    const MessageView sparse = info.Child("coo_sparse");
+    add(sparse.String("indices_tensor_name"), tensorflow::DT_INT64, Index{-1, -1});
+    add(sparse.String("values_tensor_name"), dtype, Index{-1});
+    add(sparse.String("dense_shape_tensor_name"), tensorflow::DT_INT64, Index{-1});
+  }
+  const auto add_component = [&](const MessageView& component, size_t, size_t) {
+    return AddTensors(key, component, tensors);
+  };
+  return ForEachChild(info.Child("composite_tensor"), "components", add_component);
 }
 
-absl::StatusOr<Signature> ReadSignature(const Bytes& entry_bytes, const MessageType& entry_type) {
-  Window window(entry_bytes);
-  const MessageView entry(window, entry_type);
-  tensorflow::SignatureDef proto;
-  RETURN_IF_ERROR(Parse(entry.Payload("value"), proto));
-  Signature signature{entry.String("key"), proto.method_name()};
-  for (const auto& input : proto.inputs()) AddTensors(input.first, input.second, signature.inputs);
-  for (const auto& output : proto.outputs())
-    AddTensors(output.first, output.second, signature.outputs);
-  for (auto* tensors : {&signature.inputs, &signature.outputs}) {
-    std::stable_sort(tensors->begin(), tensors->end(),
-                     [](const auto& a, const auto& b) { return a.first < b.first; });
-  }
+absl::Status DamagedSignature(const Bytes& bytes) {
+  return bytes.ErrorAtByte(0, "not a valid SignatureDef");
+}
+
+// `field` is one of a SignatureDef's maps.
+absl::StatusOr<KeyedTensors> TensorsIn(const MessageView& definition, std::string_view field) {
+  KeyedTensors tensors;
+  RETURN_IF_ERROR(ForEachChild(definition, field, [&](const MessageView& entry, size_t, size_t) {
+    // No newer TensorFlow can add a field to a map's entry.
+    if (!entry.unknown().empty()) return DamagedSignature(entry.window().bytes());
+    return AddTensors(entry.String("key"), entry.Child("value"), tensors);
+  }));
+  return tensors;
+}
+
+absl::StatusOr<Signature> ReadSignature(const Message& map_entry) {
+  ASSIGN_OR_RETURN(const Census census, TakeCensus(map_entry));
+  if (!census.damage.ok() || census.misfits.count > 0 || census.bad_strings.count > 0)
+    return DamagedSignature(map_entry.bytes);
+  Window window(map_entry.bytes);
+  const MessageView entry(window, *map_entry.type), definition = entry.Child("value");
+  Signature signature{entry.String("key"), definition.String("method_name")};
+  ASSIGN_OR_RETURN(signature.inputs, TensorsIn(definition, "inputs"));
+  ASSIGN_OR_RETURN(signature.outputs, TensorsIn(definition, "outputs"));
   return signature;
 }
 
@@ -110,7 +127,7 @@ absl::StatusOr<std::vector<Graph>> Graph::ReadAll(const Message& message) {
     for (const Bytes& tag : info.Payloads("tags")) graph.tags.push_back(tag.ReadAll().value_or(""));
     for (const Bytes& entry : meta.Payloads("signature_def")) {
       ASSIGN_OR_RETURN(graph.signatures.emplace_back(),
-                       ReadSignature(entry, *meta.type().Find("signature_def")->message));
+                       ReadSignature({meta.type().Find("signature_def")->message, entry}));
     }
     RETURN_IF_ERROR(inner.status());
   }

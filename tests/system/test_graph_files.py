@@ -228,6 +228,43 @@ class Applying(ToolTest):
             "1 output", "import-config", "--graph", "model", "--tf-output-arrays=y:1"
         )
 
+    def test_a_sparse_or_composite_input_is_several_tensors(self):
+        names = "values", "indices", "dense_shape"
+        sparse = " ".join(f'{name}_tensor_name: "{name}:0"' for name in names)
+        rows = 'components { name: "rows:0" dtype: DT_INT32 tensor_shape {} }'
+        flat = 'components { composite_tensor { components { name: "flat:0" dtype: DT_HALF } } }'
+        inputs = (
+            f'inputs {{ key: "s" value {{ dtype: DT_FLOAT coo_sparse {{ {sparse} }} }} }} '
+            f'inputs {{ key: "r" value {{ composite_tensor {{ {rows} {flat} }} }} }}'
+        )
+        graph = "".join(node(name, "Placeholder") for name in (*names, "rows", "flat"))
+        body = f'graph_def {{ {graph} }} signature_def {{ key: "f" value {{ {inputs} }} }}'
+        self.write("model/saved_model.pbtxt", f"meta_graphs {{ {body} }}")
+        row = self.row("import-config", "--graph", "model", "--signature", "f")
+        self.assertEqual(
+            [(each["name"], each["dtype"], each["shape"]) for each in row["inputs"]],
+            [
+                ("rows:0", "DT_INT32", []),
+                ("flat:0", "DT_HALF", None),
+                ("indices:0", "DT_INT64", [-1, -1]),
+                ("values:0", "DT_FLOAT", [-1]),
+                ("dense_shape:0", "DT_INT64", [-1]),
+            ],
+        )
+
+    def test_a_damaged_signature_is_refused(self):
+        inputs = 'inputs { key: "pixels" value { name: "x:0" } }'
+        body = f'graph_def {{ {GRAPH} }} signature_def {{ key: "serve" value {{ {inputs} }} }}'
+        self.write("model.pbtxt", f"meta_graphs {{ {body} }}")
+        whole = self.output("convert", "model.pbtxt", "--to", "pb")
+        for good, bad in (
+            (b"\x05serve", b"\x7fserve"),
+            (b"pixels\x12", b"pixels\x1a"),
+            (b"\x03x:0", b"\x04x:0"),
+        ):
+            self.write("model.pb", whole.replace(good, bad))
+            self.assert_refused("not a valid SignatureDef", "info", "model.pb")
+
     def test_an_added_input_leaves_the_shapes_of_the_others(self):
         typed = attr("dtype", "type: DT_FLOAT")
         self.write("g", node("x", "Placeholder", more=typed) + node("y", "Placeholder", more=typed))
