@@ -55,15 +55,35 @@ Kind KindOf(const pb::FieldDescriptor& field) {
   return kKinds[field.type() - 1];
 }
 
-// The types of several pools. Where they disagree, the earlier pool is right.
+// The generated classes' types, and above them those of a SavedModel, which have no classes.
+const pb::DescriptorPool* WholePool() {
+  static constexpr unsigned char kSavedModelSet[] = {
+#include "proto/tensorflow/saved_model.inc"
+  };
+  static const pb::DescriptorPool* const kPool = [] {
+    auto* pool = new pb::DescriptorPool(pb::DescriptorPool::generated_pool());
+    pb::FileDescriptorSet set;
+    [[maybe_unused]] const bool parsed = set.ParseFromArray(kSavedModelSet, sizeof kSavedModelSet);
+    for (const pb::FileDescriptorProto& file : set.file()) pool->BuildFile(file);
+    return pool;
+  }();
+  return kPool;
+}
+
+// A SavedModel's types are built only once one of TensorFlow's is asked for.
+const pb::DescriptorPool* BuiltinPoolFor(std::string_view name) {
+  return name.starts_with("tensorflow.") ? WholePool() : pb::DescriptorPool::generated_pool();
+}
+
+// The built-in types, and a user's if there are any. Where they disagree, the user's are right.
 class Schema {
  public:
-  explicit Schema(std::vector<const pb::DescriptorPool*> pools) : pools_(std::move(pools)) {}
+  explicit Schema(const pb::DescriptorPool* user_pool = nullptr) : user_pool_(user_pool) {}
 
   const MessageType* Find(std::string_view name) {
     if (const auto known = messages_.find(name); known != messages_.end()) return &known->second;
     MessageType* type = nullptr;
-    for (const pb::DescriptorPool* pool : pools_) {
+    for (const pb::DescriptorPool* pool : PoolsFor(name)) {
       const pb::Descriptor* descriptor = pool->FindMessageTypeByName(std::string(name));
       if (!descriptor) continue;
       if (!type) type = &messages_[std::string(name)];
@@ -74,6 +94,11 @@ class Schema {
   }
 
  private:
+  std::vector<const pb::DescriptorPool*> PoolsFor(std::string_view name) const {
+    if (user_pool_) return {user_pool_, BuiltinPoolFor(name)};
+    return {BuiltinPoolFor(name)};
+  }
+
   void AddFields(const pb::Descriptor& descriptor, MessageType& type) {
     type.name = std::string(descriptor.full_name());
     type.is_map_entry = descriptor.options().map_entry();
@@ -128,7 +153,7 @@ class Schema {
     EnumType& type = enums_[name];
     if (!type.name.empty()) return &type;
     type.name = name;
-    for (const pb::DescriptorPool* pool : pools_) {
+    for (const pb::DescriptorPool* pool : PoolsFor(name)) {
       const pb::EnumDescriptor* descriptor = pool->FindEnumTypeByName(name);
       for (int i = 0; descriptor && i < descriptor->value_count(); ++i) {
         const pb::EnumValueDescriptor& value = *descriptor->value(i);
@@ -140,14 +165,14 @@ class Schema {
     return &type;
   }
 
-  std::vector<const pb::DescriptorPool*> pools_;
+  const pb::DescriptorPool* user_pool_;
   std::map<std::string, MessageType, std::less<>> messages_;
   std::map<std::string, EnumType> enums_;
   std::list<Field> retyped_fields_;
 };
 
 Schema& Builtin() {
-  static auto* const kSchema = new Schema({pb::DescriptorPool::generated_pool()});
+  static auto* const kSchema = new Schema();
   return *kSchema;
 }
 
@@ -157,7 +182,7 @@ struct UserSchema {
   pb::DescriptorPoolDatabase builtin_files{*pb::DescriptorPool::generated_pool()};
   pb::MergedDescriptorDatabase all_files{&files, &builtin_files};
   pb::DescriptorPool pool{&all_files};
-  Schema schema{{&pool, pb::DescriptorPool::generated_pool()}};
+  Schema schema{&pool};
 };
 
 UserSchema* user_schema = nullptr;
@@ -188,8 +213,7 @@ absl::StatusOr<const MessageType*> FindType(std::string_view name) {
   for (const char* root :
        {"xla.HloSnapshot", "xla.HloModuleProto", "xla.LiteralProto", "tensorflow.SavedModel",
         "tensorflow.GraphDef", "tensorflow.TensorProto"}) {
-    const pb::FileDescriptor& file =
-        *pb::DescriptorPool::generated_pool()->FindMessageTypeByName(root)->file();
+    const pb::FileDescriptor& file = *WholePool()->FindMessageTypeByName(root)->file();
     for (int i = 0; i < file.message_type_count(); ++i)
       names.emplace_back(file.message_type(i)->name());
   }
