@@ -58,6 +58,16 @@ class Reproducers(ToolTest):
             self.assertIn(f"ROOT %{end} ", cut)
             self.output("hlo", "verify", self.write("cut.hlo", cut))
 
+    def test_a_transfer_taken_from_a_tuple_is_cut_where_it_is_named(self):
+        state = "(f32[4], u32[], token[])"
+        text = module(
+            f"p = ({state}) parameter(0)",
+            f"carried = {state} get-tuple-element(p), index=0",
+            "ROOT got = (f32[4], token[]) recv-done(carried), channel_id=1",
+        )
+        cut = self.text("hlo", "extract", self.write("m.hlo", text), "carried")
+        self.assertIn("ROOT %carried ", cut)
+
     def test_nothing_private_stays(self):
         out, err = self.texts("hlo", "extract", self.write("m.hlo", PRIVATE), "--anonymize")
         self.assertNotIn("acme", out)

@@ -12,6 +12,8 @@ namespace {
 
 // XLA refuses an async operation that starts and never ends.
 int32_t LastStepOf(const Computation& computation, int32_t position) {
+  const Opcode& opcode = *computation.instructions[position].opcode;
+  if (!opcode.Is(Opcode::kStarts) && opcode.op != Op::kAsyncUpdate) return position;
   const Uses uses(computation);
   const auto is_next_step = [&](int32_t user) {
     const Instruction& instruction = computation.instructions[user];
