@@ -28,8 +28,6 @@ absl::Status Parse(const Bytes& bytes, Proto& proto) {
              : bytes.ErrorAtByte(0, Cat("not a valid ", std::string(Proto::descriptor()->name())));
 }
 
-using KeyedTensors = std::vector<std::pair<std::string, InputArray>>;
-
 // `info` is a TensorInfo. A sparse or composite tensor is several tensors of the graph.
 absl::Status AddTensors(const std::string& key, const MessageView& info, KeyedTensors& tensors) {
   const auto dtype = static_cast<int>(info.Integer("dtype"));

@@ -26,10 +26,12 @@ struct TensorName {
   explicit TensorName(std::string_view text);
 };
 
+// Each tensor with a signature's key for it, sorted by key.
+using KeyedTensors = std::vector<std::pair<std::string, InputArray>>;
+
 struct Signature {
   std::string name, method;
-  // Each tensor with the signature's key for it, sorted by key.
-  std::vector<std::pair<std::string, InputArray>> inputs, outputs;
+  KeyedTensors inputs, outputs;
 };
 
 class Graph {
