@@ -324,6 +324,7 @@ folders = {
   'src/eval/kernels': files(
     'eval/kernels/batch_norm.cc',
     'eval/kernels/bitcast.cc',
+    'eval/kernels/contenders.cc',
     'eval/kernels/convolution.cc',
     'eval/kernels/custom_call.cc',
     'eval/kernels/dot.cc',
@@ -362,7 +363,8 @@ folders = {
     'eval/plan/plan.cc',
     'eval/plan/planner.cc',
     'eval/plan/plausible.cc',
-    'eval/plan/scalar_loop.cc',
+    'eval/plan/register_loop.cc',
+    'eval/plan/register_program.cc',
   ),
   'src/eval/trace': files(
     'eval/trace/birth.cc',

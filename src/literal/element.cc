@@ -180,8 +180,13 @@ void ToFloats(const ElementType& type, const char* data, size_t count, float* ou
     });
   }
   // bf16 is the upper half of a float.
-  if (type.format.exponent_bits == 8)
-    return WidenAll(data, count, out, [](Uints& bits) XLATOOL_INLINE { bits <<= 16; });
+  if (type.format.exponent_bits == 8) {
+    return Vectorized([=]() XLATOOL_INLINE {
+#pragma omp simd
+      for (size_t i = 0; i < count; ++i)
+        out[i] = std::bit_cast<float>(uint32_t{Load<uint16_t>(data + 2 * i)} << 16);
+    });
+  }
   WidenAll(data, count, out, [](Uints& bits) XLATOOL_INLINE {
     constexpr int kLeastNormal = 0x400, kInfinity = 0x7c00;
     constexpr uint32_t kSizeBits = 0x7fff, kFloatExponentBits = 0x7f800000;

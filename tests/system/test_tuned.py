@@ -30,6 +30,17 @@ CALLEES = "".join(
             "argmax", "f32 s32 f32 s32", "g = compare(a, c), direction=GE", "v = select(g, a, c)",
             "i = select(g, b, d)", "r = tuple(v, i)",
         ),
+        *(
+            computation(
+                name, "f32 s32 f32 s32", f"g = compare(a, c), direction={direction}",
+                "n = compare(a, a), direction=NE", "p = or(g, n)",
+                "e = compare(a, c), direction=EQ", "l = compare(b, d), direction=LT",
+                "t = and(e, l)", "q = or(p, t)", "v = select(p, a, c)", "i = select(q, b, d)",
+                "r = tuple(v, i)",
+            )
+            for name, direction in (("jax_argmax", "GT"), ("jax_argmin", "LT"))
+        ),
+        computation("ascends", "f32 f32", "r = compare(a, b), direction=LT"),
         computation("rises", "f32 f32 s32 s32", "r = compare(a, b), direction=LT"),
         computation("falls", "f32 f32 s32 s32", "r = compare(a, b), direction=GT, type=TOTALORDER"),
         computation(
@@ -51,6 +62,21 @@ def tied(dims):
         f"i = s32[{dims}] iota(), iota_dimension=1",
         "low = f32[] constant(-inf)",
         "zero = s32[] constant(0)",
+    ]
+
+
+def extreme(combiner, dims, values):
+    """`values` makes y from x. Its root has a few NaNs, its negative square many tied zeros."""
+    return [
+        *tied("5,1000"),
+        "c = f32[] constant(3)",
+        "three = f32[5,1000] broadcast(c), dimensions={}",
+        "raised = add(p, three)",
+        "below = negate(x)",
+        f"y = {values}",
+        "j = reverse(i), dimensions={1}",
+        "start = f32[] constant(-1)",
+        f"r = reduce(y, j, start, zero), dimensions={{{dims}}}, to_apply={combiner}",
     ]
 
 
@@ -127,6 +153,22 @@ EXACT = {
         *tied("3,999"),
         "r = reduce(x, i, low, zero), dimensions={0,1}, to_apply=argmax",
     ],
+    **{
+        f"{combiner} of {values} along {dims}": extreme(combiner, dims, values)
+        for combiner in ("argmax", "jax_argmax", "jax_argmin")
+        for values in ("copy(p)", "copy(x)", "sqrt(raised)", "multiply(x, below)")
+        for dims in ("1", "0,1")
+        if (combiner, values) != ("argmax", "sqrt(raised)")
+    },
+    "a chain that overwrites what it reads": [
+        "p = f32[3000] parameter(0)",
+        "x = reverse(p), dimensions={0}",
+        "y = sort(x), dimensions={0}, to_apply=ascends",
+        "a = abs(y)",
+        "b = multiply(a, y)",
+        "c = subtract(b, y)",
+        "r = tuple(a, b, c, c)",
+    ],
     "a cumulative maximum": cumulation("most", "76_0"),
     **{
         f"a sort that {how}": [*tied("5,300"), SORT + how]
@@ -181,6 +223,19 @@ class Tuned(ToolTest):
 
     def test_rounded_results(self):
         self.assert_as_plain(CLOSE, "--rtol", "1e-4", "--atol", "1e-3")
+
+    def test_transposes_of_each_width(self):
+        rows, columns = 70, 101
+        for size, letter in (1, "B"), (2, "H"), (4, "I"), (8, "Q"):
+            kind, code = f"u{8 * size}", f"<u{size}"
+            pack = struct.Struct(f"<{rows * columns}{letter}").pack
+            numbers = [i % 251 for i in range(rows * columns)]
+            turned = [x for column in range(columns) for x in numbers[column::columns]]
+            self.write("x.npy", npy((rows, columns), pack(*numbers), code))
+            self.write("t.npy", npy((columns, rows), pack(*turned), code))
+            lines = f"x = {kind}[70,101] parameter(0)", "r = transpose(x), dimensions={1,0}"
+            self.output("run", self.write("m.hlo", module(*lines)), "x.npy", "-o", "out.npy")
+            self.output("diff", "out.npy", "t.npy", "--exact")
 
     def test_fourier_transforms_of_each_kind_of_length(self):
         for length, setting in itertools.product((1, 8, 60, 31 * 7, 37, 2 * 101), INSTRUCTION_SETS):

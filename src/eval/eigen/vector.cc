@@ -22,9 +22,10 @@ using DoubleChunk = Eigen::Array<double, kChunkSize, 1>;
 // Eigen's functions are right only for ordinary numbers. Each struct says which numbers those are.
 
 struct Exp {
+  static constexpr float kZeroBelow = -104;
   static Chunk Fast(const Chunk& x) { return x.exp(); }
   static bool IsOrdinary(float x) { return (x > -87) & (x < 88); }
-  static float Exact(float x) { return x < -104 ? 0 : static_cast<float>(exp(double{x})); }
+  static float Exact(float x) { return static_cast<float>(exp(double{x})); }
 };
 
 struct Log {
@@ -52,9 +53,10 @@ struct Erf {
 };
 
 struct ExpOfDoubles {
+  static constexpr double kZeroBelow = -750;
   static DoubleChunk Fast(const DoubleChunk& x) { return x.exp(); }
   static bool IsOrdinary(double x) { return fabs(x) < 700; }
-  static double Exact(double x) { return x < -750 ? 0 : exp(x); }
+  static double Exact(double x) { return exp(x); }
 };
 
 struct LogOfDoubles {
@@ -86,12 +88,20 @@ template <class Function, class T>
     rest = Function::Fast(rest);
     std::memcpy(out + whole, rest.data(), (count - whole) * sizeof(T));
   }
+  // Half the scores of a masked softmax vanish, so those are not mended one by one.
+  const auto vanishes = [](T x) {
+    if constexpr (requires { Function::kZeroBelow; }) return x < Function::kZeroBelow;
+    return false;
+  };
   int unusual = 0;
 #pragma omp simd reduction(| : unusual)
-  for (int64_t i = 0; i < count; ++i) unusual |= !Function::IsOrdinary(in[i]);
-  if (unusual == 0) return;
   for (int64_t i = 0; i < count; ++i) {
-    if (!Function::IsOrdinary(in[i]))
+    const T fast = out[i];
+    out[i] = vanishes(in[i]) ? 0 : fast;
+    unusual |= !(Function::IsOrdinary(in[i]) | vanishes(in[i]));
+  }
+  for (int64_t i = 0; unusual != 0 && i < count; ++i) {
+    if (!Function::IsOrdinary(in[i]) && !vanishes(in[i]))
       out[i] = __builtin_isnan(in[i]) ? in[i] : Function::Exact(in[i]);
   }
 }

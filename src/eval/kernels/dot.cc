@@ -20,12 +20,17 @@ void TrimPairs(Tensor& lhs, const Index& lhs_dims, Tensor& rhs, const Index& rhs
     lhs.dims[lhs_dims[i]] = rhs.dims[rhs_dims[i]] = std::min(left[i], right[i]);
 }
 
-// Returns the array in the shape [batch..., rows, columns].
-Tensor AsMatrices(const Tensor& array, const Index& batch, const Index& rows,
-                  const Index& columns) {
+// Returns the array in the shape [batch..., rows, columns]. A product takes transposed matrices
+// too, so those are converted in the order in which they lie.
+Tensor AsMatrices(const Tensor& array, const Index& batch, const Index& rows, const Index& columns,
+                  const ElementType& type) {
   const Index sizes = {Product(Picked(array.dims, rows)), Product(Picked(array.dims, columns))};
-  return Reshaped(Transposed(array, Chained({batch, rows, columns})),
-                  Chained({Picked(array.dims, batch), sizes}));
+  const Tensor matrices = Reshaped(Transposed(array, Chained({batch, rows, columns})),
+                                   Chained({Picked(array.dims, batch), sizes}));
+  const int64_t row = std::ssize(batch);
+  if (matrices.strides[row] != 1) return Converted(matrices, type);
+  const Index swapped = Chained({Sequence(0, row), {row + 1, row}});
+  return Transposed(Converted(Transposed(matrices, swapped), type), swapped);
 }
 
 // A ragged dot is one ordinary dot per group, which is a range of the ragged dimension.
@@ -110,7 +115,7 @@ Tensor Scaled(const Tensor& values, const Tensor& scales) {
 
 Tensor Dot(const Tensor& lhs, const Tensor& rhs, const DotDims& dims, const ElementType& type) {
   const ElementType& sum_type = SumType(*lhs.type, *rhs.type, type);
-  Tensor left = Converted(lhs, sum_type), right = Converted(rhs, sum_type);
+  Tensor left = Unmarked(lhs), right = Unmarked(rhs);
   TrimPairs(left, dims.lhs_batch, right, dims.rhs_batch);
   TrimPairs(left, dims.lhs_contracting, right, dims.rhs_contracting);
   const Index rows = OtherDims(left.rank(), Chained({dims.lhs_batch, dims.lhs_contracting}));
@@ -119,8 +124,8 @@ Tensor Dot(const Tensor& lhs, const Tensor& rhs, const DotDims& dims, const Elem
   const Index row_sizes = Picked(left.dims, rows), column_sizes = Picked(right.dims, columns);
   const Tensor result =
       Uninitialized(sum_type, Chained({batch, {Product(row_sizes), Product(column_sizes)}}));
-  MultiplyInto(AsMatrices(left, dims.lhs_batch, rows, dims.lhs_contracting),
-               AsMatrices(right, dims.rhs_batch, dims.rhs_contracting, columns), result);
+  MultiplyInto(AsMatrices(left, dims.lhs_batch, rows, dims.lhs_contracting, sum_type),
+               AsMatrices(right, dims.rhs_batch, dims.rhs_contracting, columns, sum_type), result);
   return Reshaped(result, Chained({batch, row_sizes, column_sizes}));
 }
 

@@ -165,15 +165,6 @@ Tensor Gather(const Tensor& array, const Tensor& indices, const IndexingDims& di
   return Placed(result, BatchThenWindow(dims, result.rank()));
 }
 
-// Returns the sizes of a scatter's slices in each dimension of the array.
-Index ScatteredSizes(const IndexingDims& dims, const Index& array, const Index& updates) {
-  const Index window_dims = WindowDimsOf(dims, static_cast<int>(array.size()));
-  Index sizes(array.size(), 1);
-  for (size_t i = 0; i < window_dims.size(); ++i)
-    sizes[window_dims[i]] = std::min(updates[dims.window[i]], array[window_dims[i]]);
-  return sizes;
-}
-
 // Scatters small slices of a wide type without a LaneProgram, and returns true, if `combine` adds
 // or overwrites.
 bool ScatterElements(const LaneProgram& combine, const Slices& slices, const Tensor& first_slice,
@@ -223,7 +214,7 @@ void Scatter(const LaneProgram& combine, Operands arrays, const Tensor& indices,
   if (arrays.size() == 1 && arrays[0].type == updates[0].type &&
       ScatterElements(combine, slices, Box(arrays[0], Index(rank), sizes), updates[0]))
     return;
-  LaneRunner runner(combine, elements);
+  LaneRunner runner(combine, std::min(elements, kBlockLanes));
   const auto combine_slice = [&](int64_t slice, int64_t offset) {
     for (int64_t first = 0; first < elements; first += kBlockLanes) {
       const int64_t count = std::min(kBlockLanes, elements - first);
@@ -245,6 +236,14 @@ void Scatter(const LaneProgram& combine, Operands arrays, const Tensor& indices,
 }
 
 }  // namespace
+
+Index ScatteredSizes(const IndexingDims& dims, const Index& array, const Index& updates) {
+  const Index window_dims = WindowDimsOf(dims, static_cast<int>(array.size()));
+  Index sizes(array.size(), 1);
+  for (size_t i = 0; i < window_dims.size(); ++i)
+    sizes[window_dims[i]] = std::min(updates[dims.window[i]], array[window_dims[i]]);
+  return sizes;
+}
 
 std::optional<Index> FewUpdatedElements(const Instruction& instruction,
                                         std::span<const Tensor> operands) {

@@ -9,6 +9,9 @@
 
 namespace xlatool::eval {
 
+// Returns the sizes of a scatter's slices in each dimension of the array.
+Index ScatteredSizes(const IndexingDims& dims, const Index& array, const Index& updates);
+
 // Returns the row-major positions, in order, that a scatter into one array or a
 // dynamic-update-slice writes, if they are a small part of a large array. A tracer then need not
 // look at all of it in each iteration of a loop. Of the array itself only the sizes are read.

@@ -33,10 +33,11 @@ void MultiplyTiles(const Tensor& left, const Tensor& right, const Tensor& result
   const int rank = result.rank();
   const int64_t rows = result.dims[rank - 2], columns = result.dims[rank - 1];
   const int64_t depth = left.dims.back(), matrices = result.count() / (rows * columns);
-  const int64_t across = CeilDiv(columns, kTileColumns);
-  int64_t down = CeilDiv(rows, kTileRows);
-  // The number of large tiles is made even, so that two cores can share them equally.
-  if (matrices * across * down % 2 != 0 && rows * columns * depth > kTaskProducts) ++down;
+  int64_t across = CeilDiv(columns, kTileColumns), down = CeilDiv(rows, kTileRows);
+  // The number of large tiles is made even, so that two cores can share them equally. Each tile
+  // packs its factors anew, which costs least if it is square.
+  if (matrices * across * down % 2 != 0 && rows * columns * depth > kTaskProducts)
+    ++(columns / across > rows / down ? across : down);
   const int64_t height = CeilDiv(rows, down * kRowUnit) * kRowUnit;
   const int64_t width = CeilDiv(columns, across * kColumnUnit) * kColumnUnit;
   const auto multiply_tile = [&](int64_t tile) {

@@ -1,8 +1,8 @@
 #include "eval/kernels/movement.h"
 
 #include <algorithm>
-#include <numeric>
 
+#include "core/simd.h"
 #include "eval/lanes/map.h"
 #include "eval/tensor/copy.h"
 #include "eval/tensor/literals.h"
@@ -65,8 +65,19 @@ Index ClampedStarts(std::span<const Tensor> starts, const Tensor& array, const I
 }
 
 Tensor Iota(const ElementType& type, const Index& dims, int64_t dim) {
-  const Tensor numbers = Uninitialized(Types().s64, {dims[dim]});
-  std::iota(numbers.As<int64_t>(), numbers.As<int64_t>() + numbers.count(), 0);
+  const bool is_short = type.bits < Types().s64.bits && dims[dim] <= INT32_MAX;
+  const Tensor numbers = Uninitialized(is_short ? Types().s32 : Types().s64, {dims[dim]});
+  const auto fill = [count = numbers.count()]<class T>(T* out) {
+    Vectorized([=]() XLATOOL_INLINE {
+#pragma omp simd
+      for (T i = 0; i < static_cast<T>(count); ++i) out[i] = i;
+    });
+  };
+  if (is_short) {
+    fill(numbers.As<int32_t>());
+  } else {
+    fill(numbers.As<int64_t>());
+  }
   return Broadcast(Converted(numbers, type), dims, {dim});
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "eval/kernels/contenders.h"
 #include "eval/kernels/movement.h"
 #include "eval/lanes/arithmetic.h"
 #include "eval/lanes/map.h"
@@ -172,8 +173,8 @@ Tensors WithGroupsReduced(const LaneProgram& combine, const Tensors& rows, int64
 }
 
 // ReduceInOrder has a lane for each result. That is slow if they are few, or lie far apart.
-Tensors ReduceInGroups(const LaneProgram& combine, Tensors inputs, Tensors initial,
-                       const Index& dims) {
+Tensors ReduceInGroups(const LaneProgram& combine, std::optional<Op> extreme, Tensors inputs,
+                       Tensors initial, const Index& dims) {
   constexpr int64_t kGroup = 8, kEnoughLanes = 64;
   TrimToCommonSizes(inputs);
   const Index kept = OtherDims(inputs[0].rank(), dims), reduced = OtherDims(inputs[0].rank(), kept);
@@ -185,6 +186,7 @@ Tensors ReduceInGroups(const LaneProgram& combine, Tensors inputs, Tensors initi
   ConvertToInputs(combine, inputs.size(), inputs);
   for (Tensor& rows : inputs)
     rows = Reshaped(Transposed(rows, Chained({kept, reduced})), {width, length});
+  if (extreme) inputs = Contenders(*extreme, std::move(inputs));
   while (inputs[0].dims[1] > kGroup) inputs = WithGroupsReduced(combine, inputs, kGroup);
   Tensors results = ReduceInOrder(combine, std::move(inputs), std::move(initial), {1});
   for (Tensor& result : results) result = Reshaped(result, sizes);
@@ -271,8 +273,9 @@ Kernel MakeMap(const Setup& setup) {
 // The operands are the inputs, and then an initial value for each.
 Kernel MakeReduce(const Setup& setup) {
   const Function combine = setup.function(0);
-  const auto reduce = OnlySelects(*combine) && !runs_plainly ? ReduceInGroups : ReduceInOrder;
-  return [combine, reduce, op = combine->AsCommutativeOperation(),
+  const bool selects = OnlySelects(*combine) && !runs_plainly;
+  const std::optional<Op> extreme = selects ? SoughtExtreme(*combine) : std::nullopt;
+  return [combine, selects, extreme, op = combine->AsCommutativeOperation(),
           dims = setup.attributes().dimensions()](Call& call) {
     const Operands in = call.operands;
     if (op) {
@@ -281,7 +284,9 @@ Kernel MakeReduce(const Setup& setup) {
       return;
     }
     const auto middle = in.begin() + std::ssize(call.results);
-    std::ranges::move(reduce(*combine, {in.begin(), middle}, {middle, in.end()}, dims),
+    const Tensors inputs(in.begin(), middle), initial(middle, in.end());
+    std::ranges::move(selects ? ReduceInGroups(*combine, extreme, inputs, initial, dims)
+                              : ReduceInOrder(*combine, inputs, initial, dims),
                       call.results.begin());
   };
 }

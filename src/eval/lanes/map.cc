@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/failure.h"
+#include "eval/lanes/narrow.h"
 #include "eval/lanes/runner.h"
 #include "eval/tensor/tasks.h"
 #include "eval/tensor/views.h"
@@ -57,6 +58,34 @@ Index CommonSizes(std::span<Tensor> inputs) {
   return first.dims;
 }
 
+// Whether the operation that computes an output can write it to its place. It must not overwrite an
+// input that is still to be read, though plain arithmetic reads each lane before it writes it.
+bool CanAim(const LaneProgram& program, std::span<const Tensor> inputs, LaneProgram::Value value,
+            const Tensor& output) {
+  const std::vector<LaneProgram::Operation>& operations = program.operations();
+  const auto writer = std::ranges::find(operations, value, &LaneProgram::Operation::result);
+  if (writer == operations.end() || IsNarrow(*output.type) || !output.is_dense()) return false;
+  constexpr Op kArithmetic[] = {Op::kAdd, Op::kSubtract, Op::kMultiply, Op::kDivide};
+  const auto later = std::ranges::count(kArithmetic, writer->op) > 0 ? writer + 1 : writer;
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    const auto reads = [&](const LaneProgram::Operation& operation) {
+      return std::ranges::count(operation.operands, program.inputs()[i]) > 0;
+    };
+    if (inputs[i].data == output.data && std::any_of(later, operations.end(), reads)) return false;
+  }
+  return true;
+}
+
+// Converts a dense tensor to its wide type in one pass, where a program would make three.
+Tensor Widened(const Tensor& narrow) {
+  const Tensor wide = Uninitialized(WideType(*narrow.type), narrow.dims);
+  ForEachRange(narrow.count(), kTaskElements, [&](int64_t first, int64_t count) {
+    Widen(*narrow.type, narrow.data.get() + first * narrow.type->bytes(), count,
+          wide.As<uint32_t>() + first);
+  });
+  return wide;
+}
+
 }  // namespace
 
 void MapInto(const LaneProgram& program, std::span<const Tensor> inputs,
@@ -75,13 +104,18 @@ void MapInto(const LaneProgram& program, std::span<const Tensor> inputs,
   for (const Tensor& input : inputs)
     readers.emplace_back(input.dims.empty() ? Broadcast(input, dims) : input);
   for (const Tensor& output : outputs) writers.emplace_back(output);
+  std::vector<size_t> aimed;
+  for (size_t i = 0; total > kBlockLanes && !runs_plainly && i < outputs.size(); ++i) {
+    if (CanAim(program, inputs, program.outputs()[i], outputs[i])) aimed.push_back(i);
+  }
   ForEachRange(total, kTaskElements, [&](int64_t begin, int64_t size) {
-    LaneRunner runner(program, size);
+    LaneRunner runner(program, std::min(size, kBlockLanes));
     for (int64_t first = begin; first < begin + size; first += kBlockLanes) {
       const int64_t count = std::min(kBlockLanes, begin + size - first);
       for (size_t i = 0; i < readers.size(); ++i) {
         if (first == begin || !readers[i].is_uniform()) runner.Load(i, readers[i], first, count);
       }
+      for (const size_t i : aimed) runner.Aim(i, writers[i].Direct(first));
       runner.Run(count);
       for (size_t i = 0; i < writers.size(); ++i) runner.Store(i, writers[i], first, count);
     }
@@ -115,6 +149,8 @@ Tensor Apply(const Elementwise& what, Tensors operands, const ElementType* type)
 
 Tensor Converted(Tensor tensor, const ElementType& type) {
   if (tensor.type == &type) return tensor;
+  if (&WideType(*tensor.type) == &type && tensor.is_dense() && !runs_plainly)
+    return Widened(tensor);
   return Apply({Op::kConvert}, {std::move(tensor)}, &type);
 }
 

@@ -181,6 +181,7 @@ LaneKernel RoundingKernel(const ElementType& type) {
     return VectorKernel<uint32_t, uint32_t>([](uint32_t bits) { return RoundedToBf16(bits); });
   if (IsF16(type)) return VectorKernel<float, float>([](float x) { return RoundedToF16(x); });
   return [](const LaneCall& call) {
+    if (call.in[0] != call.out) std::memcpy(call.out, call.in[0], call.count * sizeof(float));
     TinyFormat(*call.options->result_type).Round(static_cast<float*>(call.out), call.count);
   };
 }

@@ -57,7 +57,10 @@ LaneProgram::Value LaneProgram::Emit(Op op, LaneKernel kernel, Values operands,
   const auto data = std::span(operands).subspan(op == Op::kSelect ? 1 : 0);
   const bool is_rounded = op == Op::kCompare || op == Op::kIsFinite || op == Op::kBitcastConvert ||
                           (IsExact(op) && std::ranges::all_of(data, has_result_type));
-  const LaneKernel rounding = IsNarrow(result) && !is_rounded ? RoundingKernel(result) : nullptr;
+  LaneKernel rounding = IsNarrow(result) && !is_rounded ? RoundingKernel(result) : nullptr;
+  // Within one lane type, rounding is all that a conversion does.
+  if (op == Op::kConvert && rounding && LaneOf(type(operands[0])) == LaneOf(result))
+    kernel = std::exchange(rounding, nullptr);
   operations_.push_back(
       {op, kernel, rounding, options, std::move(operands), NewValue(result), tag});
   operations_.back().options.result_type = &result;

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cstring>
 
-#include "core/invariant.h"
 #include "eval/lanes/narrow.h"
 #include "eval/tensor/views.h"
 
@@ -11,15 +10,18 @@ namespace xlatool::eval {
 
 const void* ReadLanes(const Walker& from, const ElementType& type, int64_t first, int64_t count,
                       void* room) {
-  INVARIANT(count <= kBlockLanes);
   const void* elements = from.Direct(first);
   if (!IsNarrow(type)) {
     if (!elements) from.Read(first, count, room);
     return elements ? elements : room;
   }
-  uint16_t gathered[kBlockLanes];
-  if (!elements) from.Read(first, count, gathered);
-  Widen(type, elements ? elements : gathered, count, room);
+  if (elements) Widen(type, elements, count, room);
+  for (int64_t done = 0; !elements && done < count; done += kBlockLanes) {
+    const int64_t size = std::min(kBlockLanes, count - done);
+    uint16_t gathered[kBlockLanes];
+    from.Read(first + done, size, gathered);
+    Widen(type, gathered, size, static_cast<uint32_t*>(room) + done);
+  }
   return room;
 }
 
@@ -27,24 +29,30 @@ void WriteLanes(const void* lanes, const ElementType& type, const Walker& to, in
                 int64_t count) {
   if (!IsNarrow(type)) return to.Write(first, count, lanes);
   if (char* const elements = to.Direct(first)) return Pack(type, lanes, count, elements);
-  uint16_t packed[kBlockLanes];
-  Pack(type, lanes, count, packed);
-  to.Write(first, count, packed);
+  for (int64_t done = 0; done < count; done += kBlockLanes) {
+    const int64_t size = std::min(kBlockLanes, count - done);
+    uint16_t packed[kBlockLanes];
+    Pack(type, static_cast<const uint32_t*>(lanes) + done, size, packed);
+    to.Write(first + done, size, packed);
+  }
 }
 
 LaneRunner::LaneRunner(const LaneProgram& program, int64_t capacity)
     : program_(program),
-      capacity_(std::clamp<int64_t>(capacity, 1, kBlockLanes)),
-      register_bytes_(capacity_ * program.widest_lane_bytes()),
+      capacity_(std::max<int64_t>(capacity, 1)),
+      homes_(program.value_count()),
       lanes_(program.value_count()) {
-  size_t bytes = register_bytes_ * program.register_count();
-  if (bytes > kSmallBytes) {
+  int64_t register_bytes = capacity_ * program.widest_lane_bytes();
+  char* registers = small_;
+  if (std::cmp_greater(register_bytes * program.register_count(), kSmallBytes)) {
     // Registers a multiple of 4 KiB apart would map to the same sets of the cache.
-    register_bytes_ = (register_bytes_ / kAlignment + 1) * kAlignment;
-    bytes = register_bytes_ * program.register_count() + kAlignment;
-    large_ = std::make_unique_for_overwrite<char[]>(bytes);
-    registers_ = large_.get() + -reinterpret_cast<uintptr_t>(large_.get()) % kAlignment;
+    register_bytes = (register_bytes / kAlignment + 1) * kAlignment;
+    large_ = std::make_unique_for_overwrite<char[]>(register_bytes * program.register_count() +
+                                                    kAlignment);
+    registers = large_.get() + -reinterpret_cast<uintptr_t>(large_.get()) % kAlignment;
   }
+  for (LaneProgram::Value value = 0; value < std::ssize(homes_); ++value)
+    homes_[value] = registers + program.register_of(value) * register_bytes;
   for (const auto& [value, scalar] : program.constants()) {
     const Walker repeated(Broadcast(scalar, {capacity_}));
     lanes_[value] = ReadLanes(repeated, *scalar.type, 0, capacity_, RegisterOf(value));
@@ -98,7 +106,8 @@ void LaneRunner::RunFallback(int64_t count) {
 
 void LaneRunner::Store(size_t output, const Walker& to, int64_t first, int64_t count) const {
   const LaneProgram::Value value = program_.outputs()[output];
-  WriteLanes(lanes_[value], program_.type(value), to, first, count);
+  if (lanes_[value] != to.Direct(first))
+    WriteLanes(lanes_[value], program_.type(value), to, first, count);
 }
 
 }  // namespace xlatool::eval

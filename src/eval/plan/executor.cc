@@ -141,7 +141,7 @@ void Executor::RunLoop(const Step& step, Call& call) {
   const std::span<Tensor> state = call.results;
   Index& iterations = call.device.iterations;
   iterations.push_back(0);
-  if (step.scalar_loop && RunOnScalars(step, call)) return iterations.pop_back();
+  if (step.in_registers && RunInRegisters(step, call)) return iterations.pop_back();
   Frame body(step.plans[kBody]), condition(step.plans[kCondition]);
   std::ranges::move(call.operands, state.begin());
   for (iterations.back() = 0;; ++iterations.back()) {
@@ -159,12 +159,23 @@ void Executor::RunLoop(const Step& step, Call& call) {
   iterations.pop_back();
 }
 
-// Returns false if the observer wants to see the loop again, step by step.
-bool Executor::RunOnScalars(const Step& loop, Call& call) {
+// Returns false if the observer has to see the loop step by step, as it must if there are arrays.
+bool Executor::RunInRegisters(const Step& loop, Call& call) {
+  const RegisterLoop& code = *loop.in_registers;
+  if (observer_ && !(code.body.is_scalar && code.condition.is_scalar)) return false;
+  for (size_t i = 0; i < call.operands.size(); ++i) {
+    const Tensor& operand = call.operands[i];
+    if (operand.type != loop.shapes[i]->type || operand.dims != loop.shapes[i]->dims) return false;
+  }
+  if (observer_) {
+    std::ranges::copy(call.operands, call.results.begin());
+  } else {
+    std::ranges::move(call.operands, call.results.begin());
+  }
   // An iteration takes no longer than counting it would, so they are counted in batches.
   const int64_t batch = std::clamp<int64_t>(loop.budget->limit(), 1, kIterationsPerUpdate);
   int64_t counted = 0, begun = 0;
-  loop.scalar_loop->Run(call.operands, call.results, [&](int64_t number) {
+  code.Run(call.results, [&](int64_t number) {
     if ((begun = number + 1) - counted < batch) return;
     call.device.iterations.back() = number;
     loop.budget->Spend(begun - std::exchange(counted, begun), call.device);

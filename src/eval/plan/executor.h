@@ -29,7 +29,7 @@ class Observer {
   // Sees the results of a branch.
   virtual void AfterBranch(const Step& /*step*/, Call& /*call*/) {}
 
-  // Whether a ScalarLoop with these results has to run again, step by step.
+  // Whether a loop of scalars that ran in registers has to run again, step by step.
   virtual bool WantsSteps(std::span<const Tensor> /*results*/) { return false; }
 };
 
@@ -53,7 +53,7 @@ class Executor {
   void RunSteps(Frame& frame, Device& device);
   void RunStep(const Step& step, Call& call);
   void RunLoop(const Step& step, Call& call);
-  bool RunOnScalars(const Step& loop, Call& call);
+  bool RunInRegisters(const Step& loop, Call& call);
   void RunBranch(const Step& step, Call& call);
   bool RunsOnEach(const Step& step, const Call& call) const;
   void RunOnEach(const Step& step, Call& call);

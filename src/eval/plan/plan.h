@@ -8,7 +8,7 @@
 #include "eval/kernels/kernel.h"
 #include "eval/plan/graph.h"
 #include "eval/plan/iteration_budget.h"
-#include "eval/plan/scalar_loop.h"
+#include "eval/plan/register_loop.h"
 
 namespace xlatool::eval {
 
@@ -47,8 +47,8 @@ struct Step {
   std::vector<Where> members;
   // These correspond to Node::graphs. Those of a loop have a parameter for every operand.
   std::vector<Plan> plans;
-  IterationBudget* budget = nullptr;              // Set for a loop.
-  std::shared_ptr<const ScalarLoop> scalar_loop;  // Set if the loop can also run on scalars.
+  IterationBudget* budget = nullptr;                 // Set for a loop.
+  std::shared_ptr<const RegisterLoop> in_registers;  // Set if the loop can also run so.
 
   // Calls the kernel, and gives the results their declared types.
   void Compute(Call& call) const;

@@ -104,7 +104,7 @@ class Planner::Lowering {
   bool Preload(const Node& constant) {
     const Shape& shape = planner_.module_.At(constant.where.place).shape->shape;
     if (!shape.is_array() || shape.rank() > 0 || shape.type->is_complex()) return false;
-    Tensor value = planner_.ConstantAt(constant.where);
+    Tensor value = planner_.ResultAt(constant.where, {});
     if (!std::isfinite(*Converted(value, Types().f64).As<double>())) return false;
     plan_.constants.emplace_back(constant.results[0], std::move(value));
     return true;
@@ -120,7 +120,7 @@ class Planner::Lowering {
            !graph.shapes[node.results[0]]->type->is_inexact();
   }
 
-  // Whether it can discard a NaN that it computes. A ScalarLoop would hide that from a tracer.
+  // Whether it can discard a NaN that it computes. A RegisterLoop would hide that from a tracer.
   bool CanDiscardOwnNan(const Graph& graph) const {
     std::vector<bool> is_computed(graph.shapes.size());
     for (const Node& node : graph.nodes) {
@@ -286,11 +286,24 @@ class Planner::Lowering {
     step.plans[kBody] = Lowering(planner_, body).Lower(body_state, next_state);
     step.plans[kCondition] =
         Lowering(planner_, condition).Lower(condition_state, condition.results);
-    ScalarLoop scalar;
-    if (!runs_plainly && planner_.AddToProgram(body, body_state, next_state, scalar.body) &&
-        planner_.AddToProgram(condition, condition_state, condition.results, scalar.condition) &&
-        !CanDiscardOwnNan(body) && !CanDiscardOwnNan(condition))
-      step.scalar_loop = std::make_shared<ScalarLoop>(std::move(scalar));
+    if (runs_plainly || CanDiscardOwnNan(body) || CanDiscardOwnNan(condition)) return;
+    const auto is_alike = [](const Shape* a, const Shape* b) {
+      return a->type == b->type && a->dims == b->dims;
+    };
+    for (size_t i = 0; i < body_state.size(); ++i) {
+      const Shape* const shape = graph_.shapes[step.results[i]];
+      if (!is_alike(shape, body.shapes[body_state[i]]) ||
+          !is_alike(shape, body.shapes[next_state[i]]) ||
+          !is_alike(shape, condition.shapes[condition_state[i]]))
+        return;
+    }
+    std::optional<RegisterProgram> advance = InRegisters(planner_, body, body_state, next_state);
+    if (!advance) return;
+    std::optional<RegisterProgram> test =
+        InRegisters(planner_, condition, condition_state, condition.results);
+    if (test && std::ranges::none_of(test->moves, &RegisterProgram::Move::writes))
+      step.in_registers =
+          std::make_shared<RegisterLoop>(RegisterLoop{*std::move(test), *std::move(advance)});
   }
 
   void PlanBranch(const Node& branch, Step& step) {
@@ -348,48 +361,12 @@ Kernel Planner::KernelAt(const Where& where) {
   return [&kernel](Call& call) { kernel(call); };
 }
 
-Tensor Planner::ConstantAt(const Where& where) {
-  Tensor constant;
+Tensor Planner::ResultAt(const Where& where, std::span<Tensor> operands) {
+  Tensor result;
   Device device;
-  Call call{{}, {&constant, 1}, device};
+  Call call{operands, {&result, 1}, device};
   KernelAt(where)(call);
-  return constant;
-}
-
-// Returns false if the graph has anything but elementwise operations on single elements.
-bool Planner::AddToProgram(const Graph& graph, const Slots& parameters, const Slots& results,
-                           LaneProgram& program) {
-  const auto is_single = [&](Slot slot) {
-    const Shape& shape = *graph.shapes[slot];
-    return shape.is_array() && !shape.is_dynamic() && Product(shape.dims) == 1;
-  };
-  if (!std::ranges::all_of(parameters, is_single)) return false;
-  std::vector<LaneProgram::Value> values(graph.shapes.size());
-  for (const Slot slot : parameters) values[slot] = program.AddInput(*graph.shapes[slot]->type);
-  for (const Node& node : graph.nodes) {
-    if (!node.is_live) continue;
-    if (node.kind != Node::Kind::kInstruction || node.results.size() != 1) return false;
-    const Shape& shape = *graph.shapes[node.results[0]];
-    const Site site = SiteOf(module_, node.where.place);
-    const Op op = site.instruction.op();
-    LaneProgram::Value& result = values[node.results[0]];
-    LaneProgram::Values operands;
-    for (const Slot operand : node.operands) operands.push_back(values[operand]);
-    if (!is_single(node.results[0])) return false;
-    if (const std::optional<Elementwise> what = ElementwiseOf(site)) {
-      result = program.Add(*what, operands, *shape.type);
-    } else if (op == Op::kConstant) {
-      result = program.AddConstant(Reshaped(ConstantAt(node.where), {}));
-    } else if (MakesView(op) && operands.size() == 1 && &program.type(operands[0]) == shape.type) {
-      result = operands[0];
-    } else {
-      return false;
-    }
-  }
-  std::vector<LaneProgram::Value> outputs;
-  for (const Slot result : results) outputs.push_back(values[result]);
-  program.SetOutputs(outputs);
-  return true;
+  return result;
 }
 
 Function Planner::FunctionOf(int32_t computation, const Where& caller) {
@@ -400,14 +377,14 @@ Function Planner::FunctionOf(int32_t computation, const Where& caller) {
     for (const Slot slot : *slots)
       ThrowUnless(graph.shapes[slot]->rank() == 0, "its computation is not of scalars");
   }
+  std::optional<RegisterProgram> code = InRegisters(*this, graph, graph.parameters, graph.results);
+  if (code && code->is_scalar)
+    return function = std::make_shared<LaneProgram>(std::move(code->program));
   LaneProgram program;
-  if (!AddToProgram(graph, graph.parameters, graph.results, program)) {
-    program = {};
-    std::vector<const ElementType*> results;
-    for (const Slot slot : graph.parameters) program.AddInput(*graph.shapes[slot]->type);
-    for (const Slot slot : graph.results) results.push_back(graph.shapes[slot]->type);
-    program.SetFallback(SubroutineOf(graph), results);
-  }
+  std::vector<const ElementType*> results;
+  for (const Slot slot : graph.parameters) program.AddInput(*graph.shapes[slot]->type);
+  for (const Slot slot : graph.results) results.push_back(graph.shapes[slot]->type);
+  program.SetFallback(SubroutineOf(graph), results);
   return function = std::make_shared<LaneProgram>(std::move(program));
 }
 

@@ -32,6 +32,9 @@ class Planner {
   // Returns what a kernel for that instruction is made from.
   Setup SetupOf(const Where& where);
 
+  // Computes an instruction that has one result, and needs no device.
+  Tensor ResultAt(const Where& where, std::span<Tensor> operands);
+
   IterationBudget& budget() { return budget_; }
 
   // The instruction that planning last failed on, if any.
@@ -42,10 +45,7 @@ class Planner {
 
   Graph WholeGraph(int32_t computation, const Where& caller);
   Kernel KernelAt(const Where& where);
-  Tensor ConstantAt(const Where& where);  // The constant must be a single array.
   Function FunctionOf(int32_t computation, const Where& caller);
-  bool AddToProgram(const Graph& graph, const Slots& parameters, const Slots& results,
-                    LaneProgram& program);
   LaneProgram::Fallback SubroutineOf(const Graph& graph);
 
   const Module& module_;

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cstring>
 #include <fstream>
 #include <map>
 #include <mutex>
@@ -85,13 +86,19 @@ class Heap {
     return heap;
   }
 
-  char* Take(int64_t bytes) {
+  struct Block {
+    char* data;
+    bool is_fresh;  // If so, it holds zeros.
+  };
+
+  Block Take(int64_t bytes) {
     const std::lock_guard lock(mutex_);
     if (bytes > limit_ - live_bytes_)
       Throw(PastLimit("it needs more than the ", HumanBytes(limit_), " of memory that it may use"));
     peak_bytes_ = std::max(peak_bytes_, live_bytes_ + bytes);
     char* data = PoolFor(bytes).Take(bytes);
-    if (!data) {
+    const bool is_fresh = !data;
+    if (is_fresh) {
       const int64_t spare = std::max(peak_bytes_ / 4, kLeastSpareBytes);
       const int64_t room = std::min(limit_, peak_bytes_ + spare) - live_bytes_ - bytes;
       huge_.ReleaseDownTo(room - ordinary_.kept_bytes());
@@ -99,7 +106,7 @@ class Heap {
       data = MapPages(bytes);
     }
     live_bytes_ += bytes;
-    return data;
+    return {data, is_fresh};
   }
 
   void Return(char* data, int64_t bytes) {
@@ -134,16 +141,19 @@ int64_t BlockSize(int64_t bytes) {
 
 }  // namespace
 
-std::shared_ptr<char> Allocate(int64_t bytes) {
+std::shared_ptr<char> Allocate(int64_t bytes, Contents contents) {
   if (bytes < kLargeBytes) {
     using Unit = std::max_align_t;
     std::shared_ptr<Unit[]> units =
         std::make_shared_for_overwrite<Unit[]>((bytes + sizeof(Unit) - 1) / sizeof(Unit));
     char* const data = reinterpret_cast<char*>(units.get());
+    if (contents == Contents::kZeros) std::memset(data, 0, bytes);
     return {std::move(units), data};
   }
   const int64_t size = BlockSize(bytes);
-  return {Heap::Get().Take(size), [size](char* data) { Heap::Get().Return(data, size); }};
+  const Heap::Block block = Heap::Get().Take(size);
+  if (contents == Contents::kZeros && !block.is_fresh) std::memset(block.data, 0, bytes);
+  return {block.data, [size](char* data) { Heap::Get().Return(data, size); }};
 }
 
 void SetMemoryLimit(int64_t bytes) { Heap::Get().SetLimit(bytes); }

@@ -8,8 +8,10 @@
 
 namespace xlatool::eval {
 
-// Returns uninitialized memory, aligned for any element. Throws if it would pass the limit.
-std::shared_ptr<char> Allocate(int64_t bytes);
+enum class Contents : uint8_t { kAny, kZeros };
+
+// Returns memory that is aligned for any element. Throws if it would pass the limit.
+std::shared_ptr<char> Allocate(int64_t bytes, Contents contents = Contents::kAny);
 
 void SetMemoryLimit(int64_t bytes);
 

@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <cstring>
+#include <functional>
 
 #include "core/failure.h"
 #include "core/invariant.h"
 #include "core/number_text.h"
+#include "core/simd.h"
 #include "eval/tensor/tasks.h"
 #include "eval/tensor/views.h"
 
@@ -19,13 +21,64 @@ void CopyWords(const char* from, int64_t from_stride, char* to, int64_t to_strid
   if (from_stride == 1 && to_stride == 1 && count > 1) {
     std::memcpy(to, from, count * kSize);
   } else if (from_stride == 0 && to_stride == 1) {
-    const Word word = Load<Word>(from);
+    Vectorized([=, word = Load<Word>(from)]() XLATOOL_INLINE {
 #pragma omp simd
-    for (int64_t i = 0; i < count; ++i) Store(to + i * kSize, word);
+      for (int64_t i = 0; i < count; ++i) Store(to + i * kSize, word);
+    });
+  } else if (to_stride == 1 && count > 1) {
+    Vectorized([=]() XLATOOL_INLINE {
+#pragma omp simd
+      for (int64_t i = 0; i < count; ++i)
+        Store(to + i * kSize, Load<Word>(from + i * from_stride * kSize));
+    });
   } else {
     for (int64_t i = 0; i < count; ++i)
       Store(to + i * to_stride * kSize, Load<Word>(from + i * from_stride * kSize));
   }
+}
+
+// A transpose goes tile by tile, so that all of each cache line is used while it is there.
+constexpr int64_t kTile = 32;
+
+// Transposes a square whose rows are vectors of 16 bytes, by interleaving its halves repeatedly.
+template <class Word, size_t... kLane>
+XLATOOL_INLINE inline void TransposeSquare(const char* from, int64_t from_stride, Word* to,
+                                           std::index_sequence<kLane...> /*lanes*/) {
+  constexpr size_t kSide = sizeof...(kLane);
+  using Row [[gnu::vector_size(kSide * sizeof(Word))]] = Word;
+  Row rows[kSide], mixed[kSide];
+  (LoadVector(from + static_cast<int64_t>(kLane * sizeof(Word)) * from_stride, rows[kLane]), ...);
+#pragma GCC unroll 4
+  for (size_t round = 1; round < kSide; round *= 2) {
+#pragma GCC unroll 8
+    for (size_t i = 0; i < kSide / 2; ++i) {
+      const Row &a = rows[i], &b = rows[i + kSide / 2];
+      mixed[2 * i] = __builtin_shufflevector(a, b, kLane / 2 + kLane % 2 * kSide...);
+      mixed[2 * i + 1] = __builtin_shufflevector(a, b, (kSide + kLane) / 2 + kLane % 2 * kSide...);
+    }
+    ((rows[kLane] = mixed[kLane]), ...);
+  }
+  (std::memcpy(to + kLane * kTile, &rows[kLane], sizeof(Row)), ...);
+}
+
+// The rows of both are contiguous. The tile passes through a buffer, since rows that lie a power of
+// two apart would push each other out of the cache.
+template <class Word>
+void TransposeTile(const char* from, int64_t from_stride, char* to, int64_t to_stride) {
+  constexpr int64_t kSize = sizeof(Word), kSide = sizeof(__uint128_t) / kSize;
+  Word tile[kTile][kTile];
+  for (int64_t row = 0; row < kTile; row += kSide) {
+    for (int64_t column = 0; column < kTile; column += kSide) {
+      const char* const square = from + (row * from_stride + column) * kSize;
+      if constexpr (kSide == 1) {
+        tile[column][row] = Load<Word>(square);
+      } else {
+        TransposeSquare(square, from_stride, &tile[column][row], std::make_index_sequence<kSide>());
+      }
+    }
+  }
+  for (int64_t row = 0; row < kTile; ++row)
+    std::memcpy(to + row * to_stride * kSize, tile[row], sizeof tile[row]);
 }
 
 // Calls `use` with an unsigned integer of that size.
@@ -72,8 +125,6 @@ void CopyInto(const Tensor& source, const Tensor& target) {
               "the types or sizes of two arrays differ");
   if (source.count() == 0) return;
   std::vector<CopyAxis> axes = CopyAxes(source, target);
-  // A transpose goes tile by tile, so that all of each cache line is used while it is there.
-  constexpr int64_t kTile = 32;
   const auto across = std::find_if(axes.begin() + 1, axes.end(),
                                    [](const CopyAxis& axis) { return axis.from == 1; });
   const bool transposes = std::abs(axes[0].from) > 1 && across != axes.end();
@@ -85,6 +136,8 @@ void CopyInto(const Tensor& source, const Tensor& target) {
   const int64_t planes = source.count() / (rows.size * columns.size);
   const int bytes = source.type->bytes();
   const auto copy_row = RowCopier(bytes);
+  const auto transpose_tile =
+      WithWordOfSize(bytes, []<class Word>(Word) { return &TransposeTile<Word>; });
 
   const auto copy_band = [&](int64_t number) {
     const int64_t top = number % bands * height, bottom = std::min(top + height, rows.size);
@@ -94,11 +147,17 @@ void CopyInto(const Tensor& source, const Tensor& target) {
       to += plane % axes[i].size * axes[i].to;
     }
     for (int64_t left = 0; left < columns.size; left += width) {
-      for (int64_t row = top; row < bottom; ++row) {
-        copy_row(source.data.get() + (from + row * rows.from + left * columns.from) * bytes,
-                 columns.from, target.data.get() + (to + row * rows.to + left * columns.to) * bytes,
-                 columns.to, std::min(width, columns.size - left));
+      const char* const in =
+          source.data.get() + (from + top * rows.from + left * columns.from) * bytes;
+      char* const out = target.data.get() + (to + top * rows.to + left * columns.to) * bytes;
+      const int64_t length = std::min(width, columns.size - left);
+      if (transposes && columns.to == 1 && length == kTile && bottom - top == kTile) {
+        transpose_tile(in, columns.from, out, rows.to);
+        continue;
       }
+      for (int64_t row = 0; row < bottom - top; ++row)
+        copy_row(in + row * rows.from * bytes, columns.from, out + row * rows.to * bytes,
+                 columns.to, length);
     }
   };
   ForEachRange(planes * bands, ItemsPerTask(height * columns.size),
@@ -108,6 +167,10 @@ void CopyInto(const Tensor& source, const Tensor& target) {
 }
 
 Tensor Copied(const Tensor& tensor) {
+  // A scan starts with zeros for all that it stacks, and fresh pages have those already.
+  if (tensor.count() > kTaskElements && tensor.is_uniform() &&
+      std::all_of(tensor.data.get(), tensor.data.get() + tensor.type->bytes(), std::logical_not()))
+    return Zeroed(*tensor.type, tensor.dims);
   Tensor copy = Uninitialized(*tensor.type, tensor.dims);
   CopyInto(tensor, copy);
   return copy;

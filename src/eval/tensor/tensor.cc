@@ -1,12 +1,23 @@
 #include "eval/tensor/tensor.h"
 
 #include <cstdlib>
-#include <cstring>
 
 #include "core/failure.h"
 #include "eval/tensor/buffer.h"
 
 namespace xlatool::eval {
+namespace {
+
+Tensor NewTensor(const ElementType& type, Index dims, Contents contents) {
+  int64_t bytes = type.bytes();
+  for (const int64_t size : dims)
+    ThrowUnless(size >= 0 && !__builtin_mul_overflow(bytes, size, &bytes),
+                "a size is out of range");
+  Index strides = RowMajorStrides(dims);
+  return {&type, std::move(dims), std::move(strides), Allocate(bytes, contents)};
+}
+
+}  // namespace
 
 const bool runs_plainly = std::getenv("XLATOOL_PLAIN") != nullptr;
 
@@ -34,18 +45,11 @@ Index RowMajorStrides(const Index& dims) {
 }
 
 Tensor Uninitialized(const ElementType& type, Index dims) {
-  int64_t bytes = type.bytes();
-  for (const int64_t size : dims)
-    ThrowUnless(size >= 0 && !__builtin_mul_overflow(bytes, size, &bytes),
-                "a size is out of range");
-  Index strides = RowMajorStrides(dims);
-  return {&type, std::move(dims), std::move(strides), Allocate(bytes)};
+  return NewTensor(type, std::move(dims), Contents::kAny);
 }
 
 Tensor Zeroed(const ElementType& type, Index dims) {
-  Tensor zeros = Uninitialized(type, std::move(dims));
-  std::memset(zeros.data.get(), 0, zeros.bytes());
-  return zeros;
+  return NewTensor(type, std::move(dims), Contents::kZeros);
 }
 
 const KnownTypes& Types() {
