@@ -145,6 +145,19 @@ EXACT = {
     "a product of s8": product("s8[33,300]", "s8[300,50]", "s32[33,50]"),
     "a product of s16 that wraps": product("s16[33,300]", "s16[300,50]", "s16[33,50]"),
     "a product of u32": product("u32[20,30]", "u32[30,20]", "u32[20,20]"),
+    **{
+        f"a large product of whole numbers in {kind}": [
+            "p = f32[2,40,600] parameter(0)",
+            "q = f32[2,790,600] parameter(1)",
+            "x = round-nearest-even(p)",
+            "y = round-nearest-even(q)",
+            f"a = {kind}[2,40,600] convert(x)",
+            f"b = {kind}[2,790,600] convert(y)",
+            f"r = {kind}[2,40,790] dot(a, b), lhs_batch_dims={{0}}, rhs_batch_dims={{0}}, "
+            "lhs_contracting_dims={2}, rhs_contracting_dims={2}",
+        ]
+        for kind in ("bf16", "f16", "f8e4m3fn")
+    },
     "argmax of rows": [
         *tied("3,1000"),
         "r = reduce(x, i, low, zero), dimensions={1}, to_apply=argmax",
@@ -194,6 +207,12 @@ CLOSE = {
         "lhs_contracting_dims={0}, rhs_contracting_dims={1}",
     ),
     "a product of bf16 into f32": product("bf16[530,70]", "bf16[70,790]", "f32[530,790]"),
+    "a deep product of transposed f16 and f32": product(
+        "f16[600,40]",
+        "f32[70,600]",
+        "f32[40,70]",
+        "lhs_contracting_dims={0}, rhs_contracting_dims={1}",
+    ),
     "a gradient of patches": convolution(
         "2,3,3,5", "8,8,5,3", "size=8x8 pad=7_7x7_7 lhs_dilate=8x8"
     ),

@@ -20,17 +20,12 @@ void TrimPairs(Tensor& lhs, const Index& lhs_dims, Tensor& rhs, const Index& rhs
     lhs.dims[lhs_dims[i]] = rhs.dims[rhs_dims[i]] = std::min(left[i], right[i]);
 }
 
-// Returns the array in the shape [batch..., rows, columns]. A product takes transposed matrices
-// too, so those are converted in the order in which they lie.
-Tensor AsMatrices(const Tensor& array, const Index& batch, const Index& rows, const Index& columns,
-                  const ElementType& type) {
+// Returns the array in the shape [batch..., rows, columns].
+Tensor AsMatrices(const Tensor& array, const Index& batch, const Index& rows,
+                  const Index& columns) {
   const Index sizes = {Product(Picked(array.dims, rows)), Product(Picked(array.dims, columns))};
-  const Tensor matrices = Reshaped(Transposed(array, Chained({batch, rows, columns})),
-                                   Chained({Picked(array.dims, batch), sizes}));
-  const int64_t row = std::ssize(batch);
-  if (matrices.strides[row] != 1) return Converted(matrices, type);
-  const Index swapped = Chained({Sequence(0, row), {row + 1, row}});
-  return Transposed(Converted(Transposed(matrices, swapped), type), swapped);
+  return Reshaped(Transposed(array, Chained({batch, rows, columns})),
+                  Chained({Picked(array.dims, batch), sizes}));
 }
 
 // A ragged dot is one ordinary dot per group, which is a range of the ragged dimension.
@@ -111,29 +106,43 @@ Tensor Scaled(const Tensor& values, const Tensor& scales) {
   return Reshaped(Apply(Op::kMultiply, {repeated, Reshaped(wide, blocks)}), values.dims);
 }
 
+// With `may_round`, the result may already have the narrow `type`.
+Tensor Multiplied(Tensor lhs, Tensor rhs, const DotDims& dims, const ElementType& type,
+                  bool may_round) {
+  const ElementType& sum_type = SumType(*lhs.type, *rhs.type, type);
+  TrimPairs(lhs, dims.lhs_batch, rhs, dims.rhs_batch);
+  TrimPairs(lhs, dims.lhs_contracting, rhs, dims.rhs_contracting);
+  const Index rows = OtherDims(lhs.rank(), Chained({dims.lhs_batch, dims.lhs_contracting}));
+  const Index columns = OtherDims(rhs.rank(), Chained({dims.rhs_batch, dims.rhs_contracting}));
+  const Index batch = Picked(lhs.dims, dims.lhs_batch);
+  const Index row_sizes = Picked(lhs.dims, rows), column_sizes = Picked(rhs.dims, columns);
+  const Index sizes = {Product(row_sizes), Product(column_sizes)};
+  const int64_t depth = Product(Picked(lhs.dims, dims.lhs_contracting));
+  const bool takes_narrow = TakesNarrowFloats(sum_type, sizes[0], sizes[1], depth);
+  const auto stored = [&](const ElementType& own) -> const ElementType& {
+    return takes_narrow && &WideType(own) == &sum_type ? own : sum_type;
+  };
+  const Tensor left = AsMatrices(lhs, dims.lhs_batch, rows, dims.lhs_contracting);
+  const Tensor right = AsMatrices(rhs, dims.rhs_batch, dims.rhs_contracting, columns);
+  const Tensor result = Uninitialized(may_round ? stored(type) : sum_type, Chained({batch, sizes}));
+  MultiplyInto(Converted(left, stored(*left.type)), Converted(right, stored(*right.type)), result);
+  return Reshaped(result, Chained({batch, row_sizes, column_sizes}));
+}
+
 }  // namespace
 
 Tensor Dot(const Tensor& lhs, const Tensor& rhs, const DotDims& dims, const ElementType& type) {
-  const ElementType& sum_type = SumType(*lhs.type, *rhs.type, type);
-  Tensor left = Unmarked(lhs), right = Unmarked(rhs);
-  TrimPairs(left, dims.lhs_batch, right, dims.rhs_batch);
-  TrimPairs(left, dims.lhs_contracting, right, dims.rhs_contracting);
-  const Index rows = OtherDims(left.rank(), Chained({dims.lhs_batch, dims.lhs_contracting}));
-  const Index columns = OtherDims(right.rank(), Chained({dims.rhs_batch, dims.rhs_contracting}));
-  const Index batch = Picked(left.dims, dims.lhs_batch);
-  const Index row_sizes = Picked(left.dims, rows), column_sizes = Picked(right.dims, columns);
-  const Tensor result =
-      Uninitialized(sum_type, Chained({batch, {Product(row_sizes), Product(column_sizes)}}));
-  MultiplyInto(AsMatrices(left, dims.lhs_batch, rows, dims.lhs_contracting, sum_type),
-               AsMatrices(right, dims.rhs_batch, dims.rhs_contracting, columns, sum_type), result);
-  return Reshaped(result, Chained({batch, row_sizes, column_sizes}));
+  return Multiplied(lhs, rhs, dims, type, false);
 }
 
 Kernel MakeDot(const Setup& setup) {
   return KernelFrom([dims = setup.attributes().dot(), &type = *setup.result().type,
                      passes = ProductPasses(setup)](Operands in) {
-    return passes(in[0], in[1],
-                  [&](const Tensor& a, const Tensor& b) { return Dot(a, b, dims, type); });
+    // Only a product of f32 can have several passes, whose sums must stay wide.
+    const bool may_round = IsNarrow(*in[0].type) || IsNarrow(*in[1].type);
+    return passes(in[0], in[1], [&](const Tensor& a, const Tensor& b) {
+      return Multiplied(a, b, dims, type, may_round);
+    });
   });
 }
 

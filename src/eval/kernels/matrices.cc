@@ -7,6 +7,7 @@
 #include "eval/kernels/movement.h"
 #include "eval/kernels/reduce.h"
 #include "eval/lanes/map.h"
+#include "eval/lanes/narrow.h"
 #include "eval/tensor/copy.h"
 #include "eval/tensor/literals.h"
 #include "eval/tensor/tasks.h"
@@ -14,25 +15,33 @@
 namespace xlatool::eval {
 namespace {
 
-template <class T>
-Factor<T> FactorAt(const Tensor& matrices, int64_t number, int64_t row, int64_t column) {
+// Returns the offset of an element of the matrix with that number.
+int64_t OffsetAt(const Tensor& matrices, int64_t number, int64_t row, int64_t column) {
   const int rank = matrices.rank();
-  const int64_t row_stride = matrices.strides[rank - 2], column_stride = matrices.strides[rank - 1];
-  int64_t offset = row * row_stride + column * column_stride;
+  int64_t offset = row * matrices.strides[rank - 2] + column * matrices.strides[rank - 1];
   for (int dim = rank - 3; dim >= 0; number /= matrices.dims[dim--])
     offset += number % matrices.dims[dim] * matrices.strides[dim];
-  return {matrices.As<T>() + offset, row_stride, column_stride};
+  return offset;
+}
+
+// A part of one of the matrices in a batch.
+struct Tile {
+  int64_t number, row, column, rows, columns;
+};
+
+template <class T>
+Factor<T> FactorAt(const Tensor& matrices, const Tile& tile) {
+  return {matrices.As<T>() + OffsetAt(matrices, tile.number, tile.row, tile.column),
+          matrices.strides[matrices.rank() - 2], matrices.strides.back()};
 }
 
 // Cuts the results into tiles, each of which is one thread's work.
-template <class T>
-void MultiplyTiles(const Tensor& left, const Tensor& right, const Tensor& result,
-                   void (*multiply)(const MatrixProduct<T>&)) {
+void ForEachTile(const Tensor& result, int64_t depth, absl::FunctionRef<void(const Tile&)> use) {
   constexpr int64_t kTileRows = 512, kTileColumns = 768, kTaskProducts = 1 << 21;
   constexpr int64_t kRowUnit = 4, kColumnUnit = 48;  // The block of Eigen's innermost loop.
   const int rank = result.rank();
   const int64_t rows = result.dims[rank - 2], columns = result.dims[rank - 1];
-  const int64_t depth = left.dims.back(), matrices = result.count() / (rows * columns);
+  const int64_t matrices = result.count() / (rows * columns);
   int64_t across = CeilDiv(columns, kTileColumns), down = CeilDiv(rows, kTileRows);
   // The number of large tiles is made even, so that two cores can share them equally. Each tile
   // packs its factors anew, which costs least if it is square.
@@ -40,19 +49,77 @@ void MultiplyTiles(const Tensor& left, const Tensor& right, const Tensor& result
     ++(columns / across > rows / down ? across : down);
   const int64_t height = CeilDiv(rows, down * kRowUnit) * kRowUnit;
   const int64_t width = CeilDiv(columns, across * kColumnUnit) * kColumnUnit;
-  const auto multiply_tile = [&](int64_t tile) {
-    const int64_t number = tile / (down * across);
-    const int64_t row = tile / across % down * height, column = tile % across * width;
-    if (row >= rows || column >= columns) return;
-    const Factor<T> target = FactorAt<T>(result, number, row, column);
-    multiply({std::min(height, rows - row), std::min(width, columns - column), depth,
-              FactorAt<T>(left, number, row, 0), FactorAt<T>(right, number, 0, column),
-              const_cast<T*>(target.data), target.row_stride});
+  const auto use_tiles = [&](int64_t first, int64_t count) {
+    for (int64_t tile = first; tile < first + count; ++tile) {
+      const int64_t row = tile / across % down * height, column = tile % across * width;
+      if (row < rows && column < columns)
+        use({tile / (down * across), row, column, std::min(height, rows - row),
+             std::min(width, columns - column)});
+    }
   };
-  ForEachRange(matrices * down * across, CeilDiv(kTaskProducts, height * width * depth),
-               [&](int64_t first, int64_t count) {
-                 for (int64_t tile = first; tile < first + count; ++tile) multiply_tile(tile);
-               });
+  ForEachRange(matrices * down * across, CeilDiv(kTaskProducts, height * width * depth), use_tiles);
+}
+
+template <class T>
+void MultiplyTiles(const Tensor& left, const Tensor& right, const Tensor& result,
+                   void (*multiply)(const MatrixProduct<T>&)) {
+  const int64_t depth = left.dims.back();
+  ForEachTile(result, depth, [&](const Tile& tile) {
+    const Factor<T> target = FactorAt<T>(result, tile);
+    multiply({tile.rows, tile.columns, depth, FactorAt<T>(left, {tile.number, tile.row}),
+              FactorAt<T>(right, {tile.number, 0, tile.column}), const_cast<T*>(target.data),
+              target.row_stride});
+  });
+}
+
+// Returns a tile as floats. One of a narrow type is widened into `room`.
+Factor<float> WideFactorAt(const Tensor& matrices, const Tile& tile, const Tensor& room) {
+  if (!IsNarrow(*matrices.type)) return FactorAt<float>(matrices, tile);
+  const bool has_rows = matrices.strides.back() == 1;
+  const int64_t lines = has_rows ? tile.rows : tile.columns;
+  const int64_t length = has_rows ? tile.columns : tile.rows;
+  const int bytes = matrices.type->bytes();
+  const int64_t stride = matrices.strides[matrices.rank() - (has_rows ? 2 : 1)] * bytes;
+  const char* const first =
+      matrices.data.get() + OffsetAt(matrices, tile.number, tile.row, tile.column) * bytes;
+  for (int64_t line = 0; line < lines; ++line) {
+    // The lines are too short for the CPU to fetch ahead by itself.
+    constexpr int64_t kLinesAhead = 4;
+    for (int64_t at = 0; line + kLinesAhead < lines && at < length * bytes; at += kCacheLine)
+      __builtin_prefetch(first + (line + kLinesAhead) * stride + at);
+    Widen(*matrices.type, first + line * stride, length, room.As<float>() + line * length);
+  }
+  return {room.As<float>(), has_rows ? length : 1, has_rows ? 1 : length};
+}
+
+// Widens the factors a few layers at a time and rounds each tile at once, while those are cached.
+void MultiplyNarrowFloats(const Tensor& left, const Tensor& right, const Tensor& result) {
+  constexpr int64_t kLayers = 256;
+  const int64_t depth = left.dims.back();
+  const ElementType &f32 = Types().f32, &type = *result.type;
+  ForEachTile(result, depth, [&](const Tile& tile) {
+    const int64_t most_layers = std::min(kLayers, depth);
+    const Tensor left_room = Uninitialized(f32, {tile.rows, most_layers});
+    const Tensor right_room = Uninitialized(f32, {most_layers, tile.columns});
+    const Tensor own_sums = Uninitialized(f32, {IsNarrow(type) ? tile.rows : 0, tile.columns});
+    const Factor<float> sums =
+        IsNarrow(type) ? FactorAt<float>(own_sums, {}) : FactorAt<float>(result, tile);
+    for (int64_t first = 0; first < depth; first += kLayers) {
+      const int64_t layers = std::min(kLayers, depth - first);
+      Multiply(MatrixProduct<float>{
+          tile.rows, tile.columns, layers,
+          WideFactorAt(left, {tile.number, tile.row, first, tile.rows, layers}, left_room),
+          WideFactorAt(right, {tile.number, first, tile.column, layers, tile.columns}, right_room),
+          const_cast<float*>(sums.data), sums.row_stride, 1, first > 0});
+    }
+    const LaneOptions options{.result_type = &type};
+    for (int64_t row = 0; IsNarrow(type) && row < tile.rows; ++row) {
+      float* const lanes = own_sums.As<float>() + row * tile.columns;
+      RoundingKernel(type)({lanes, {lanes}, tile.columns, &options});
+      const int64_t offset = OffsetAt(result, tile.number, tile.row + row, tile.column);
+      Pack(type, lanes, tile.columns, result.data.get() + offset * type.bytes());
+    }
+  });
 }
 
 // The right factor's last stride is 1.
@@ -133,6 +200,13 @@ const ElementType& SumType(const ElementType& left, const ElementType& right,
   return WideType(*widest);
 }
 
+bool TakesNarrowFloats(const ElementType& sum_type, int64_t rows, int64_t columns, int64_t depth) {
+  constexpr int64_t kLeastProducts = 1 << 20, kThinnest = 32;
+  return &sum_type == &Types().f32 && !runs_plainly &&
+         std::min({rows, columns, depth}) >= kThinnest &&
+         Product(Index{rows, columns, depth}) >= kLeastProducts;
+}
+
 void MultiplyPlainly(const Tensor& left, const Tensor& right, const Tensor& result) {
   if (!PrepareProduct(left, right, result)) return;
   WithLaneType(LaneOf(*result.type), [&]<class T>(T) {
@@ -143,6 +217,8 @@ void MultiplyPlainly(const Tensor& left, const Tensor& right, const Tensor& resu
 void MultiplyInto(const Tensor& left, const Tensor& right, const Tensor& result) {
   if (runs_plainly) return MultiplyPlainly(left, right, result);
   if (!PrepareProduct(left, right, result)) return;
+  if (IsNarrow(*left.type) || IsNarrow(*right.type) || IsNarrow(*result.type))
+    return MultiplyNarrowFloats(AsFactor(left), AsFactor(right), result);
   WithLaneType(LaneOf(*result.type), [&]<class T>(T) {
     if constexpr (std::is_integral_v<T>) {
       MultiplyIntegers(left, right, result);

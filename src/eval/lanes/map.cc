@@ -38,7 +38,6 @@ void MapScalars(const LaneProgram& program, std::span<const Tensor> inputs,
 
 // Whether it is a large transposed view, whose blocks would use one element per cache line.
 bool IsScattered(const Tensor& view) {
-  constexpr int64_t kCacheLine = 64;
   return view.count() > kTaskElements && view.dims.back() > 1 &&
          std::abs(view.strides.back()) * view.type->bytes() >= kCacheLine;
 }

@@ -13,6 +13,9 @@ namespace xlatool::eval {
 // The number of elements that one task is meant to handle.
 inline constexpr int64_t kTaskElements = 1 << 15;
 
+// The bytes that the CPU fetches from memory at once.
+inline constexpr int64_t kCacheLine = 64;
+
 // Returns how many items of `item_elements` elements each make up a task.
 inline int64_t ItemsPerTask(int64_t item_elements) {
   return CeilDiv(kTaskElements, std::max<int64_t>(item_elements, 1));
