@@ -55,6 +55,9 @@ lint shellcheck bin shellcheck
 lint mypy bin mypy
 clang clang-19 bin clang++
 clang libclang-rt-19-dev bin clang++
+arm g++-aarch64-linux-gnu bin aarch64-linux-gnu-g++
+arm gfortran-aarch64-linux-gnu bin aarch64-linux-gnu-gfortran
+arm qemu-user bin qemu-aarch64
 '
 
 is_debian() { command -v apt-get >/dev/null && command -v dpkg-query >/dev/null; }
