@@ -2,13 +2,11 @@
 
 #include <set>
 
-#include "core/hasher.h"
 #include "core/log.h"
 #include "document/messages.h"
 #include "io/archive.h"
 #include "io/compression.h"
 #include "io/file.h"
-#include "io/window.h"
 #include "profile/trace_json.h"
 #include "profile/xspace.h"
 
@@ -52,21 +50,11 @@ std::string TimeOfSession(const std::string& folder) {
   return std::string(is_time ? name : "");
 }
 
-absl::StatusOr<Hash128> HashOfFile(const Bytes& file) {
-  Hasher hasher;
-  Window window(file);
-  window.ForEachChunk(0, file.size(), [&](std::string_view chunk) { hasher.AddBytes(chunk); });
-  RETURN_IF_ERROR(window.status());
-  return hasher.Finish();
-}
-
 // Returns the one of `files` that has the same bytes as `file`, or null.
 absl::StatusOr<const Bytes*> CopyAmong(const std::vector<Bytes>& files, const Bytes& file) {
   for (const Bytes& other : files) {
-    if (other.size() != file.size()) continue;
-    ASSIGN_OR_RETURN(const Hash128 own, HashOfFile(file));
-    ASSIGN_OR_RETURN(const Hash128 others, HashOfFile(other));
-    if (own == others) return &other;
+    ASSIGN_OR_RETURN(const bool is_copy, HaveSameBytes(file, other));
+    if (is_copy) return &other;
   }
   return nullptr;
 }

@@ -124,12 +124,7 @@ bool IsSameFile(const std::string& a, const std::string& b) {
 
 bool HaveSameBytes(const std::string& a, const std::string& b) {
   const absl::StatusOr<Bytes> first = OpenFile(a), second = OpenFile(b);
-  if (!first.ok() || !second.ok() || first->size() != second->size()) return false;
-  for (uint64_t at = 0; at < first->size(); at += kMiB) {
-    const absl::StatusOr<std::string> piece = first->Slice(at, kMiB).ReadAll();
-    if (!piece.ok() || piece != second->Slice(at, kMiB).ReadAll()) return false;
-  }
-  return true;
+  return first.ok() && second.ok() && HaveSameBytes(*first, *second).value_or(false);
 }
 
 absl::Status CreateDirectories(const std::string& path) {

@@ -196,6 +196,16 @@ Bytes Repeat(std::string pattern, uint64_t size) {
   return Bytes(std::make_shared<RepeatedSource>(std::move(pattern), size));
 }
 
+absl::StatusOr<bool> HaveSameBytes(const Bytes& a, const Bytes& b) {
+  if (a.size() != b.size()) return false;
+  for (uint64_t at = 0; at < a.size(); at += kMiB) {
+    ASSIGN_OR_RETURN(const std::string left, a.Slice(at, kMiB).ReadAll());
+    ASSIGN_OR_RETURN(const std::string right, b.Slice(at, kMiB).ReadAll());
+    if (left != right) return false;
+  }
+  return true;
+}
+
 absl::Status SystemError(std::string_view place, std::string_view action) {
   return Error(place, ": ", action, ": ", std::generic_category().message(errno));
 }

@@ -92,6 +92,8 @@ Bytes Concatenate(std::vector<Bytes> pieces, std::string name);
 // Returns `size` bytes that repeat `pattern`. Only the pattern is stored.
 Bytes Repeat(std::string pattern, uint64_t size);
 
+absl::StatusOr<bool> HaveSameBytes(const Bytes& a, const Bytes& b);
+
 // Returns the error `place: action: REASON`, where the reason comes from errno.
 absl::Status SystemError(std::string_view place, std::string_view action);
 
