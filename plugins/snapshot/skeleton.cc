@@ -4,7 +4,6 @@
 #include "literal/proto.h"
 #include "message/view.h"
 #include "message/wire_writer.h"
-#include "shape/proto.h"
 
 namespace xlatool {
 namespace {
@@ -101,13 +100,6 @@ class Rewriter {
 };
 
 }  // namespace
-
-absl::StatusOr<Shape> DeclaredShape(const Bytes& literal_proto) {
-  Window window(literal_proto);
-  ASSIGN_OR_RETURN(const std::string wire,
-                   MessageView(window, BuiltinType("xla.LiteralProto")).Payload("shape").ReadAll());
-  return In(literal_proto.name(), DecodeShape(wire));
-}
 
 absl::StatusOr<Bytes> MakeSkeleton(const Message& snapshot) {
   return Rewriter(snapshot, nullptr).Run(BuiltinType(snapshot.type->name));

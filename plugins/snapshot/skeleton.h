@@ -15,9 +15,6 @@ namespace xlatool {
 
 absl::StatusOr<Bytes> MakeSkeleton(const Message& snapshot);
 
-// Returns the shape that a LiteralProto declares, whether or not it has data.
-absl::StatusOr<Shape> DeclaredShape(const Bytes& literal_proto);
-
 struct SkeletonContents {
   Bytes module;
   bool keep_buffer_assignment = true;

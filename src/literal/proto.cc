@@ -122,6 +122,13 @@ absl::Status WriteLiteralData(const Literal& array, WireWriter& out) {
   return out.status();
 }
 
+absl::StatusOr<Shape> DeclaredShape(const Bytes& proto) {
+  Window window(proto);
+  ASSIGN_OR_RETURN(const std::string wire,
+                   MessageView(window, LiteralType()).Payload("shape").ReadAll());
+  return In(proto.name(), DecodeShape(wire));
+}
+
 bool HasOnlyShapes(const Bytes& proto) {
   constexpr uint64_t kLongestShape = 64 * kKiB;
   if (proto.size() > kLongestShape) return false;
@@ -131,10 +138,8 @@ bool HasOnlyShapes(const Bytes& proto) {
   ForEachRecord(window, {0, proto.size()},
                 [&](const WireRecord& record) { has_data |= record.number != kShapeNumber; });
   if (has_data) return false;
-  const std::string wire =
-      MessageView(window, LiteralType()).Payload("shape").ReadAll().value_or("");
   bool has_elements = false;
-  const Shape shape = DecodeShape(wire).value_or(Shape());
+  const Shape shape = DeclaredShape(proto).value_or(Shape());
   ForEachLeaf(shape, [&](const Shape& leaf, const Index&) {
     has_elements |= leaf.is_array() && Product(leaf.dims) != 0;
   });

@@ -12,6 +12,8 @@ namespace xlatool {
 
 absl::StatusOr<Literal> ReadLiteralProto(const Bytes& proto);
 
+// Returns the shape that a LiteralProto declares, whether or not it has data.
+absl::StatusOr<Shape> DeclaredShape(const Bytes& proto);
 // Returns whether a LiteralProto declares elements but has no data, as in TensorFlow's compiler IR.
 bool HasOnlyShapes(const Bytes& proto);
 
