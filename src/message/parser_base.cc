@@ -62,11 +62,9 @@ std::optional<uint64_t> ParseScalar(const Field& field, std::string_view token, 
   const std::optional<uint64_t> magnitude = ParseMagnitude(token, syntax);
   const bool narrow = kind == Kind::kInt32 || kind == Kind::kUint32 || kind == Kind::kSint32 ||
                       kind == Kind::kEnum || WireTypeOf(kind) == WireType::kFixed32;
-  const bool is_unsigned = kind == Kind::kUint32 || kind == Kind::kUint64 ||
-                           kind == Kind::kFixed32 || kind == Kind::kFixed64;
   const uint64_t all_ones = narrow ? UINT32_MAX : UINT64_MAX;
   uint64_t most = all_ones / 2 + negative;
-  if (is_unsigned) most = negative ? 0 : all_ones;
+  if (IsUnsigned(kind)) most = negative ? 0 : all_ones;
   if (!magnitude || *magnitude > most) return std::nullopt;
   const uint64_t value = negative ? -*magnitude : *magnitude;
   return kind == Kind::kSint32 || kind == Kind::kSint64 ? (value << 1) ^ -(value >> 63) : value;

@@ -41,6 +41,11 @@ constexpr WireType WireTypeOf(Kind kind) {
   return kind <= Kind::kDouble ? WireType::kFixed64 : WireType::kBytes;
 }
 
+constexpr bool IsUnsigned(Kind kind) {
+  return kind == Kind::kUint32 || kind == Kind::kUint64 || kind == Kind::kFixed32 ||
+         kind == Kind::kFixed64;
+}
+
 struct EnumType {
   std::string name;
   std::map<int32_t, std::string> names;

@@ -28,11 +28,6 @@ bool IsWholeList(Window& window, Kind kind, Range payload) {
   return !last.empty() && static_cast<uint8_t>(last[0]) < 0x80;
 }
 
-bool IsSigned(Kind kind) {
-  return kind != Kind::kUint32 && kind != Kind::kUint64 && kind != Kind::kFixed32 &&
-         kind != Kind::kFixed64;
-}
-
 }  // namespace
 
 MessageView::MessageView(Window& window, const MessageType& type, std::span<const Range> ranges,
@@ -212,7 +207,7 @@ void ValueCursor::SortMap(const MessageView& view) {
     if (!entry.fits()) {
       entries.push_back({true, record.end, "", record.payload});
     } else if (key.is_scalar()) {
-      const uint64_t bias = IsSigned(key.kind) ? uint64_t{1} << 63 : 0;
+      const uint64_t bias = IsUnsigned(key.kind) ? 0 : uint64_t{1} << 63;
       entries.push_back(
           {false, static_cast<uint64_t>(entry.Integer(key.name)) ^ bias, "", record.payload});
     } else {
