@@ -149,6 +149,13 @@ class StridedSource final : public Source {
   mutable std::array<Slab, 2> slabs_;
 };
 
+// Returns the distance in bytes between neighbours along each dimension, or 0s for an empty array.
+Index ByteStrides(const Literal& array) {
+  Index strides = Strides(array.shape);
+  for (int64_t& stride : strides) stride *= array.data.empty() ? 0 : array.type().bytes();
+  return strides;
+}
+
 Bytes View(const Literal& array, int64_t start, std::vector<Axis> axes) {
   std::erase_if(axes, [](const Axis& axis) { return axis.count == 1; });
   int64_t size = array.type().bytes();
@@ -196,11 +203,10 @@ Literal RowMajor(const Literal& array) {
 }
 
 Literal WithLayout(const Literal& array, const Layout& layout) {
-  const Index strides = Strides(array.shape);
+  const Index strides = ByteStrides(array);
   std::vector<Axis> axes;
   for (auto dim = layout.minor_to_major.rbegin(); dim != layout.minor_to_major.rend(); ++dim) {
-    axes.push_back(
-        {array.sizes[*dim], array.data.empty() ? 0 : strides[*dim] * array.type().bytes()});
+    axes.push_back({array.sizes[*dim], strides[*dim]});
   }
   return {{array.shape.type, array.sizes, std::vector<bool>(array.sizes.size()), layout},
           array.sizes,
@@ -223,13 +229,12 @@ absl::StatusOr<Literal> Slice(const Literal& array, std::string_view notation) {
   }
   entries.insert(rest, array.sizes.size() - entries.size(), ":");
 
-  const Index strides = Strides(array.shape);
+  const Index strides = ByteStrides(array);
   std::vector<Axis> axes;
   Index dims;
   int64_t start = 0;
   for (size_t dim = 0; dim < entries.size(); ++dim) {
-    const int64_t size = array.sizes[dim],
-                  stride = array.data.empty() ? 0 : strides[dim] * array.type().bytes();
+    const int64_t size = array.sizes[dim], stride = strides[dim];
     if (Contains(entries[dim], ":")) {
       ASSIGN_OR_RETURN(const Selection range, In(Cat("slice entry ", Quote(entries[dim])),
                                                  SelectRange(Split(entries[dim], ':'), size)));
@@ -250,14 +255,13 @@ absl::StatusOr<Literal> Slice(const Literal& array, std::string_view notation) {
 }
 
 Literal Box(const Literal& array, const Index& starts, const Index& sizes) {
-  const Index strides = Strides(array.shape);
+  const Index strides = ByteStrides(array);
   std::vector<Axis> axes;
   int64_t start = 0;
   for (size_t dim = 0; dim < sizes.size(); ++dim) {
     INVARIANT(starts[dim] + sizes[dim] <= array.sizes[dim]);
-    const int64_t stride = array.data.empty() ? 0 : strides[dim] * array.type().bytes();
-    axes.push_back({sizes[dim], stride});
-    start += starts[dim] * stride;
+    axes.push_back({sizes[dim], strides[dim]});
+    start += starts[dim] * strides[dim];
   }
   return {ArrayShape(array.type(), sizes), sizes, View(array, start, std::move(axes))};
 }
