@@ -136,14 +136,14 @@ std::string DroppedText(const std::vector<const Given*>& arrays) {
 }
 
 // Gives each slot in turn the next array that fits it. Returns nullopt if a slot finds none.
-template <class Slots, class Arrays>
-std::optional<std::vector<const Given*>> FirstFits(const Slots& slots, const Arrays& arrays,
+std::optional<std::vector<const Given*>> FirstFits(const std::vector<ArgumentSlot>& slots,
+                                                   const std::vector<const Given*>& arrays,
                                                    ArrayLoader& loader) {
   std::vector<const Given*> taken;
   auto next = arrays.begin();
-  for (const ArgumentSlot* slot : slots) {
+  for (const ArgumentSlot& slot : slots) {
     next = std::find_if(next, arrays.end(), [&](const Given* array) {
-      return loader.Load(array->source, slot->shape, slot->name).ok();
+      return loader.Load(array->source, slot.shape, slot.name).ok();
     });
     if (next == arrays.end()) return std::nullopt;
     taken.push_back(*next++);
@@ -153,9 +153,8 @@ std::optional<std::vector<const Given*>> FirstFits(const Slots& slots, const Arr
 
 // jit drops the arguments that a function does not use. This leaves out their arrays, if the
 // shapes allow only one choice: that is when taking from the front and from the back agree.
-absl::Status LeaveOutDropped(const std::vector<const ArgumentSlot*>& slots,
-                             const ReadOptions& options, std::vector<const Given*>& arrays,
-                             std::vector<std::string>& notes) {
+absl::Status LeaveOutDropped(const std::vector<ArgumentSlot>& slots, const ReadOptions& options,
+                             std::vector<const Given*>& arrays, std::vector<std::string>& notes) {
   ReadOptions quiet = options;
   quiet.quiet = true;
   ArrayLoader loader(quiet, ArrayLoader::Narrowing::kAsJax);
@@ -165,7 +164,7 @@ absl::Status LeaveOutDropped(const std::vector<const ArgumentSlot*>& slots,
                          std::vector(arrays.rbegin(), arrays.rend()), loader);
   std::ranges::reverse(last);
   if (const auto [one, other] = std::ranges::mismatch(*first, last); one != first->end()) {
-    const ArgumentSlot& slot = *slots[one - first->begin()];
+    const ArgumentSlot& slot = slots[one - first->begin()];
     return Error((*one)->source.ToString(), " and ", (*other)->source.ToString(), " both fit ",
                  Part{slot.name, slot.label}.Title(), "\nthere are ", arrays.size(), " arrays for ",
                  Count(std::ssize(slots), "parameter"),
@@ -234,11 +233,8 @@ absl::StatusOr<Binding> BindArrays(const std::vector<ArgumentSlot>& slots,
   };
   if (has_names && std::erase_if(unnamed, is_result) > 0)
     binding.notes.emplace_back("left out the arrays named result");
-  if (are_leaves && unnamed.size() > slots.size()) {
-    std::vector<const ArgumentSlot*> all;
-    for (const ArgumentSlot& slot : slots) all.push_back(&slot);
-    RETURN_IF_ERROR(LeaveOutDropped(all, options, unnamed, binding.notes));
-  }
+  if (are_leaves && unnamed.size() > slots.size())
+    RETURN_IF_ERROR(LeaveOutDropped(slots, options, unnamed, binding.notes));
   auto next = unnamed.begin();
   for (size_t i = 0; i < slots.size(); ++i) {
     if (!binding.sources[i].file.empty()) continue;
