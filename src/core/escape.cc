@@ -158,14 +158,10 @@ std::string Quote(std::string_view text) {
   return Cat("'", Printable(text.substr(0, kLongest)), text.size() > kLongest ? "...'" : "'");
 }
 
-std::string PosixQuote(std::string_view word) {
+std::string ShellQuote(std::string_view word) {
   const auto plain = [](char c) { return IsWordChar(c) || Contains("-=,./:@+%", {&c, 1}); };
   if (!word.empty() && std::all_of(word.begin(), word.end(), plain)) return std::string(word);
-  return Cat("'", Join(Split(word, '\''), "'\\''"), "'");
-}
-
-std::string ShellQuote(std::string_view word) {
-  if (Printable(word) == word) return PosixQuote(word);
+  if (Printable(word) == word) return Cat("'", Join(Split(word, '\''), "'\\''"), "'");
   std::string out = "$'";
   AppendCEscaped(out, word);
   return out + "'";

@@ -32,9 +32,8 @@ std::string Printable(std::string_view text);
 // Formats a name for a message: printable, in single quotes, and truncated if it is long.
 std::string Quote(std::string_view text);
 
-// Quotes `word` for a POSIX shell. A plain word is left as is, so it also works inside quotes.
-std::string PosixQuote(std::string_view word);
-// Like PosixQuote, but for display: control characters are escaped in the syntax of bash and zsh.
+// Quotes `word` for a shell, unless it is plain. Control characters are escaped in the syntax of
+// bash and zsh.
 std::string ShellQuote(std::string_view word);
 
 // Escapes `text` for use as character data or as an attribute value in XML.
