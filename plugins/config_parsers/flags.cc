@@ -130,7 +130,7 @@ absl::StatusOr<GraphConfig> ParseFlags(const Bytes& file) {
           Cat(file.name(), ": --", name, " is given twice, and the last counts"));
     flags[name] = std::move(value);
   }
-  if (flags.empty() && !Trim(text).empty())
+  if (flags.empty())
     return file.ErrorAtText(std::min(text.find("-tf-"), text.size()),
                             "found no flag such as --tf-input-arrays outside comments\nin a "
                             "comment, flags count only after RUN:");
@@ -141,8 +141,7 @@ absl::StatusOr<GraphConfig> ParseFlags(const Bytes& file) {
 const Registration<ConfigParser> kFlags({
     .name = "flags",
     .summary = "Flags quoted for a shell, or a whole pasted command",
-    .score =
-        [](std::string_view text) { return Contains(text, "-tf-") || Trim(text).empty() ? 1 : 0; },
+    .score = [](std::string_view text) { return Contains(text, "-tf-") ? 1 : 0; },
     .parse = ParseFlags,
     .emit = [](const GraphConfig& config) -> absl::StatusOr<std::string> {
       if (const std::vector<std::string> own = FlagsThatUpstreamLacks(config); !own.empty())

@@ -89,7 +89,7 @@ const char* ScanShortDecimal(const char* begin, const char* end, float& value) {
   constexpr int kMostDigits = 14, kWordDigits = 8, kRoom = 20;
   constexpr uint64_t kEachByte = 0x0101010101010101;
   constexpr Digits kEach = Digits{kEachByte} << 64 | kEachByte;
-  if (std::endian::native != std::endian::little || end - begin < kRoom) return nullptr;
+  if (end - begin < kRoom) return nullptr;
   const bool is_negative = *begin == '-';
   begin += is_negative;
   if (!IsDigit(begin[0]) || begin[1] != '.') return nullptr;
