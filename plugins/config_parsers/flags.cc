@@ -39,7 +39,7 @@ absl::StatusOr<std::vector<Word>> SplitWords(const Bytes& file, std::string_view
   std::vector<Word> words;
   bool in_word = false;
   const size_t first_flag = text.find("-tf-");
-  for (size_t i = first_flag == std::string_view::npos ? 0 : text.rfind('\n', first_flag) + 1;
+  for (size_t i = first_flag == std::string_view::npos ? 0 : LineStart(text, first_flag);
        i < text.size();) {
     const char c = text[i];
     const size_t line_end = LineEnd(text, i);

@@ -41,7 +41,7 @@ absl::StatusOr<Document> ReadRaw(const Input& input, const ReadOptions& options)
 absl::Status WriteRaw(const Document& document, const WriteOptions& /*options*/, Sink& out) {
   ASSIGN_OR_RETURN(const Literal value, OnlyValue(document));
   ForEachArray(value, [&](const Literal& array, const Index&) {
-    if (array.shape.minor_to_major() != RowMajorLayout(array.shape.rank()).minor_to_major)
+    if (!array.shape.is_row_major())
       Note(document.path, ": the bytes are not row-major, but in the order of ",
            ShapeTextWithLayout(array.shape), "; --to npy writes row-major");
     out.Copy(InStorageOrder(array).data);

@@ -179,8 +179,8 @@ std::string_view PipelineOf(std::string_view stage) {
 
 std::string FunctionName(std::string_view module) {
   std::string_view name = WithoutNumber(module, '.');
-  if (!name.starts_with("a_inference_")) return std::string(name.substr(0, name.find("__Xla")));
   name = name.substr(0, name.find("__Xla"));
+  if (!name.starts_with("a_inference_")) return std::string(name);
   ConsumeSuffix(name, "__");
   return std::string(WithoutNumber(name, '_'));
 }

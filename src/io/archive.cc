@@ -11,6 +11,7 @@
 
 #include "core/number_text.h"
 #include "io/checksum.h"
+#include "io/file.h"
 #include "io/spool.h"
 #include "io/window.h"
 
@@ -224,7 +225,7 @@ la_ssize_t WriteToSink(archive* /*unused*/, void* sink, const void* data, size_t
 }  // namespace
 
 bool IsSystemExtra(std::string_view path) {
-  const std::string_view name = path.substr(path.rfind('/') + 1);
+  const std::string_view name = BaseName(path);
   return path.starts_with("__MACOSX/") || name.starts_with("._") || name == ".DS_Store" ||
          name == "Thumbs.db" || name == "desktop.ini" || name.ends_with(":Zone.Identifier");
 }

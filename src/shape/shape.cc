@@ -12,7 +12,7 @@ namespace {
 absl::Status ValidateLayout(const Layout& layout, int rank) {
   Index sorted = layout.minor_to_major;
   std::sort(sorted.begin(), sorted.end());
-  if (sorted != ColumnMajorLayout(rank).minor_to_major) {
+  if (sorted != Sequence(0, rank)) {
     return Error("the layout {", Join(layout.minor_to_major, ","), "} must name each of the ",
                  Count(rank, "dimension"), " once");
   }
@@ -71,11 +71,7 @@ Layout RowMajorLayout(int rank) {
   return layout;
 }
 
-Layout ColumnMajorLayout(int rank) {
-  Layout layout{Index(rank)};
-  std::iota(layout.minor_to_major.begin(), layout.minor_to_major.end(), 0);
-  return layout;
-}
+Layout ColumnMajorLayout(int rank) { return Layout{Sequence(0, rank)}; }
 
 Shape ArrayShape(const ElementType& type, Index dims) {
   const auto rank = static_cast<int>(dims.size());
