@@ -110,8 +110,7 @@ absl::StatusOr<Picture> DrawHeatmap(const Literal& array) {
   constexpr int kCells = 512, kPixels = 1024;
   ASSIGN_OR_RETURN(const Grid grid, ComputeGrid(array, kCells, kCells));
   if (grid.cells.empty()) return Error(array.data.name(), ": an empty array has no picture");
-  Note(Extent(grid), "; ", Scale(grid).Legend("is blue, and yellow is"),
-       "; NaN is magenta, inf red and -inf white");
+  Note(Extent(grid), "; ", Scale(grid).Legend("is blue, and yellow is"), "; ", kNonFiniteLegend);
   const int zoom = std::min(64, kPixels / std::max(grid.width, grid.height));
   return Paint(grid, std::max(zoom, 64 / grid.width), std::max(zoom, 64 / grid.height));
 }

@@ -92,8 +92,7 @@ absl::StatusOr<Picture> DrawHistogram(const Literal& array) {
   }
   if (const auto& finite = histogram.stats.finite) {
     Note("the green bars run from ", DigitsText(static_cast<double>(finite->min), 6), " to ",
-         DigitsText(static_cast<double>(finite->max), 6),
-         "; NaN is magenta, inf red and -inf white");
+         DigitsText(static_cast<double>(finite->max), 6), "; ", kNonFiniteLegend);
   }
   return picture;
 }

@@ -11,6 +11,7 @@ namespace xlatool {
 
 inline constexpr Rgb kNanColor = {255, 0, 255}, kPlusInfinityColor = {255, 40, 0},
                      kMinusInfinityColor = {255, 255, 255};
+inline constexpr const char* kNonFiniteLegend = "NaN is magenta, inf red and -inf white";
 
 // Returns a colour from dark blue at 0 through green to yellow at 1, with rising lightness.
 inline Rgb ScaleColor(double fraction) {
