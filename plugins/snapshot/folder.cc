@@ -74,8 +74,8 @@ absl::Status CheckSingleSnapshot(const std::string& folder, const Manifest& mani
   std::set<std::string> listed;
   for (const Manifest::Array& array : manifest.arrays) listed.insert(array.file);
   absl::Status others = CheckNoOtherArrays(folder, listed);
-  // If the manifest lacks this hash, `unpack` itself may have left other arrays behind, so they
-  // only get a warning.
+  // A manifest without this hash is from an `unpack` that did not clear the folder first, so other
+  // arrays only get a warning.
   if (manifest.skeleton_hash.empty()) {
     if (!others.ok()) Warn(others.message());
     return absl::OkStatus();

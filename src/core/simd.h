@@ -21,8 +21,8 @@ using Longs = int64_t __attribute__((vector_size(32)));
 // kAvx2 includes FMA, and kAvx512 the extensions that all its CPUs since 2017 have.
 enum class InstructionSet : uint8_t { kBase, kAvx2, kAvx512 };
 
-// Returns the best that the CPU has. XLATOOL_NO_SIMD=avx512 rules that out, and any other value
-// all.
+// Returns the best set that the CPU has. XLATOOL_NO_SIMD=avx512 turns AVX-512 off, and any other
+// value turns AVX2 off too.
 inline InstructionSet BestInstructionSet() {
 #if defined(__x86_64__)
   const char* const banned = std::getenv("XLATOOL_NO_SIMD");

@@ -18,7 +18,7 @@ namespace {
 
 struct Given {
   FileAndPart source;
-  std::string name;  // It is empty for a part that the user picked, which goes by position.
+  std::string name;  // Empty for a part that the user picked, which is bound by its position.
   bool is_file_name = false;
   // Why it could not be read. It may become readable once its parameter's type is known.
   absl::Status fault;

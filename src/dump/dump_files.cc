@@ -208,7 +208,7 @@ class FirstHalves {
     unread_.push_back(position);
   }
 
-  // Removes and returns the latest that has the same arguments, or else the latest of all.
+  // Removes and returns the latest program with the arguments of `second_half`, else the latest.
   size_t TakeFor(const Program& second_half) {
     size_t taken = *all_.rbegin();
     if (all_.size() > 1) {

@@ -28,7 +28,8 @@ bool IsTraceJson(const std::string& path) {
   return StartsAsTraceJson(DecompressedHead(OpenRegularFile(path).value_or(Bytes()), kKiB));
 }
 
-// The profiler writes the same events in up to three files. This returns those that say most.
+// The profiler writes the same events in up to three formats. This returns the files of the most
+// detailed one.
 std::vector<std::string> ProfilesAmong(const std::vector<std::string>& files) {
   std::vector<std::string> xspaces, traces, for_perfetto;
   for (const std::string& file : files) {

@@ -29,7 +29,7 @@ absl::StatusOr<Members> ReadArchive(const Bytes& bytes);
 // Like ReadArchive, but leaves each member empty. For a zip, this decompresses nothing.
 absl::StatusOr<Members> ListArchive(const Bytes& bytes);
 
-// These three are for io/compression.h, which also knows gzip.
+// These three read a single file in xz or zstd. io/compression.h adds gzip to them.
 bool IsXzOrZstd(const Bytes& bytes);
 absl::StatusOr<Bytes> ReadXzOrZstd(const Bytes& bytes);
 std::string HeadOfXzOrZstd(const Bytes& bytes, size_t size);

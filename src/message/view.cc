@@ -230,7 +230,7 @@ bool ValueCursor::NextRecord(WireRecord& record) {
     if (runs_.empty()) return false;
     const Run& run = runs_.front();
     runs_ = runs_.subspan(1);
-    // A tag and a length take two bytes or more, so this run holds no second record.
+    // A record takes at least two bytes and a tag one, so no record precedes this one in its run.
     if (run.last.payload.begin - run.range.begin < 3) {
       record = run.last;
       return true;
