@@ -2,12 +2,14 @@
 
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "core/invariant.h"
 #include "document/document.h"
 #include "document/dump_names.h"
 #include "document/format.h"

@@ -6,13 +6,13 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cerrno>
 #include <chrono>
 #include <csignal>
 #include <filesystem>
 #include <thread>
 
 #include "absl/strings/ascii.h"
-#include "core/scanner.h"
 #include "io/file.h"
 #include "io/interrupt.h"
 #include "io/spool.h"
