@@ -2,15 +2,33 @@
 
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <string>
 #include <vector>
 
+#include "absl/container/flat_hash_map.h"
 #include "hlo/ir/metadata.h"
 #include "hlo/ir/module.h"
 #include "proto/xla/hlo.pb.h"
 
 namespace xlatool {
+
+// Fills tables that start out empty. Equal names, locations and frames share one id.
+class FrameTableBuilder {
+ public:
+  explicit FrameTableBuilder(xla::StackFrameIndexProto& tables) : tables_(tables) {}
+
+  // Returns the id of the frame that `parent` calls. `place` gives its lines and columns.
+  int32_t Add(const std::string& file, const std::string& function,
+              xla::StackFrameIndexProto::FileLocation place, int32_t parent);
+
+ private:
+  xla::StackFrameIndexProto& tables_;
+  absl::flat_hash_map<std::string, int32_t> files_, functions_;
+  absl::flat_hash_map<std::array<int32_t, 6>, int32_t> locations_;
+  absl::flat_hash_map<std::array<int32_t, 2>, int32_t> frames_;
+};
 
 // The tables as XLA rebuilds them on loading: only the frames in use, merged where equal, and
 // numbered in the order of their first use.

@@ -38,13 +38,6 @@ const Attribute* InnermostPosition(const Attribute& location) {
   return nullptr;
 }
 
-int32_t IdOf(std::string_view name, NameMap<int32_t>& ids,
-             google::protobuf::RepeatedPtrField<std::string>& names) {
-  const auto [found, is_new] = ids.try_emplace(name, names.size() + 1);
-  if (is_new) *names.Add() = Utf8Text(name);
-  return found->second;
-}
-
 }  // namespace
 
 OpMetadata MetadataBuilder::ForOp(const Attribute* location) {
@@ -100,28 +93,13 @@ int32_t MetadataBuilder::FrameOf(const Attribute& location, int32_t caller) {
 
 int32_t MetadataBuilder::AddFrame(std::string_view function, const Attribute& position,
                                   int32_t caller) {
-  xla::StackFrameIndexProto& tables = *header_.mutable_stack_frame_index();
-  const int32_t file_id = IdOf(position.text, files_, *tables.mutable_file_names());
-  const int32_t function_id = IdOf(function, functions_, *tables.mutable_function_names());
-  const auto [place, is_new_place] = positions_.try_emplace(
-      std::tuple(file_id, function_id, position.numbers), tables.file_locations_size() + 1);
-  if (is_new_place) {
-    xla::StackFrameIndexProto::FileLocation& added = *tables.add_file_locations();
-    added.set_file_name_id(file_id);
-    added.set_function_name_id(function_id);
-    added.set_line(static_cast<int32_t>(position.numbers[kLine]));
-    added.set_column(static_cast<int32_t>(position.numbers[kColumn]));
-    added.set_end_line(static_cast<int32_t>(position.numbers[kEndLine]));
-    added.set_end_column(static_cast<int32_t>(position.numbers[kEndColumn]));
-  }
-  const auto [frame, is_new_frame] =
-      frames_.try_emplace(std::pair(place->second, caller), tables.stack_frames_size() + 1);
-  if (is_new_frame) {
-    xla::StackFrameIndexProto::StackFrame& added = *tables.add_stack_frames();
-    added.set_file_location_id(place->second);
-    added.set_parent_frame_id(caller);
-  }
-  return frame->second;
+  if (!frames_) frames_.emplace(*header_.mutable_stack_frame_index());
+  xla::StackFrameIndexProto::FileLocation place;
+  place.set_line(static_cast<int32_t>(position.numbers[kLine]));
+  place.set_column(static_cast<int32_t>(position.numbers[kColumn]));
+  place.set_end_line(static_cast<int32_t>(position.numbers[kEndLine]));
+  place.set_end_column(static_cast<int32_t>(position.numbers[kEndColumn]));
+  return frames_->Add(Utf8Text(position.text), Utf8Text(function), std::move(place), caller);
 }
 
 std::string SourceOf(const Attribute* location) {

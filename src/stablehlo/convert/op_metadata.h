@@ -3,11 +3,13 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 
 #include "absl/container/flat_hash_map.h"
 #include "hlo/ir/module.h"
+#include "hlo/ir/stack_frames.h"
 #include "proto/xla/hlo.pb.h"
 #include "stablehlo/tree/attribute.h"
 
@@ -42,9 +44,7 @@ class MetadataBuilder {
   xla::HloModuleProto& header_;
   absl::flat_hash_map<const Attribute*, OpMetadata> by_location_;
   absl::flat_hash_map<std::pair<const Attribute*, int32_t>, int32_t> frames_by_location_;
-  NameMap<int32_t> files_, functions_;
-  absl::flat_hash_map<std::tuple<int32_t, int32_t, Index>, int32_t> positions_;
-  absl::flat_hash_map<std::pair<int32_t, int32_t>, int32_t> frames_;
+  std::optional<FrameTableBuilder> frames_;  // A module without frames gets no tables.
   bool has_sources_ = false;
 };
 
