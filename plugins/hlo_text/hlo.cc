@@ -17,8 +17,7 @@ Score ScoreHlo(const Input& input, const ReadOptions& options) {
   if (header == first) return Score::kStrong;
   // A header inside a quoted string may just be a field of some message.
   if (header != std::string_view::npos)
-    return Contains(head.substr(header, head.find('\n', header) - header), "\\n") ? Score::kPossible
-                                                                                  : Score::kStrong;
+    return Contains(LineFrom(head, header), "\\n") ? Score::kPossible : Score::kStrong;
   constexpr size_t kBodySearch = 16 * kKiB;
   if (Contains(head, "=") && FindBody(head.substr(0, kBodySearch), 0) != std::string_view::npos)
     return Score::kStrong;

@@ -107,7 +107,7 @@ absl::StatusOr<Iota> Simplify(const Iota& iota, std::optional<int64_t> count) {
   if (!count || DeviceCount(iota.reshape) != count)
     return Error("the devices ", IndexText(iota.reshape),
                  " do not fill the dimensions before them");
-  const Index identity = ColumnMajorLayout(static_cast<int>(iota.reshape.size())).minor_to_major;
+  const Index identity = Sequence(0, std::ssize(iota.reshape));
   if (!std::is_permutation(iota.permutation.begin(), iota.permutation.end(), identity.begin(),
                            identity.end())) {
     return Error("T(", Join(iota.permutation, ","), ") must name each dimension of ",

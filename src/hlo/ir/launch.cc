@@ -17,7 +17,7 @@ xla::ProgramShapeProto EntryLayout(const Module& module) {
     layout.add_parameter_names(Cat("p", layout.parameters_size()));
     ShapeToProto(entry.instructions[parameter].shape->shape, *layout.add_parameters());
   }
-  ShapeToProto(entry.instructions[entry.root].shape->shape, *layout.mutable_result());
+  ShapeToProto(entry.result_shape(), *layout.mutable_result());
   return layout;
 }
 

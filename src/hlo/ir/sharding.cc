@@ -24,7 +24,7 @@ void MakeUntiled(OpSharding& sharding, int type) {
 // Leaves one trailing dimension for each kind of subgroup that has more than one device.
 absl::Status MergeSubgroups(DeviceArray& devices, Index& kinds) {
   const size_t data_rank = devices.dims.size() - kinds.size();
-  Index order = ColumnMajorLayout(static_cast<int>(data_rank)).minor_to_major, merged_kinds;
+  Index order = Sequence(0, static_cast<int64_t>(data_rank)), merged_kinds;
   Index dims(devices.dims.begin(), devices.dims.begin() + static_cast<ptrdiff_t>(data_rank));
   for (const int kind :
        {OpSharding::MAXIMAL, OpSharding::TUPLE, OpSharding::OTHER, OpSharding::MANUAL,

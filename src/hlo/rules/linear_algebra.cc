@@ -106,8 +106,7 @@ void RequireKernel(Check& check, const ConvolutionDims& dims, const Shape& kerne
 
 void RequireSquare(Check& check) {
   const Shape& matrix = check.Array(0);
-  check.Require(matrix.type->is_float() || matrix.type->is_complex(), Focus::Operand(0),
-                "it takes floats or complex numbers");
+  check.Require(matrix.type->is_inexact(), Focus::Operand(0), "it takes floats or complex numbers");
   check.Require(matrix.rank() >= 2 &&
                     SameSize(SizeAt(matrix, matrix.rank() - 2), SizeAt(matrix, matrix.rank() - 1)),
                 Focus::Operand(0), "the last two dimensions make a square matrix");

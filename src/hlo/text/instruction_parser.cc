@@ -419,8 +419,7 @@ void InstructionParser::FitAttributesToShape(Draft& draft) {
   if (!draft.uses_proto) return;
   const Shape& shape = draft.instruction.shape->shape;
   if (draft.proto->has_sharding()) SpreadOverTuple(*draft.proto->mutable_sharding(), shape);
-  if (draft.op() == Op::kMap)
-    Assign(draft.proto->mutable_dimensions(), ColumnMajorLayout(shape.rank()).minor_to_major);
+  if (draft.op() == Op::kMap) Assign(draft.proto->mutable_dimensions(), Sequence(0, shape.rank()));
 }
 
 void InstructionParser::StoreAttributes(Draft& draft) {

@@ -171,8 +171,7 @@ class Printer {
       const Instruction& parameter = computation.instructions[position];
       AppendShape(out_.append(parameter.name) += ": ", parameter.shape->shape, Layouts::kOmit);
     });
-    AppendShape(out_ += ") -> ", computation.instructions[computation.root].shape->shape,
-                Layouts::kOmit);
+    AppendShape(out_ += ") -> ", computation.result_shape(), Layouts::kOmit);
     out_ += ' ';
   }
 

@@ -325,8 +325,7 @@ void AppendAttribute(std::string& out, const AttributeSyntax& attribute, const S
     case Spelling::kTriState:
       return Append(out, proto.is_associative() == xla::TRI_STATE_TRUE ? "true" : "false");
     case Spelling::kMapDimensions:
-      return AppendBraced(out,
-                          ColumnMajorLayout(site.instruction.shape->shape.rank()).minor_to_major);
+      return AppendBraced(out, Sequence(0, site.instruction.shape->shape.rank()));
     case Spelling::kThread: return AppendQuoted(out, site.callee(0).execution_thread);
     case Spelling::kShape: return Append(out, ShapeProtoText(proto.outfeed_shape()));
     case Spelling::kShapes:

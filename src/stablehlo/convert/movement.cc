@@ -1,6 +1,5 @@
 // Ops that make elements or move them.
 #include <algorithm>
-#include <numeric>
 
 #include "shape/proto.h"
 #include "shape/size.h"
@@ -61,8 +60,7 @@ void FinishBroadcast(OpContext& ctx, const Shape& result) {
   }
   if (dims.size() < given.size()) operand = scope.Reshape(operand, kept_sizes);
   if (!std::ranges::is_sorted(dims)) {
-    Index order(dims.size());
-    std::iota(order.begin(), order.end(), 0);
+    Index order = Sequence(0, std::ssize(dims));
     std::ranges::sort(order, {}, [&](int64_t i) { return dims[i]; });
     operand = scope.Transpose(operand, order);
     std::ranges::sort(dims);
@@ -132,8 +130,7 @@ void Broadcast(OpContext& ctx) {
   result.dims.insert(result.dims.begin(), added.begin(), added.end());
   result.dynamic.insert(result.dynamic.begin(), added.size(), false);
   result.layout = RowMajorLayout(result.rank());
-  Index dims(operand.rank());
-  std::iota(dims.begin(), dims.end(), added.size());
+  const Index dims = Sequence(std::ssize(added), result.rank());
   BindAnnotated(ctx, ctx.scope().Broadcast(ctx.operand(0), result, dims));
 }
 

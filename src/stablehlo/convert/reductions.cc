@@ -59,7 +59,7 @@ namespace convert {
 
 void Map(OpContext& ctx) {
   Proto proto;
-  Assign(proto.mutable_dimensions(), ColumnMajorLayout(ctx.operand_shape(0).rank()).minor_to_major);
+  Assign(proto.mutable_dimensions(), Sequence(0, ctx.operand_shape(0).rank()));
   ctx.Finish(proto, {ctx.Computation(0)});
 }
 

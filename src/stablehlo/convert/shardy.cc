@@ -4,12 +4,12 @@
 namespace xlatool::stablehlo::convert {
 namespace {
 
-// The call that enters or leaves a manual region.
-Proto BoundaryCall(const OpContext& ctx, std::string_view target, std::string_view shardings,
-                   size_t operands) {
+// The call that enters or leaves a manual region. Its frontend attribute `key` holds `shardings`.
+Proto BoundaryCall(const OpContext& ctx, std::string_view target, std::string_view key,
+                   std::string_view shardings, size_t operands) {
   Proto proto = CallTo(target, operands);
   proto.set_custom_call_has_side_effect(true);
-  SetFrontendAttribute(proto, Cat("xla.sdy.", shardings), ctx.Text(shardings));
+  SetFrontendAttribute(proto, key, shardings);
   SetFrontendAttribute(proto, kShardyManualAxes, ctx.Text("manual_axes"));
   return proto;
 }
@@ -28,7 +28,8 @@ Nodes Shards(OpContext& ctx) {
   const SharedShape* shape = scope.Share(TupleUnlessOne(shapes));
   if (ctx.converter().has_sizes && shape->shape.is_unbounded())
     Throw(Unsupported("xlatool does not work out symbolic sizes inside a manual region"));
-  const Proto proto = BoundaryCall(ctx, "xla.sdy.GlobalToLocalShape", "in_shardings", count);
+  const Proto proto = BoundaryCall(ctx, "xla.sdy.GlobalToLocalShape", kShardyInShardings,
+                                   ctx.Text("in_shardings"), count);
   return scope.Unpacked(scope.Add({Op::kCustomCall, shape, ctx.operands(), &proto}), count);
 }
 
@@ -45,7 +46,8 @@ void ManualComputation(OpContext& ctx) {
   const Node call = ctx.AddMain({Op::kCall, ctx.ResultOf(body), shards, &proto, {body}});
   const size_t count = ctx.op().result_count;
   if (count == 0) return;
-  proto = BoundaryCall(ctx, "xla.sdy.LocalToGlobalShape", "out_shardings", count);
+  proto = BoundaryCall(ctx, "xla.sdy.LocalToGlobalShape", kShardyOutShardings,
+                       ctx.Text("out_shardings"), count);
   ctx.BindAllResults(
       scope.Add({Op::kCustomCall, ctx.ShapeOfResults(), scope.Unpacked(call, count), &proto}));
 }
