@@ -123,16 +123,11 @@ const Attribute* Decoder::ReadNumber(Cursor& in) {
     return tree_.Text(Attribute::Kind::kForeign, type->text);
   const ElementType& element = *type->element;
   const uint64_t stored = element.bits <= CHAR_BIT ? in.Byte() : in.Signed();
-  const uint64_t bits = LoadBits(element, reinterpret_cast<const char*>(&stored));
-  if (element.is_integer())
-    return tree_.Add({Attribute::Kind::kInteger, type, IntegerValue(element, bits)});
-  return tree_.Add(
-      {.kind = Attribute::Kind::kFloat, .type = type, .real = FloatValue(element.format, bits)});
+  return tree_.Number(type, LoadBits(element, reinterpret_cast<const char*>(&stored)));
 }
 
 const Attribute* Decoder::ReadDense(Cursor& in, const Type* type, Attribute::Kind kind) {
-  if (type->kind != Type::Kind::kTensor || !type->element)
-    return tree_.Text(Attribute::Kind::kForeign, type->text);
+  if (!type->is_hlo_array()) return tree_.Text(Attribute::Kind::kForeign, type->text);
   const auto fit = kind == Attribute::Kind::kArray ? FitElements : FitRawElements;
   return tree_.Add({.kind = kind, .type = type, .data = fit(*type, in.Blob())});
 }

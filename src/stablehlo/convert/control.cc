@@ -89,9 +89,8 @@ void ThrowNotLast(OpContext& /*ctx*/) { Throw(Error("it has to be the last op of
 void Forward(OpContext& ctx) { ctx.BindResult(ctx.operand(0)); }
 
 void Tuple(OpContext& ctx) {
-  std::vector<Shape> shapes;
-  for (const Node operand : ctx.operands()) shapes.push_back(ctx.scope().shape(operand));
-  ctx.Finish({Op::kTuple, ctx.scope().Share(TupleShape(std::move(shapes))), ctx.operands()});
+  const Nodes operands = ctx.operands();
+  ctx.Finish({Op::kTuple, ctx.scope().Share(ctx.scope().TupleShapeOf(operands)), operands});
 }
 
 void GetTupleElement(OpContext& ctx) {

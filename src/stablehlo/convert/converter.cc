@@ -22,7 +22,7 @@ Shape TensorShape(const Type& tensor) {
 
 Shape ShapeOfType(const Type& type) {
   if (type.kind == Type::Kind::kToken) return TokenShape();
-  if (type.kind == Type::Kind::kTensor && type.element) return TensorShape(type);
+  if (type.is_hlo_array()) return TensorShape(type);
   if (type.kind == Type::Kind::kBuffer) {
     Shape buffer = TupleShape({ShapeOfType(*type.parts[0])});
     buffer.type = &TypeNamed("buffer");

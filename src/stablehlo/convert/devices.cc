@@ -187,9 +187,7 @@ void AsyncStart(OpContext& ctx) {
   const Shape& result = root.shape->shape;
   const AsyncPair* pair = std::ranges::find(kAsyncPairs, root.op(), &AsyncPair::whole);
   if (pair == std::end(kAsyncPairs) || operands.size() != 1 || inner.instructions.size() != 2) {
-    std::vector<Shape> shapes;
-    for (const Node operand : operands) shapes.push_back(scope.shape(operand));
-    const SharedShape* state = scope.Share(TupleShape({TupleShape(std::move(shapes)), result}));
+    const SharedShape* state = scope.Share(TupleShape({scope.TupleShapeOf(operands), result}));
     return ctx.Finish({Op::kAsyncStart, state, operands, nullptr, {wrapped}});
   }
   Proto proto;

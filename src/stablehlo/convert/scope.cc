@@ -43,6 +43,12 @@ Scope::Scope(Converter& converter, OpMetadata op_metadata)
   ++converter.depth;
 }
 
+Shape Scope::TupleShapeOf(const Nodes& elements) const {
+  std::vector<Shape> shapes;
+  for (const Node element : elements) shapes.push_back(shape(element));
+  return TupleShape(std::move(shapes));
+}
+
 const SharedShape* Scope::Share(const Shape& shape) const {
   ThrowIfError(Validate(shape));
   return converter_.storage().Share(shape);
@@ -255,9 +261,7 @@ Node Scope::Compare(Node left, std::string_view direction, Node right) {
 }
 
 Node Scope::Tuple(const Nodes& elements, const Proto* attributes) {
-  std::vector<Shape> shapes;
-  for (const Node element : elements) shapes.push_back(shape(element));
-  return Add({Op::kTuple, Share(TupleShape(std::move(shapes))), elements, attributes});
+  return Add({Op::kTuple, Share(TupleShapeOf(elements)), elements, attributes});
 }
 
 Node Scope::TupleUnlessOne(const Nodes& elements) {

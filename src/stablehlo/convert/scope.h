@@ -34,6 +34,7 @@ class Scope {
   Converter& converter() const { return converter_; }
   const Instruction& operator[](Node node) const { return computation_[node]; }
   const Shape& shape(Node node) const { return computation_[node].shape->shape; }
+  Shape TupleShapeOf(const Nodes& elements) const;
   const SharedShape* Share(const Shape& shape) const;
 
   // Returns the value's node. A constant from an outer region is copied in.

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "literal/element.h"
 #include "stablehlo/text/tokens.h"
 
 namespace xlatool::stablehlo {
@@ -148,10 +147,7 @@ const Attribute* AttributeParser::ReadNumberAttribute(bool has_type) {
   const Type* type = has_type && in_.Accept(':') ? ReadType() : plain;
   const bool is_known = type->kind == Type::Kind::kScalar && !type->element->is_complex();
   if (!is_known) return tree_.Text(Kind::kForeign, ReadForeign(number.offset));
-  const ElementType& element = *type->element;
-  const uint64_t bits = BitsOf(in_, number, element);
-  if (element.is_integer()) return tree_.Add({Kind::kInteger, type, IntegerValue(element, bits)});
-  return tree_.Add({.kind = Kind::kFloat, .type = type, .real = FloatValue(element.format, bits)});
+  return tree_.Number(type, BitsOf(in_, number, *type->element));
 }
 
 const Attribute* AttributeParser::ReadWordAttribute() {

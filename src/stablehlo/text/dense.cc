@@ -21,8 +21,6 @@ void AppendElement(Scanner& in, const ElementType& type, std::string& data) {
   in.Expect(')');
 }
 
-bool IsHloArray(const Type& type) { return type.kind == Type::Kind::kTensor && type.element; }
-
 }  // namespace
 
 void AttributeParser::ReadElements(const ElementType& type, std::span<const int64_t> dims,
@@ -46,7 +44,7 @@ const Attribute* AttributeParser::ReadDense() {
   ReadBracketed(in_);
   in_.Expect(':');
   const Type* type = ReadType();
-  if (!in_.ok() || !IsHloArray(*type))
+  if (!in_.ok() || !type->is_hlo_array())
     return tree_.Text(Attribute::Kind::kForeign, tree_.Keep(Cat("dense", ReadForeign(start))));
   ElementCountOrThrow(*type);
   const size_t end = in_.position();
@@ -93,7 +91,7 @@ const Attribute* AttributeParser::ReadResourceUse() {
   in_.Expect('>');
   in_.Expect(':');
   const Type* type = ReadType();
-  if (!in_.ok() || !IsHloArray(*type))
+  if (!in_.ok() || !type->is_hlo_array())
     return tree_.Text(Attribute::Kind::kForeign, "dense_resource");
   ElementCountOrThrow(*type);
   Attribute* dense = tree_.Add({Attribute::Kind::kDense, type});

@@ -31,8 +31,7 @@ std::optional<Index> DenseIntegers(const Attribute& dense) {
 }  // namespace
 
 int64_t ElementCountOrThrow(const Type& tensor) {
-  if (tensor.kind != Type::Kind::kTensor || !tensor.element)
-    Throw(Unsupported("HLO has no constant of the type ", tensor.text));
+  if (!tensor.is_hlo_array()) Throw(Unsupported("HLO has no constant of the type ", tensor.text));
   const Shape shape = ArrayShape(*tensor.element, tensor.dims);
   ThrowUnless(std::ranges::count(tensor.dims, kUnbounded) == 0, "a constant's sizes cannot be `?`");
   ThrowIfError(Validate(shape));

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/failure.h"
+#include "literal/element.h"
 
 namespace xlatool::stablehlo {
 
@@ -23,6 +24,14 @@ Attribute* Tree::Add(Attribute attribute) {
 
 const Attribute* Tree::Integer(int64_t value, std::string_view type) {
   return Add({Attribute::Kind::kInteger, types.Named(type), value});
+}
+
+const Attribute* Tree::Number(const Type* type, uint64_t bits) {
+  const ElementType& element = *type->element;
+  if (element.is_integer())
+    return Add({Attribute::Kind::kInteger, type, IntegerValue(element, bits)});
+  return Add(
+      {.kind = Attribute::Kind::kFloat, .type = type, .real = FloatValue(element.format, bits)});
 }
 
 const Attribute* Tree::Integers(Index numbers) {

@@ -56,6 +56,8 @@ class Tree {
 
   Attribute* Add(Attribute attribute);
   const Attribute* Integer(int64_t value, std::string_view type = "i64");
+  // Returns the integer or float with those bits. `type` must be a scalar that is not complex.
+  const Attribute* Number(const Type* type, uint64_t bits);
   const Attribute* Integers(Index numbers);
   // `text` must live as long as the tree.
   const Attribute* Text(Attribute::Kind kind, std::string_view text);

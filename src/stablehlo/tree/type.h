@@ -38,6 +38,8 @@ struct Type {
   int depth = 0;
   int64_t nested_elements = 0;  // Of a tuple: its elements, theirs, and so on.
 
+  // Whether it is a tensor of an element type that HLO has.
+  bool is_hlo_array() const { return kind == Kind::kTensor && element; }
   std::span<const Type* const> inputs() const { return std::span(parts).first(input_count); }
   std::span<const Type* const> results() const { return std::span(parts).subspan(input_count); }
 };
