@@ -4,7 +4,6 @@
 
 #include "hlo/ir/order.h"
 #include "hlo/ir/placeholders.h"
-#include "hlo/ir/uses.h"
 
 namespace xlatool {
 

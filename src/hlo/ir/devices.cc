@@ -1,7 +1,6 @@
 #include "hlo/ir/devices.h"
 
 #include <algorithm>
-#include <numeric>
 
 #include "core/limits.h"
 #include "shape/size.h"

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "core/number_text.h"
-#include "hlo/ir/uses.h"
 #include "proto/xla/hlo.pb.h"
 #include "shape/proto.h"
 

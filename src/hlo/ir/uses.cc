@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <numeric>
 
-#include "hlo/ir/order.h"
-
 namespace xlatool {
 
 Uses::Uses(const Computation& computation) : starts_(computation.instructions.size() + 1) {

@@ -1,6 +1,5 @@
 // Ops that communicate, between devices or with the host.
 #include <algorithm>
-#include <numeric>
 
 #include "shape/proto.h"
 #include "stablehlo/convert/conversions.h"
