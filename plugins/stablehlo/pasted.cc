@@ -29,7 +29,7 @@ size_t EndOfVhlo(std::string_view text, size_t start) {
   for (size_t at = start; at < text.size(); at = LineEnd(text, at) + 1) {
     const std::string_view line = Trim(LineFrom(text, at));
     const bool is_alias = depth == 0 && line.starts_with('#');
-    // An alias that it has already belongs to the next program.
+    // A second definition of an alias belongs to the next program.
     const bool is_new = is_alias && aliases.insert(line.substr(0, line.find(' '))).second;
     if (is_vhlo && depth == 0 && !is_new) return at;
     if (!is_vhlo && Contains(line, "func.func")) return kNowhere;

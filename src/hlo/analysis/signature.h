@@ -1,4 +1,4 @@
-// What a program takes and where it runs, as a framework's user thinks of it.
+// A program's arguments, as a framework's user thinks of them.
 
 #pragma once
 

@@ -13,6 +13,7 @@ namespace xlatool {
 
 inline constexpr std::string_view kPlaceholderTarget = "missing_from_excerpt";
 
+// A missing parameter cannot be a custom call, so it is recognized by this prefix of its name.
 inline constexpr std::string_view kPlaceholderParameter = "missing_parameter";
 
 // Adds a placeholder and returns its position. If `shape` is null, it gets `opaque[]`.

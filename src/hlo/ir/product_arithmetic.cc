@@ -21,7 +21,7 @@ struct TermFormatRow {
 constexpr auto kTermFormats =
     std::to_array<TermFormatRow>({{"f32", 23}, {"tf32", 10}, {"bf16", 7}, {"f16", 10}});
 
-// cuBLAS's calls have them among their options, by name.
+// A call of cuBLAS has its precision config in the JSON of its backend_config.
 Precisions PrecisionsOf(const Instruction& product) {
   Precisions precisions;
   if (TargetOf(product).work != Target::Work::kProduct) {

@@ -75,7 +75,7 @@ struct Target {
   Role role = Role::kComputes;
   // The name is XLA's or a framework's own, so it tells nothing about the user.
   bool is_public = true;
-  // The number of a result that is scratch memory although it is no array of bytes.
+  // The index of a result that is scratch memory, although it is not an array of bytes.
   std::optional<size_t> typed_scratch = std::nullopt;
 
   bool only_moves_data() const { return role >= Role::kMarks; }

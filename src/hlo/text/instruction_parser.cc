@@ -74,7 +74,7 @@ std::string NearestName(std::string_view name, const NameTable& table) {
 const SharedShape* InstructionParser::ReadSharedShape() {
   const std::string_view rest = in_.Rest(), guess = rest.substr(0, GuessShapeLength(rest));
   const size_t end = in_.position() + guess.size();
-  // A layout may follow a space. So may a computation's body.
+  // After `] {`, the guess may have missed a layout, unless the brace opens a computation's body.
   Scanner after(in_.text(), end);
   const bool certain = !guess.ends_with(']') || !after.Accept('{') || after.Peek() == '%';
   if (const auto known = certain ? shapes_by_text_.find(guess) : shapes_by_text_.end();

@@ -123,6 +123,7 @@ class Printer {
   // of the computations, which it returns.
   absl::StatusOr<std::vector<int32_t>> Prepare() {
     std::vector<int32_t> order;
+    // The work has two halves. A small module does both in one call, with a `count` of 2.
     const auto prepare = [&](size_t half, size_t count) {
       if (half == 0) entry_order_ = ExecutionOrder(module_.entry_computation());
       if (half + count < 2) return absl::OkStatus();

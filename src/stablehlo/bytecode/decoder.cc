@@ -140,7 +140,8 @@ const Attribute* Decoder::ReadEnum(Cursor& in, Enumerators names) {
 }
 
 // After its name, a field has a letter: i for an integer, l for a list of them, b for a boolean, d
-// for a double, t for a type and a for an attribute.
+// for a double, s for a string, t for a type, a for an attribute and A for a list of them. An
+// optional attribute is o, f or v: it is flagged within its index, by a byte, or by a varint.
 const Attribute* Decoder::ReadStruct(Cursor& in, std::string_view fields) {
   const auto read = [&](char letter) -> const Attribute* {
     switch (letter) {
@@ -151,7 +152,6 @@ const Attribute* Decoder::ReadStruct(Cursor& in, std::string_view fields) {
       case 'a': return ReadAttribute(in);
       case 's': return tree_.Text(Attribute::Kind::kString, ReadString(in));
       case 'A': return tree_.Add({.kind = Attribute::Kind::kList, .entries = ReadList(in)});
-      // An attribute that may be absent is flagged within its index, by a byte, or by a varint.
       case 'o': return ReadOptionalAttribute(in);
       case 'f': return in.Byte() != 0 ? ReadAttribute(in) : nullptr;
       case 'v': return in.Unsigned() != 0 ? ReadAttribute(in) : nullptr;

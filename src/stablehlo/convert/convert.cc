@@ -52,8 +52,8 @@ const Operation* DeclareMembers(Converter& converter) {
   return has_module ? &top.operations[0] : nullptr;
 }
 
-// `entry` names the function to convert, and then also the module. It can be empty if there is no
-// choice.
+// `entry` is the function to convert, whose name the module then takes. It may be empty if only one
+// function can be the entry.
 Module ConvertTree(Converter& converter, std::string_view entry,
                    const std::vector<Shape>& argument_shapes) {
   const Operation* const outermost = converter.current = DeclareMembers(converter);

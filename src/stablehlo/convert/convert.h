@@ -13,7 +13,7 @@ namespace xlatool::stablehlo {
 // module keeps the tree for its `with_sizes`.
 absl::StatusOr<Module> Convert(std::shared_ptr<const Tree> tree, std::string_view entry = "");
 
-// Returns the entries to convert. Without @main there can be several, and else there is only "".
+// Returns each `entry` to pass to Convert: the candidates if there are several, and otherwise "".
 std::vector<std::string_view> EntriesOf(const Tree& tree);
 
 // Reads and converts one whole program, given as bytecode or as plain text.

@@ -125,7 +125,7 @@ void CustomCall(OpContext& ctx) {
   Proto proto = CallTo(target, operands.size());
   ApplyLayouts(ctx, operands, results, proto);
   FillSettings(ctx, proto);
-  // StableHLO leaves unsaid that a buffer is its array's memory.
+  // The result of these calls aliases the operand. HLO must state that, but StableHLO need not.
   if ((target == "Pin" || target == "Unpin") && proto.output_operand_aliasing().empty())
     proto.add_output_operand_aliasing();
   Positions callees;

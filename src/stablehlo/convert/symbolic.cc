@@ -99,7 +99,7 @@ bool DynamicRandomBits(OpContext& ctx) {
   return true;
 }
 
-// k is the last operand before any that hold the results' sizes.
+// Returns the k of a top-k from that operand, or nullopt if its value is not known.
 std::optional<int64_t> KnownK(const OpContext& ctx, size_t operand) {
   const Index* k = ctx.scope().ElementsOf(ctx.operand(operand));
   return k && k->size() == 1 ? std::optional((*k)[0]) : std::nullopt;

@@ -36,7 +36,7 @@ struct Type {
   std::vector<const Type*> parts;
   size_t input_count = 0;
   int depth = 0;
-  int64_t nested_elements = 0;  // Of a tuple: its elements, theirs, and so on.
+  int64_t nested_elements = 0;  // The number of a tuple's elements at all depths.
 
   // Whether it is a tensor of an element type that HLO has.
   bool is_hlo_array() const { return kind == Kind::kTensor && element; }
