@@ -1,13 +1,11 @@
 #include "profile/stated.h"
 
 #include <algorithm>
-#include <map>
 
 #include "core/name_map.h"
 #include "core/number_text.h"
 #include "hlo/flow/source.h"
 #include "hlo/ir/builder.h"
-#include "proto/xla/hlo.pb.h"
 #include "shape/text.h"
 
 namespace xlatool {
@@ -58,38 +56,6 @@ std::vector<SourceLine> FramesOf(const StatedOp& op) {
   return !frames.empty() && frames.back() == own ? frames : std::vector{own};
 }
 
-class FrameTableWriter {
- public:
-  explicit FrameTableWriter(xla::StackFrameIndexProto& tables) : tables_(tables) {}
-
-  // Returns the id of the innermost frame, or 0 if there is none.
-  int32_t Add(const std::vector<SourceLine>& frames) {
-    int32_t id = 0;
-    for (const SourceLine& frame : frames) id = AddFrame(frame, id);
-    return id;
-  }
-
- private:
-  int32_t AddFrame(const SourceLine& line, int32_t parent) {
-    const auto [file, is_new_file] = files_.try_emplace(line.file, tables_.file_names_size() + 1);
-    if (is_new_file) tables_.add_file_names(std::string(line.file));
-    const auto [frame, is_new] =
-        frames_.try_emplace({parent, file->second, line.line}, tables_.stack_frames_size() + 1);
-    if (!is_new) return frame->second;
-    auto& location = *tables_.add_file_locations();
-    location.set_file_name_id(file->second);
-    location.set_line(static_cast<int32_t>(line.line));
-    auto& added = *tables_.add_stack_frames();
-    added.set_file_location_id(tables_.file_locations_size());
-    added.set_parent_frame_id(parent);
-    return frame->second;
-  }
-
-  xla::StackFrameIndexProto& tables_;
-  std::map<std::string_view, int32_t> files_;
-  std::map<std::tuple<int32_t, int32_t, int64_t>, int32_t> frames_;
-};
-
 }  // namespace
 
 StatedOp StatedOpOf(std::string_view text, const NamedStats& stats) {
@@ -108,17 +74,19 @@ StandInModule::StandInModule(std::string_view name, std::span<const Entry> entri
   ModuleBuilder builder;
   builder.module().name = name;
   ModuleStorage& storage = builder.storage();
-  FrameTableWriter frames(*builder.header().mutable_stack_frame_index());
+  FrameTableWriter frames(builder.header());
   NameMap<int32_t> positions;
   for (int32_t i = 0; i < std::ssize(entries); ++i) positions.try_emplace(entries[i].name, i);
   ComputationBuilder computation;
   for (const auto& [instruction_name, op] : entries) {
+    int32_t frame = 0;
+    for (const SourceLine& line : FramesOf(*op)) frame = frames.Add(line, frame);
     Instruction instruction{
         .name = storage.Keep(instruction_name),
         .opcode = &opcodes_.emplace_back(UnknownOpcode(storage.Keep(op->opcode))),
         .shape = storage.Share(op->shape.value_or(TupleShape({}))),
-        .metadata = storage.Keep(
-            EncodeMetadata({.op_name = op->op_name, .stack_frame_id = frames.Add(FramesOf(*op))}))};
+        .metadata =
+            storage.Keep(EncodeMetadata({.op_name = op->op_name, .stack_frame_id = frame}))};
     for (const std::string& operand : op->operands) {
       if (const auto found = positions.find(operand); found != positions.end())
         instruction.operands.push_back(found->second);

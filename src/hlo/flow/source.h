@@ -9,8 +9,10 @@
 #include <set>
 #include <string>
 #include <string_view>
+#include <tuple>
 #include <vector>
 
+#include "absl/container/flat_hash_map.h"
 #include "hlo/flow/call_tree.h"
 #include "hlo/ir/metadata.h"
 
@@ -114,6 +116,22 @@ class Sources {
   mutable std::map<std::string_view, std::string_view> short_paths_;
   mutable std::set<std::string> full_op_names_;  // Blames point into it.
   mutable std::vector<uint64_t> line_starts_;
+};
+
+// Adds stack frames to a module's header, each of them once. The header and the texts of the lines
+// must outlive it.
+class FrameTableWriter {
+ public:
+  explicit FrameTableWriter(xla::HloModuleProto& header) : header_(header) {}
+
+  // Returns the frame's id. The parent of an outermost frame is 0.
+  int32_t Add(const SourceLine& line, int32_t parent);
+
+ private:
+  xla::HloModuleProto& header_;
+  absl::flat_hash_map<std::string_view, int32_t> files_, functions_;
+  // By file, function, line and parent.
+  absl::flat_hash_map<std::tuple<int32_t, int32_t, int64_t, int32_t>, int32_t> frames_;
 };
 
 // Returns the framework's name for the operation, as the instruction itself has it.

@@ -2,11 +2,8 @@
 
 #pragma once
 
-#include <cstdint>
 #include <string_view>
-#include <tuple>
 
-#include "absl/container/flat_hash_map.h"
 #include "hlo/flow/source.h"
 #include "hlo/ir/builder.h"
 
@@ -16,19 +13,15 @@ namespace xlatool {
 class InlinedSources {
  public:
   InlinedSources(const Module& original, ModuleBuilder& inlined)
-      : sources_(original), inlined_(inlined) {}
+      : sources_(original), inlined_(inlined), frames_(inlined.header()) {}
 
   // Returns metadata that says by itself what the instruction and its callers say together.
   std::string_view MetadataOf(const Where& where);
 
  private:
-  int32_t FrameOf(const SourceLine& line, int32_t parent);
-
   Sources sources_;
   ModuleBuilder& inlined_;
-  absl::flat_hash_map<std::string_view, int32_t> files_, functions_;
-  // By file, function, line and parent.
-  absl::flat_hash_map<std::tuple<int32_t, int32_t, int64_t, int32_t>, int32_t> frames_;
+  FrameTableWriter frames_;
 };
 
 }  // namespace xlatool
