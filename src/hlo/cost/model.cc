@@ -114,7 +114,11 @@ Cost CostModel::Of(Place place) const {
   } else {
     cost = Arithmetic(site);
     cost.bytes = Bytes(site);
-    if (accounting_ == Accounting::kOurs) cost.unread_bytes = UnreadBytes(site);
+    cost.unread_bytes = 0;
+    if (accounting_ == Accounting::kOurs && instruction.op() == Op::kFusion) {
+      cost.unread_bytes = cost.bytes - BytesReallyAccessed(site);
+      cost.bytes -= FusedScratchBytes(site);
+    }
     cost.collective_bytes += CollectiveBytes(instruction);
   }
   return std::isfinite(cost.flops + cost.transcendentals) ? cost : kUnknownCost;
@@ -233,7 +237,6 @@ double CostModel::Bytes(const Site& site) const {
   switch (instruction.op()) {
     case Op::kOptBarrier:
     case Op::kAsyncUpdate: return 0;
-    case Op::kFusion: return BytesAccessed(site) - FusedScratchBytes(site);
     // Their results include the operands.
     case Op::kAllGatherStart:
     case Op::kCollectivePermuteStart:

@@ -162,9 +162,8 @@ double CallBytes(const Site& call) {
   return bytes;
 }
 
-double UnreadBytes(const Site& site) {
-  if (site.instruction.op() != Op::kFusion) return 0;
-  return BytesAccessed(site) - FusionTraffic(site, /*sees_through_bitcasts=*/true).Total();
+double BytesReallyAccessed(const Site& fusion) {
+  return FusionTraffic(fusion, /*sees_through_bitcasts=*/true).Total();
 }
 
 double FusedScratchBytes(const Site& fusion) {

@@ -20,8 +20,9 @@ std::vector<const Shape*> ScratchOf(const Instruction& call);
 // Returns the bytes of a custom call's operands and results, without its scratch memory.
 double CallBytes(const Site& call);
 
-// XLA counts all of an array that a fusion slices after a bitcast. This returns the rest of it.
-double UnreadBytes(const Site& site);
+// Is like BytesAccessed, except for an array that the fusion slices after a bitcast. XLA counts all
+// of that array, and this counts only the slices.
+double BytesReallyAccessed(const Site& fusion);
 
 // Returns the bytes among a fusion's results that are the scratch memory of a call in it.
 double FusedScratchBytes(const Site& fusion);
