@@ -8,6 +8,8 @@
 #include <string_view>
 #include <vector>
 
+#include "core/failure.h"
+#include "profile/fields.h"
 #include "profile/xspace.h"
 
 namespace xlatool {
@@ -60,6 +62,22 @@ class Event {
 class EventDecoder {
  public:
   explicit EventDecoder(const Plane& plane);
+
+  // Calls `use(event)` for each event of the line. `use` returns false to reject one as damaged.
+  template <class Use>
+  void ForEachEventOrThrow(Window& window, const Plane::Line& line, Use use) const {
+    WireRecord record;
+    Event event;
+    for (Range rest = line.range; rest.begin < rest.end; rest.begin = record.end) {
+      if (ReadRecord(window, rest, record) != Damage::kNone)
+        ThrowAsDamaged(window, rest.begin, "a line");
+      if (record.number != xspace::line::kEvents) continue;
+      event.Clear();
+      if (!ReadEvent(ReadPayload(window, record.payload), event) || !use(event))
+        ThrowAsDamaged(window, rest.begin, "an event");
+    }
+    ThrowIfError(window.status());
+  }
 
   // These add to `event`, and return whether the message is intact.
   bool ReadEvent(std::string_view wire, Event& event) const;

@@ -2,17 +2,12 @@
 
 #include <algorithm>
 
-#include "core/failure.h"
 #include "core/number_text.h"
 #include "profile/activity.h"
 #include "profile/event_fields.h"
-#include "profile/fields.h"
 
 namespace xlatool {
 namespace {
-
-// The limit is thirteen days. Sums of a few such times do not overflow.
-constexpr int64_t kLatestPs = int64_t{1} << 60, kPsPerNs = 1000;
 
 // A TPU names an event after the instruction, or gives its whole text.
 std::string_view InstructionNamedBy(const Plane::EventKind& kind) {
@@ -98,7 +93,7 @@ class EventReader {
   }
 
   void ReadLine(const Plane::Line& line) {
-    const double shift = static_cast<double>(kPsPerNs) *
+    const double shift = kPsPerNanosecond *
                          static_cast<double>(origin_ns_ - std::max<int64_t>(line.timestamp_ns, 0));
     line_start_ = -static_cast<int64_t>(std::min<double>(shift, kLatestPs));
     is_line_of_copies_ = Contains(line.name, "Memcpy") && !Contains(line.name, "Compute") &&
@@ -107,17 +102,7 @@ class EventReader {
     is_line_of_pool_ = Contains(line.name, "XLAEigen");
     task_started_.reset();
     out_.lines.emplace_back();
-    WireRecord record;
-    Event event;
-    for (Range rest = line.range; rest.begin < rest.end; rest.begin = record.end) {
-      if (ReadRecord(window_, rest, record) != Damage::kNone)
-        ThrowAsDamaged(window_, rest.begin, "a line");
-      if (record.number != xspace::line::kEvents) continue;
-      event.Clear();
-      if (!decoder_.ReadEvent(ReadPayload(window_, record.payload), event) || !Add(event))
-        ThrowAsDamaged(window_, rest.begin, "an event");
-    }
-    ThrowIfError(window_.status());
+    decoder_.ForEachEventOrThrow(window_, line, [&](const Event& event) { return Add(event); });
   }
 
   const Plane::EventKind& KindOf(uint64_t id) const {

@@ -4,10 +4,8 @@
 #include <array>
 #include <map>
 
-#include "core/failure.h"
 #include "core/number_text.h"
 #include "profile/event_fields.h"
-#include "profile/fields.h"
 
 namespace xlatool {
 namespace {
@@ -121,24 +119,17 @@ class HostReader {
   };
 
   std::vector<HostEvent> EventsOf(const Plane::Line& line) {
-    constexpr double kPsPerNs = 1000, kLatest = 0x1p60;
+    constexpr auto kLatest = static_cast<double>(kLatestPs);
     const double line_start =
-        kPsPerNs * static_cast<double>(std::max<int64_t>(line.timestamp_ns, 0) - origin_ns_);
+        kPsPerNanosecond *
+        static_cast<double>(std::max<int64_t>(line.timestamp_ns, 0) - origin_ns_);
     std::vector<HostEvent> events;
-    WireRecord record;
-    Event event;
-    for (Range rest = line.range; rest.begin < rest.end; rest.begin = record.end) {
-      if (ReadRecord(window_, rest, record) != Damage::kNone)
-        ThrowAsDamaged(window_, rest.begin, "a line");
-      if (record.number != xspace::line::kEvents) continue;
-      event.Clear();
-      if (!decoder_.ReadEvent(ReadPayload(window_, record.payload), event))
-        ThrowAsDamaged(window_, rest.begin, "an event");
+    decoder_.ForEachEventOrThrow(window_, line, [&](const Event& event) {
       const double start = line_start + static_cast<double>(static_cast<int64_t>(event.offset_ps));
       const double end = start + static_cast<double>(event.duration_ps);
       const auto work = works_.find(event.kind);
       if (work == works_.end() || event.occurrences > 0 || start < -kLatest || end > kLatest)
-        continue;
+        return true;
       const HostEvent read{static_cast<int64_t>(start), static_cast<int64_t>(end), &work->second};
       if (event.Has(Event::kStepNumber)) {
         const auto number = static_cast<int64_t>(decoder_.NumberOf(event[Event::kStepNumber]));
@@ -146,8 +137,8 @@ class HostReader {
       } else if (!event.Has(Event::kInstruction)) {
         events.push_back(read);
       }
-    }
-    ThrowIfError(window_.status());
+      return true;
+    });
     return events;
   }
 

@@ -9,9 +9,8 @@ namespace {
 using Interval = DeviceRuns::Interval;
 
 int64_t ShiftOf(const PlaneEvents& plane, int64_t origin_ns) {
-  constexpr double kPsPerNs = 1000, kLatest = 0x1p60;
-  const double shift = kPsPerNs * static_cast<double>(plane.origin_ns - origin_ns);
-  return static_cast<int64_t>(std::clamp(shift, -kLatest, kLatest));
+  const double shift = kPsPerNanosecond * static_cast<double>(plane.origin_ns - origin_ns);
+  return static_cast<int64_t>(std::clamp<double>(shift, -kLatestPs, kLatestPs));
 }
 
 template <class Use>

@@ -11,12 +11,13 @@
 
 #include "profile/program.h"
 #include "profile/timeline.h"
+#include "profile/xspace.h"
 #include "report/json.h"
 #include "report/verdict.h"
 
 namespace xlatool {
 
-inline constexpr double kPsPerNanosecond = 1e3, kPsPerSecond = 1e12;
+inline constexpr double kPsPerSecond = 1e12;
 // Work that is handed to other threads is ignored below this share of the self time.
 inline constexpr double kNegligibleHandOff = 0.05;
 inline constexpr char kNoInstruction[] = "(no instruction)";

@@ -19,6 +19,10 @@ namespace xlatool {
 // The names of a TPU's planes that show no core start with this.
 inline constexpr std::string_view kPlaneOfChipPart = "#Chip";
 
+inline constexpr double kPsPerNanosecond = 1e3;
+// Times are limited to thirteen days, so that sums of a few of them do not overflow.
+inline constexpr int64_t kLatestPs = int64_t{1} << 60;
+
 // A device, or the host.
 struct Plane {
   struct Line {
