@@ -86,10 +86,10 @@ class CallCoster {
   // falls into its own time, so both show the operation's rate, and no sum of rows is too fast.
   void AddAsyncCost(size_t start, size_t end) {
     std::optional<Cost> once = CostOfOneCall(start);
-    if (!once || records_[end].in_flight_ps <= 0) return;
+    const double in_flight_ps = times_.instructions[end].in_flight_ps;
+    if (!once || in_flight_ps <= 0) return;
     *once += CostOfOneCall(end).value_or(Cost());
-    const double flight_ps =
-        records_[end].in_flight_ps / static_cast<double>(records_[end].flights);
+    const double flight_ps = in_flight_ps / static_cast<double>(records_[end].flights);
     for (const size_t index : {start, end}) {
       InstructionTime& time = times_.instructions[index];
       time.cost = *once * (time.self_ps / flight_ps);

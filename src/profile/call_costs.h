@@ -19,10 +19,9 @@ struct CallRecord {
   double whole_calls = 0;  // As in CallCount.
   // On a TPU, the events of an async operation only start it and wait for it.
   bool is_async_part = false;
-  // These are set for the end of such an operation. The figures are as in SubjectSums.
+  // These are set for the end of such an operation. `flights` is as in SubjectSums.
   std::optional<size_t> start;
   int64_t flights = 0;
-  double in_flight_ps = 0;
 };
 
 // Sets the costs of the instructions and the runs of the programs. `records` is parallel to the

@@ -191,7 +191,6 @@ class ProfileMerger {
     time.in_flight_ps += sums.in_flight;
     CallRecord& record = records_[role.instruction];
     record.flights += sums.flights;
-    record.in_flight_ps += sums.in_flight;
     // Each kernel of a call states the figures of the whole call, or none.
     if (subject.cost.flops + subject.cost.bytes > 0) record.stated_cost = subject.cost;
   }

@@ -153,7 +153,7 @@ std::string NamedStats::Text(std::string_view name) const {
 }
 
 Plane ReadPlane(Window& window, const PlaneRange& listed) {
-  Plane plane{listed.name};
+  Plane plane;
   VisitRecords(window, listed.range, "a plane", [&](const WireRecord& record) {
     if (record.type != WireType::kBytes) return true;
     if (record.number == xspace::plane::kLines) {

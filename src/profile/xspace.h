@@ -35,7 +35,6 @@ struct Plane {
     std::vector<Range> stats;
   };
 
-  std::string name;
   std::vector<Line> lines;  // Each is a thread or a stream.
   absl::flat_hash_map<uint64_t, EventKind> kinds;
   // A stat's text value can also refer to one of these.
