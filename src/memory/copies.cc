@@ -50,8 +50,7 @@ class CopyFinder {
       const LiveValue& value = liveness_.values[id];
       if (value.space != 0) continue;
       const auto donor = donor_of_output.find(id);
-      const bool is_borrowed = value.is_constant || (value.is_argument && !value.is_donated);
-      if (is_borrowed || !returned.insert(id).second ||
+      if (value.is_read_only() || !returned.insert(id).second ||
           (donor != donor_of_output.end() && Clashes(donor->second, id)))
         copies.emplace_back(module_.entry, i);
     }

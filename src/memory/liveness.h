@@ -31,6 +31,10 @@ struct LiveValue {
   // The address. Without an assignment, PlaceValues chooses the allocation.
   int64_t space = 0, allocation = 0, offset = 0;
   bool is_argument = false, is_donated = false, is_output = false, is_constant = false;
+
+  bool is_temporary() const { return !is_argument && !is_output && !is_constant; }
+  // Whether nothing may be written over it.
+  bool is_read_only() const { return is_constant || (is_argument && !is_donated); }
 };
 
 // Two values that can share an address.

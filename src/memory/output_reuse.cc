@@ -40,7 +40,7 @@ std::vector<SharedAddress> SharedAddressesOf(const Liveness& liveness) {
     address.allocation = value.allocation;
     address.bytes = std::max(address.bytes, value.bytes);
     address.is_output |= value.is_output;
-    address.is_temporary &= !value.is_output && !value.is_argument && !value.is_constant;
+    address.is_temporary &= value.is_temporary();
     address.values.push_back(id);
     address.Occupy(value.start, value.end);
   }

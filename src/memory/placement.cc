@@ -20,8 +20,7 @@ class Buffers {
   explicit Buffers(const std::vector<LiveValue>& values) : leaders_(values.size()) {
     std::iota(leaders_.begin(), leaders_.end(), 0);
     for (const LiveValue& value : values)
-      buffers_.push_back(
-          {value.start, value.end, value.is_constant || (value.is_argument && !value.is_donated)});
+      buffers_.push_back({value.start, value.end, value.is_read_only()});
   }
 
   ValueId LeaderOf(ValueId value) {

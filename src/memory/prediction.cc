@@ -66,7 +66,7 @@ int64_t LeastWithRecomputing(const MemoryProfile& predicted) {
   const Liveness& liveness = predicted.liveness;
   std::set<int64_t> lasting, carried;  // Allocations.
   for (const LiveValue& value : liveness.values) {
-    if (value.is_argument || value.is_output || value.is_constant) lasting.insert(value.allocation);
+    if (!value.is_temporary()) lasting.insert(value.allocation);
   }
   for (const Liveness::LoopElement& element : liveness.loop_elements) {
     if (element.result != element.initial)

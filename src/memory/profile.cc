@@ -19,7 +19,7 @@ MemoryTotals EstimateTotals(const MemoryProfile& profile, const std::vector<Live
     if (value.is_argument) totals.argument_bytes = AddBytes(totals.argument_bytes, value.bytes);
     if (value.is_donated) totals.alias_bytes = AddBytes(totals.alias_bytes, value.bytes);
     if (value.is_constant) constant_bytes = AddBytes(constant_bytes, value.bytes);
-    if (value.is_argument || value.is_output || value.is_constant) lasting.insert(value.allocation);
+    if (!value.is_temporary()) lasting.insert(value.allocation);
   }
   for (const auto& [shape, value] : profile.liveness.outputs) {
     if (profile.liveness.values[value].space == space)
