@@ -42,8 +42,9 @@ std::string WithoutAddresses(std::string_view text) {
 // These calls find their Python function by its address, which is their whole config.
 bool IsAddressOfFunction(std::string_view target, std::string_view config) {
   constexpr size_t kShortestAddress = 8;
+  const Target& row = TargetNamed(target);
   const bool calls_python =
-      target == "CustomSPMDPartitioning" || TargetNamed(target).role == Target::Role::kCallsHost;
+      row.work == Target::Work::kCustomPartitioning || row.role == Target::Role::kCallsHost;
   return target == "InspectSharding" || (calls_python && config.size() >= kShortestAddress &&
                                          std::ranges::all_of(config, absl::ascii_isdigit));
 }

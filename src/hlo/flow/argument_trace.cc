@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "absl/container/flat_hash_set.h"
+#include "hlo/flow/upstream.h"
 #include "hlo/flow/value_tracer.h"
 
 namespace xlatool {
@@ -35,7 +36,7 @@ std::set<int64_t> ArgumentsIn(CallTree& calls, const ValuePart& array) {
 
 std::set<int64_t> ArgumentsInOperand(CallTree& calls, const Where& user, size_t number) {
   const Module& module = calls.module();
-  const Where from{{user.place.computation, module.At(user.place).operands[number]}, user.caller};
+  const Where from = OperandOf(module, user, number).where;
   std::set<int64_t> arguments;
   ForEachLeaf(module.At(from.place).shape->shape, [&](const Shape& leaf, const Index& path) {
     if (leaf.is_array()) arguments.merge(ArgumentsIn(calls, {from, path}));

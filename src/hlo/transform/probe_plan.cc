@@ -279,9 +279,7 @@ std::string ClosedRegionText(const Sources& sources, const Where& call) {
 }
 
 const Shape& ShapeOf(const Module& module, const Probe& probe) {
-  const Shape* shape = &module.At(probe.where.place).shape->shape;
-  for (const int64_t element : probe.path) shape = &shape->children[element];
-  return *shape;
+  return *Subshape(module.At(probe.where.place).shape->shape, probe.path);
 }
 
 std::vector<int32_t> ProbingOrder(const Computation& computation) {

@@ -118,7 +118,7 @@ std::optional<int64_t> DeviceOfShardOrThrow(const Module& module, const Where& w
     }
   }
   if (!mesh) return std::nullopt;
-  return mesh->devices.empty() ? place : mesh->devices[place];
+  return mesh->DeviceAt(place);
 }
 
 }  // namespace xlatool::probing

@@ -150,12 +150,11 @@ void Scope::SetSharding(int32_t position, const xla::OpSharding& sharding) {
 
 Positions Scope::ComputeAll(const Positions& operands, const std::vector<Shape>& shapes,
                             absl::FunctionRef<Terms(library::Formula&)> write) {
-  const bool is_one = shapes.size() == 1;
-  const int32_t call = Add(Op::kCall, is_one ? shapes[0] : TupleShape(shapes), operands);
+  const int32_t call = Add(Op::kCall, TupleUnlessOne(shapes), operands);
   library::Formula formula(builder_, {builder_.module(), out.computation(), out[call]});
   const int32_t callee = formula.Finish(write(formula));
   out.Edit(call).callees = {callee};
-  return is_one ? Positions{call} : ElementsOf(call);
+  return shapes.size() == 1 ? Positions{call} : ElementsOf(call);
 }
 
 int32_t Scope::Compute(const Positions& operands, const Shape& shape,
