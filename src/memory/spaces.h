@@ -18,7 +18,7 @@ Backend BackendOf(std::string_view file_name, const Module* module);
 // temporaries apart by colours, which all lie in space 0.
 int64_t MemoryHolding(int64_t space, Backend backend);
 
-// "HBM", "VMEM", "host", "space 3"
+// Returns a name such as "HBM", "VMEM", "host" or "space 3".
 std::string SpaceName(int64_t space, Backend backend);
 
 }  // namespace xlatool

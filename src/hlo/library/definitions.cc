@@ -10,7 +10,8 @@ namespace {
 
 using Work = Target::Work;
 
-// A definition that throws Unsupported says only what the call is.
+// When a definition throws Unsupported, its message only describes the call, as in "a complex
+// product". WhyUndefined makes a sentence of that.
 using Definition = Terms (*)(Formula& formula, const Site& call);
 
 Terms AttentionOf(Formula& formula, const Site& site) {

@@ -27,8 +27,8 @@ Term Dequantized(Term values, Term scales) {
   return InF32(values) * scales;
 }
 
-// cuDNN takes the scales in tiles of 128 rows and 4 columns, in which row 32 i + j comes at 4 j +
-// i.
+// cuDNN takes the scales in tiles of 128 rows and 4 columns.
+// Within a tile, row 32 i + j comes at 4 j + i.
 Term Untiled(Term scales) {
   constexpr int64_t kRuns = 4, kRun = 32, kTileRows = kRuns * kRun, kTileColumns = 4;
   const Index& dims = scales.dims();

@@ -1,5 +1,5 @@
 // Edits that add no parameter, and so also work within a call, a fusion, a loop or a branch. None
-// changes how often a loop runs, or what a reduction or a sort applies. Substitute and Peel throw.
+// changes how often a loop runs, or what a reduction or a sort applies. Errors are thrown.
 
 #pragma once
 

@@ -1,4 +1,4 @@
-// Edits that shrink dimensions, in a module that EditEntryOrThrow made. Subgroups and Resize throw.
+// Edits that shrink dimensions, in a module that EditEntryOrThrow made.
 
 #pragma once
 

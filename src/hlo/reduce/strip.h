@@ -1,4 +1,4 @@
-// Edits that drop what says how a program is run, and not what it computes. Strip throws.
+// Edits that drop what says how a program is run, and not what it computes.
 
 #pragma once
 

@@ -10,7 +10,7 @@
 namespace xlatool {
 namespace {
 
-// Each of a sharding's two axes may have an origin of its own. More would not be read.
+// Each axis can have an origin of its own. A move keeps only this many for each of its shardings.
 constexpr size_t kMostOriginsOfSharding = 2;
 
 void AddOrigin(int32_t origin, std::vector<int32_t>& origins) {

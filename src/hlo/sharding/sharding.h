@@ -29,7 +29,7 @@ struct Sharding {
   Op reduction = Op::kAdd;
   // It names the axes and orders the devices. It is null if neither is needed.
   std::shared_ptr<const Mesh> mesh = nullptr;
-  // What stated it as a whole, and so what keeps further axes out. It is like MeshAxis::origin.
+  // Where the user stated this sharding, as an index into Propagation::origins.
   int32_t origin = MeshAxis::kNone;
 
   bool is_open(size_t dim) const { return dim < kMostOpenDims && (open_dims >> dim & 1) != 0; }

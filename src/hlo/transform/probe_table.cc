@@ -31,7 +31,7 @@ Term Advanced(Term header, int64_t column) {
 // Returns the record with the earliest time, and of equal ones that of the first shard.
 Term EarliestRecord(Term records) {
   const Term time = Slice(records, kColumnDim, 0, 1);
-  // No time at all wraps around, and so comes last.
+  // An empty record has the time 0, which wraps around here and so comes last.
   const Term order = time - Like(time, 1);
   const Term is_earliest =
       Compare(order, "EQ", Reduce(Op::kMinimum, order, {kShardDim}, UINT32_MAX));

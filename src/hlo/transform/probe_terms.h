@@ -16,7 +16,7 @@ struct Subject {
   const Probe& probe;
   const Instruction& instruction;
   Term value;
-  Terms operands;  // One that is not given has no formula.
+  Terms operands;  // One that is not an array is an empty Term.
   Term table;
 };
 
