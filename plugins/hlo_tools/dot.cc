@@ -1,4 +1,5 @@
 // The `dot` format: a module's entry computation, for Graphviz.
+#include "core/lists.h"
 #include "core/registry.h"
 #include "document/format.h"
 #include "hlo/flow/source.h"
@@ -37,9 +38,7 @@ std::string CalleeSummary(const Module& module, const Instruction& instruction) 
     for (const Instruction& inner : module.computations[callee].instructions) {
       const bool minor = inner.op() == Op::kParameter || inner.op() == Op::kConstant ||
                          inner.op() == Op::kGetTupleElement;
-      if (opcodes.size() < 8 && !minor &&
-          std::count(opcodes.begin(), opcodes.end(), inner.opcode->name) == 0)
-        opcodes.push_back(inner.opcode->name);
+      if (opcodes.size() < 8 && !minor) AddOnce(opcodes, inner.opcode->name);
     }
   }
   return opcodes.empty() ? "" : Cat(" {", Join(opcodes, ", "), "}");

@@ -5,6 +5,7 @@
 #include "cli/fit.h"
 #include "cli/shardings.h"
 #include "core/failure.h"
+#include "core/lists.h"
 #include "eval/devices/tiling.h"
 #include "hlo/ir/launch.h"
 #include "parts.h"
@@ -16,12 +17,6 @@ namespace {
 constexpr size_t kMostMoments = 280, kMostBands = 7;
 constexpr size_t kMostDots = 300, kMostSteps = 500, kMostChangedRows = 200;
 constexpr int64_t kMostDrawnDevices = 512;
-
-// Returns the first `most` of a list.
-template <class Item>
-std::span<const Item> AtMost(const std::vector<Item>& items, size_t most) {
-  return std::span(items).first(std::min(items.size(), most));
-}
 
 Json DotOf(Json row, const Cost& cost, double flop_rate, double seconds) {
   return Json()

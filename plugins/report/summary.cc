@@ -1,7 +1,7 @@
 // The first screen: what the program is, its totals, and what is wrong with it.
-#include <algorithm>
 #include <array>
 
+#include "core/lists.h"
 #include "hlo/ir/launch.h"
 #include "hlo/sharding/device_counts.h"
 #include "io/file.h"
@@ -69,15 +69,6 @@ Json TimeSummary(const Measurement& measurement) {
   return Json().Add("self", measurement.total.self_ps).Add("step", std::move(step));
 }
 
-// Answers often make the same remark.
-std::vector<std::string> WithoutRepeats(const std::vector<std::string>& texts) {
-  std::vector<std::string> distinct;
-  for (const std::string& text : texts) {
-    if (std::ranges::count(distinct, text) == 0) distinct.push_back(text);
-  }
-  return distinct;
-}
-
 }  // namespace
 
 std::string InputName(std::string_view path) {
@@ -86,17 +77,19 @@ std::string InputName(std::string_view path) {
 }
 
 Json PageSummary(const Survey& survey) {
-  std::vector<std::string> inputs;
-  for (const std::string& path : survey.paths) inputs.push_back(InputName(path));
+  std::vector<std::string> inputs, notes;
+  for (const std::string& path : survey.paths) AddOnce(inputs, InputName(path));
+  // Several answers often make the same remark.
+  for (const std::string& note : survey.notes) AddOnce(notes, note);
   return Json()
       .Add("title", survey.title)
-      .Add("inputs", Join(WithoutRepeats(inputs), " and "))
+      .Add("inputs", Join(inputs, " and "))
       .Add("facts", FactsAbout(survey))
       .Add("memory", survey.subject ? MemorySummary(survey.subject->memory) : Json())
       .Add("cost", survey.cost ? CostSummary(*survey.cost) : Json())
       .Add("traffic", survey.sharding ? TrafficSummary(*survey.sharding) : Json())
       .Add("time", survey.measurement ? TimeSummary(*survey.measurement) : Json())
-      .Add("notes", WithoutRepeats(survey.notes))
+      .Add("notes", notes)
       .Add("warnings", survey.warnings)
       .Add("gaps", GapsText(survey.gaps, SIZE_MAX))
       .Add("rules", Join(survey.check.rules, ", "))

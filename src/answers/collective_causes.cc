@@ -4,6 +4,7 @@
 #include <array>
 #include <map>
 
+#include "core/lists.h"
 #include "hlo/analysis/signature.h"
 #include "hlo/cost/combined.h"
 #include "hlo/cost/traffic.h"
@@ -174,9 +175,7 @@ std::vector<std::string> AllReasons(const std::vector<ExplainedPart>& parts) {
   std::vector<std::string> reasons;
   if (cause == CollectiveCause::kExplicit) return reasons;
   for (const ExplainedPart& part : parts) {
-    for (const std::string& reason : part.because) {
-      if (std::ranges::count(reasons, reason) == 0) reasons.push_back(reason);
-    }
+    for (const std::string& reason : part.because) AddOnce(reasons, reason);
   }
   if (cause == CollectiveCause::kReshard) reasons.resize(std::min(reasons.size(), kMostReasons));
   return reasons;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/lists.h"
 #include "hlo/analysis/signature.h"
 #include "hlo/cost/network.h"
 #include "hlo/flow/argument_trace.h"
@@ -23,10 +24,6 @@ bool IsUsualKind(const Move& move, Op kind) {
   if (move.kind == Move::Kind::kSum) return AddsUp(kind);
   if (move.kind == Move::Kind::kCrossing) return kind == Op::kCollectivePermute;
   return kind == (move.only_gathers() ? Op::kAllGather : Op::kAllToAll);
-}
-
-void AddOnce(std::string text, std::vector<std::string>& texts) {
-  if (std::ranges::count(texts, text) == 0) texts.push_back(std::move(text));
 }
 
 // Collects, for each line, the axes of the arrays that it reads or makes, once for each origin.
@@ -206,7 +203,7 @@ std::string ExpectedMoves::Shortened(const std::string& reason) const {
 
 std::vector<std::string> ExpectedMoves::TitlesOf(const std::vector<int32_t>& origins) const {
   std::vector<std::string> titles;
-  for (const int32_t origin : origins) AddOnce(TitleOf(propagation_.origins()[origin]), titles);
+  for (const int32_t origin : origins) AddOnce(titles, TitleOf(propagation_.origins()[origin]));
   return titles;
 }
 

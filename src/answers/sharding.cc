@@ -7,6 +7,7 @@
 
 #include "answers/profile.h"
 #include "answers/widened.h"
+#include "core/lists.h"
 #include "document/result_names.h"
 #include "dump/profiles.h"
 #include "hlo/ir/launch.h"
@@ -222,8 +223,7 @@ class ShardingAnalysis {
 
   // One wrong spec often causes many clashes.
   std::optional<ShardingAdvice> EarlierAdviceFor(const Clash& clash) const {
-    const std::span<const Clash> all(answer_.clashes);
-    for (const Clash& earlier : all.first(std::min(all.size(), kMostAdvisedClashes))) {
+    for (const Clash& earlier : AtMost(answer_.clashes, kMostAdvisedClashes)) {
       if (!earlier.advice) continue;
       for (const Clash::Side* side : {&clash.from, &clash.to}) {
         if (std::ranges::count(side->set_by, earlier.advice->place) > 0) return earlier.advice;

@@ -3,6 +3,7 @@
 #include <map>
 
 #include "check/rule.h"
+#include "core/lists.h"
 #include "report/units.h"
 
 namespace xlatool {
@@ -61,7 +62,7 @@ Finding OverBudget(const ProgramFigures& program, const BudgetKey& key, double e
   if (!parts.empty()) finding.at = parts[0].at;
   finding.at.program = program.module;
   if (key.is_bytes) finding.bytes = static_cast<int64_t>(std::min(excess, 0x1p62));
-  for (const FigurePart& part : std::span(parts).first(std::min(parts.size(), kMostNamedParts)))
+  for (const FigurePart& part : AtMost(parts, kMostNamedParts))
     finding.details.push_back(Cat(part.title, ": ", sign, key.Text(part.value)));
   return finding;
 }

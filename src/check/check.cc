@@ -5,14 +5,10 @@
 #include <tuple>
 
 #include "answers/profile.h"
+#include "core/lists.h"
 
 namespace xlatool {
 namespace {
-
-template <class List, class Item>
-void AddOnce(List& list, const Item& item) {
-  if (std::ranges::find(list, item) == list.end()) list.push_back(item);
-}
 
 // Measured time comes before bytes, since it is what the user waits for.
 auto RankOf(const Finding& finding) {

@@ -3,6 +3,7 @@
 
 #include "attribution/argument_trees.h"
 #include "check/rule.h"
+#include "core/lists.h"
 
 namespace xlatool {
 namespace {
@@ -46,7 +47,7 @@ void CheckDonation(const MemoryAnswer& memory, Findings& findings) {
     if (findings.IsIgnored({.program = memory.input().name, .label = label})) continue;
     wanted_bytes = AddBytes(wanted_bytes, argument.bytes);
     if (first.empty()) first = label;
-    if (!root.empty() && std::ranges::count(roots, root) == 0) roots.push_back(root);
+    if (!root.empty()) AddOnce(roots, root);
   }
   if (!findings.IsLarge(wanted_bytes)) return;
   findings.Add({.at = {.program = memory.input().name, .label = first},

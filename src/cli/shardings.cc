@@ -4,6 +4,7 @@
 #include <map>
 #include <tuple>
 
+#include "core/lists.h"
 #include "shape/text.h"
 
 namespace xlatool {
@@ -50,8 +51,7 @@ std::vector<AlikeArrays> GroupAlike(const ShardingAnswer& answer) {
 
 std::string CauseInWords(CollectiveCause cause, std::span<const std::string> because) {
   constexpr size_t kMostReasonsShown = 2;
-  const std::span<const std::string> shown =
-      because.first(std::min(because.size(), kMostReasonsShown));
+  const std::span<const std::string> shown = AtMost(because, kMostReasonsShown);
   const std::string reasons = Cat(Join(shown, ", "), shown.size() < because.size() ? ", ..." : "");
   switch (cause) {
     case CollectiveCause::kExplicit: return "written in the program";
