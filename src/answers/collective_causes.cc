@@ -104,9 +104,8 @@ class TransferExplainer {
     part.blamed = blamed.place;
     if (IsExplicit(clue)) return part;
 
-    const bool adds_up = clue.kind == Op::kAllReduce || clue.kind == Op::kReduceScatter;
-    part.cause = adds_up ? CollectiveCause::kReduction : CollectiveCause::kReshard;
-    if (!adds_up) part.because = ArgumentsAmong(operands);
+    part.cause = clue.adds_up() ? CollectiveCause::kReduction : CollectiveCause::kReshard;
+    if (!clue.adds_up()) part.because = ArgumentsAmong(operands);
     if (clue.kind == Op::kAllGather && !part.because.empty()) {
       part.cause = CollectiveCause::kArgument;
     } else if (expected_) {

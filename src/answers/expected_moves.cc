@@ -18,12 +18,10 @@ namespace {
 constexpr int kSameLine = 8, kProducersLine = 5, kSameSize = 4, kSameKind = 4, kSameAxes = 3,
               kSamePass = 2, kSamePrimitive = 1;
 
-bool AddsUp(Op kind) { return kind == Op::kAllReduce || kind == Op::kReduceScatter; }
-
-bool IsUsualKind(const Move& move, Op kind) {
-  if (move.kind == Move::Kind::kSum) return AddsUp(kind);
-  if (move.kind == Move::Kind::kCrossing) return kind == Op::kCollectivePermute;
-  return kind == (move.only_gathers() ? Op::kAllGather : Op::kAllToAll);
+bool IsUsualKind(const Move& move, const MoveClue& clue) {
+  if (move.kind == Move::Kind::kSum) return clue.adds_up();
+  if (move.kind == Move::Kind::kCrossing) return clue.kind == Op::kCollectivePermute;
+  return clue.kind == (move.only_gathers() ? Op::kAllGather : Op::kAllToAll);
 }
 
 // Collects, for each line, the axes of the arrays that it reads or makes, once for each origin.
@@ -126,10 +124,10 @@ std::optional<int> ExpectedMoves::Likeness(const MoveClue& clue, const MoveLabel
   const std::string& line = own.user_line;
   const bool has_same_line = line == label.user_line && !line.empty();
   if (clue.axes && !Overlap(*clue.axes, move.axes)) return std::nullopt;
-  if (move.kind == Move::Kind::kSum && !AddsUp(clue.kind)) return std::nullopt;
+  if (move.kind == Move::Kind::kSum && !clue.adds_up()) return std::nullopt;
   // XLA can also slice or join arrays by padding each piece with zeros and adding them up. Any sum
   // of that line is more likely.
-  if (move.kind != Move::Kind::kSum && AddsUp(clue.kind)) {
+  if (move.kind != Move::Kind::kSum && clue.adds_up()) {
     if (move.kind == Move::Kind::kCrossing && has_same_line && !clue.blame.is_inferred) return 0;
     return std::nullopt;
   }
@@ -140,7 +138,7 @@ std::optional<int> ExpectedMoves::Likeness(const MoveClue& clue, const MoveLabel
     likeness += kProducersLine;
   }
   if (own.elements == label.elements) likeness += kSameSize;
-  if (IsUsualKind(move, clue.kind)) likeness += kSameKind;
+  if (IsUsualKind(move, clue)) likeness += kSameKind;
   if (clue.axes && Without(*clue.axes, move.axes).empty()) likeness += kSameAxes;
   if (own.pass == label.pass) likeness += kSamePass;
   if (own.primitive == label.primitive) likeness += kSamePrimitive;
@@ -165,7 +163,7 @@ std::optional<size_t> ExpectedMoves::Match(const MoveClue& clue) {
   };
   if (!line.empty()) consider(moves_by_line_[line]);
   // A collective that has a line of its own is not taken for the move of another line.
-  if (line.empty() || clue.blame.is_inferred || (!best && AddsUp(clue.kind)))
+  if (line.empty() || clue.blame.is_inferred || (!best && clue.adds_up()))
     consider(moves_by_size_[clue.elements]);
   if (best) ++labels_[*best].matches;
   return best;

@@ -50,6 +50,8 @@ struct MoveClue {
   Blame blame;
   std::optional<Axes> axes;
   int64_t elements;
+
+  bool adds_up() const { return kind == Op::kAllReduce || kind == Op::kReduceScatter; }
 };
 
 class ExpectedMoves {
