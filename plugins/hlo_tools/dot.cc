@@ -60,7 +60,7 @@ absl::Status WriteDot(const Document& document, const WriteOptions& /*options*/,
         std::string(instruction.name),
         Cat(instruction.opcode->name, CalleeSummary(*module, instruction)),
         ShapeText(instruction.shape->shape), std::string(OpNameOf(instruction)),
-        Cat(is_guess ? "~" : "", sources.ShortText(blame.line))};
+        LineLabel(sources.ShortText(blame.line), is_guess)};
     std::erase(lines, "");
     const char* color = position == entry.root ? kRootColor : ColorOf(instruction.op());
     out.Write(Cat("  n", position, " [label=\"", Join(lines, "\\n", Escaped), "\", fillcolor=\"",

@@ -55,7 +55,7 @@ Record ModuleRecord(const ModuleSummary& summary, std::string part_name) {
            Cat(Count(summary.instructions, "instruction"), " in ",
                Count(summary.computations, "computation")))
       .Add({"computations"}, summary.computations)
-      .Add({"devices"}, DeviceCountsOf(*summary.module).total());
+      .Add({"devices"}, summary.devices.total());
   if (!summary.missing.empty()) row.Add({"missing"}, summary.missing);
   return row.Add({"arguments"}, SignatureTable(summary.arguments, true).ToJson())
       .Add({"results"}, SignatureTable(summary.results, false).ToJson());

@@ -21,8 +21,7 @@ absl::Status ReportFileSummary(const Document& document, const std::string& patt
 // With a pattern, only the programs that match are shown, each with its arguments.
 absl::Status ReportDumpSummary(const Contents& contents, const std::string& pattern,
                                Report& report) {
-  ASSIGN_OR_RETURN(const std::vector<Program> chosen,
-                   MatchPrograms(*contents.programs, contents.path, pattern));
+  ASSIGN_OR_RETURN(const std::vector<Program> chosen, contents.Matching(pattern));
   const DumpSummary dump = SummarizeDump(*contents.programs, chosen);
   for (const Gap& gap : dump.gaps) report.Add(gap);
   Description description = DescribeDump(dump, report);

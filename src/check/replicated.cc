@@ -26,7 +26,7 @@ std::vector<Leaf> WeightsOf(const Subject& subject, const ShardingAnswer& shardi
   const std::vector<std::string> trees = ArgumentTrees(subject.module());
   std::map<Index, int64_t> spare_results;  // By their dimensions, less the arguments with those.
   for (const PlacedArray& array : sharding.arrays) {
-    if (array.whole) spare_results[array.whole->dims] += array.name.starts_with("result") ? 1 : -1;
+    if (array.whole) spare_results[array.whole->dims] += array.is_result() ? 1 : -1;
   }
   std::vector<Leaf> leaves;
   for (const PlacedArray& array : sharding.arrays) {

@@ -45,7 +45,7 @@ bool GathersNewWeights(const Clash& clash, const ShardingAnswer& sharding) {
     if (!array.whole || !array.sharding || ShapeText(*array.whole) != clash.shape ||
         sharding.layout.Text(*array.sharding, array.whole->rank()) != clash.to.spec)
       continue;
-    (array.name.starts_with("arg") ? is_taken : is_returned) = true;
+    (array.is_result() ? is_returned : is_taken) = true;
   }
   return is_returned && is_taken;
 }
