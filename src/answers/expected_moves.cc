@@ -238,12 +238,10 @@ Clash ExpectedMoves::Describe(const Move& move) const {
     return described;
   };
   const Blame blame = BlameOf(move);
-  Shape shape = *move.shape;
-  shape.layout.reset();
   Clash clash{.source = blame.line.ToString(),
               .short_source = sources_.Label(blame),
               .operation = std::string(sources_.module().At(move.user.place).opcode->name),
-              .shape = ShapeText(shape),
+              .shape = ShapeText(*move.shape),
               .is_crossing = move.kind == Move::Kind::kCrossing,
               .from = side(move.from, move.origins),
               .to = side(move.to, move.rivals)};

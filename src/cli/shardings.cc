@@ -10,10 +10,7 @@
 namespace xlatool {
 
 std::string WholeShapeText(const PlacedArray& array) {
-  if (!array.whole) return "";
-  Shape shape = *array.whole;
-  shape.layout.reset();
-  return ShapeText(shape);
+  return array.whole ? ShapeText(*array.whole) : "";
 }
 
 std::string PlacementText(const PlacedArray& array, const DeviceLayout& layout) {
