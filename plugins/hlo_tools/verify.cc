@@ -106,8 +106,11 @@ absl::Status VerifyInput(const Arguments& args, const std::string& input, Tallie
   std::vector<Stage> stages;
   for (const Program& program : programs) {
     if (args.Has("stage")) {
-      if (const std::optional<Stage> stage = ChosenStage(program, args, report))
+      if (const std::optional<Stage> stage = program.FindStage(args.Get("stage"))) {
         stages.push_back(*stage);
+      } else {
+        report.Add({Gap::Kind::kSkipped, Cat(program.Title(), ", which lacks that stage")});
+      }
     } else if (program.stages.empty()) {
       stages.push_back(program.LastStage());
     } else {

@@ -23,13 +23,6 @@ absl::StatusOr<std::vector<Program>> ProgramsOf(const Arguments& args, const std
   return contents.Matching(args.Get("module"));
 }
 
-std::optional<Stage> ChosenStage(const Program& program, const Arguments& args, Report& report) {
-  if (!args.Has("stage")) return program.LastStage();
-  std::optional<Stage> stage = program.FindStage(args.Get("stage"));
-  if (!stage) report.Add({Gap::Kind::kSkipped, Cat(program.Title(), ", which lacks that stage")});
-  return stage;
-}
-
 void AddProgramsWithoutRuns(const std::vector<Program>& programs, Report& report) {
   for (const Program& program : programs) {
     if (program.is_lone_file() || !program.snapshots.empty()) continue;

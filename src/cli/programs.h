@@ -41,9 +41,6 @@ absl::StatusOr<Contents> ContentsOf(const Arguments& args, const std::string& pa
 void WarnOfIdleModule(const Arguments& args, const Contents& contents);
 // Returns the programs that --module picks.
 absl::StatusOr<std::vector<Program>> ProgramsOf(const Arguments& args, const std::string& path);
-// Returns the stage that --stage picks, or else the last. If the program lacks it, that is noted as
-// skipped.
-std::optional<Stage> ChosenStage(const Program& program, const Arguments& args, Report& report);
 // Records what a question about a dump's runs cannot cover. A program without a snapshot is
 // skipped, as it may never have run. But it fails if it is for several devices, since XLA's CPU
 // writes no snapshot of those.
