@@ -7,7 +7,7 @@
 
 namespace xlatool {
 
-// The description has the members "memory" and "cost".
+// The description has the members "memory", "cost" and "traffic".
 Description DescribeFigureDeltas(const FigureDeltas& figures);
 Description DescribeTimeChange(const TimeChange& change);
 

@@ -10,7 +10,7 @@
 
 namespace xlatool {
 
-// The chart and the small advice depend on `style`.
+// `style` gives the chart's width, and whether all details of a finding are shown.
 Description DescribeMemory(const MemoryAnswer& answer, const Grouping& grouping,
                            const Report::Style& style);
 Description DescribeAdvice(const MemoryAnswer& answer, const Report::Style& style);

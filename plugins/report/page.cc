@@ -110,7 +110,7 @@ Page::Source SourceOf(const NamedFile& named, const Survey& survey, SourceFolder
   return {named.short_path, folders.Read(named.path, marks), is_library};
 }
 
-// A browser knows all the encodings that Python does, and a static binary knows none.
+// Text that is not UTF-8 is left for the browser to decode, since a static binary has no iconv.
 Json SourceJson(const Page::Source& source) {
   const SourceFile& file = source.file;
   const bool is_utf8 = file.encoding == "utf-8";

@@ -14,7 +14,7 @@ struct Page {
   struct Source {
     std::string name;  // As the program calls it, shortened.
     SourceFile file;
-    bool is_library;  // Nobody misses such a file.
+    bool is_library;  // If such a file's text is missing, that is not reported.
   };
 
   std::string html;

@@ -15,7 +15,8 @@ namespace xlatool {
 Json PageEntries(const Survey& survey, Ledger& ledger);
 Json BufferEntry(const PeakBuffer& buffer, Ledger& ledger);
 
-// The first screen. These come after the entries, since they refer to their rows.
+// The first screen. Call those that take the ledger after PageEntries, since they refer to its
+// rows.
 Json PageSummary(const Survey& survey);
 Json PageFindings(const Survey& survey, Ledger& ledger);
 Json PageNan(const Survey& survey, Ledger& ledger);
@@ -27,7 +28,7 @@ Json MeshPicture(const Survey& survey);
 Json StepsPicture(const Survey& survey);
 Json ChangePicture(const Survey& survey);
 
-// Returns the last name of a path, as the folders above it are nobody else's business.
+// Returns the last name of a path, so that a shared page does not reveal the folders above it.
 std::string InputName(std::string_view path);
 
 }  // namespace xlatool

@@ -62,7 +62,8 @@ AllocationsAnswer ExplainUsage(const std::string& path, const UsageReport& usage
   for (const UsageReport::Entry& entry : usage.entries)
     answer.blocks.push_back({entry.bytes, entry.space, "", entry.content});
   std::map<int64_t, int64_t> allocated = {{0, 0}};
-  int64_t coloured_bytes = 0;  // Only temporaries get a colour.
+  // The bytes of spaces that are only a part of another memory. Those hold only temporaries.
+  int64_t coloured_bytes = 0;
   for (const auto& [space, bytes] : usage.allocated_bytes) {
     const int64_t memory = MemoryHolding(space, backend);
     allocated[memory] = AddBytes(allocated[memory], bytes);
@@ -81,7 +82,7 @@ AllocationsAnswer ExplainUsage(const std::string& path, const UsageReport& usage
     for (const auto& [number, allocation] : usage.allocations) listed.push_back(allocation);
     main.totals = TotalsOf(listed, 0, backend);
     const int64_t unlisted = total - std::exchange(main.totals.allocated_bytes, total);
-    // The sizes have three digits or so, and less than this is their rounding.
+    // The sizes have about three digits, so a remainder below 1% of the total is only rounding.
     constexpr int64_t kRoundingShare = 100;
     if (unlisted > total / kRoundingShare) main.unlisted_bytes = unlisted;
   }

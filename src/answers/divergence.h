@@ -73,8 +73,8 @@ struct Divergence {
   std::vector<NamedPair> results;
   bool is_against_saved = false;
   std::vector<SavedArrayRow> saved;
-  bool has_resemblance =
-      false;  // Whether A's place resembles the missing array, or only has its size.
+  // Whether A's place resembles the missing array, or only has its size.
+  bool has_resemblance = false;
 
   PlacePair first, agreed;
   std::optional<PlacedDifference> difference, operand;

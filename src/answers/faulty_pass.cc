@@ -22,9 +22,9 @@ std::string PassThatLedTo(const std::vector<Stage>& stages, size_t stage) {
   return pass;
 }
 
-// A stage that xlatool does not support leaves the agreement of the others standing, if more than
-// one ran. Any other failure may be the very fault that is sought, unless a bad stage was found
-// and the failure comes after the first good one.
+// A stage that could not be run is a failure, since it may hold the very fault that is sought. It
+// is only skipped if xlatool does not support it and several others ran, or if it comes after the
+// first good stage and a bad one was found anyway.
 void AddSkippedStageGaps(const Program& program, const Bisection& found, std::vector<Gap>& gaps) {
   for (const auto& [stage, cause] : found.skipped) {
     const bool is_excused = absl::IsUnimplemented(cause) && found.runs > 1;

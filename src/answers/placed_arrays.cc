@@ -118,7 +118,8 @@ std::optional<Shape> WholeShapeOf(Shape shape, const Sharding& sharding) {
   return shape;
 }
 
-// What the compiler did counts. The program before it adds names, and what the text leaves out.
+// The compiled program says how the array lies. `before`, the same array before partitioning, adds
+// the names of axes, and the shardings that HLO text leaves out.
 PlacedArray PlaceShard(const BoundaryArray& shard, const BoundaryArray* before,
                        int64_t partitions) {
   PlacedArray array{.name = shard.name,

@@ -57,7 +57,7 @@ struct TrafficLine {
 struct ShardingAnswer {
   std::string title, module, path;
   DeviceLayout layout;
-  // If it is not, the collectives are only those that the user wrote.
+  // Before partitioning, the collectives are only those that the user wrote.
   bool is_partitioned = false;
   std::vector<PlacedArray> arrays;
   std::vector<ExplainedCollective> collectives;  // In the order of execution.

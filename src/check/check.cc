@@ -113,7 +113,8 @@ class Checker {
     for (const std::string& warning : profile.times.warnings) AddOnce(answer_.warnings, warning);
   }
 
-  // Hosts and recompilations repeat a function's findings. A fatal one differs by its message.
+  // Hosts and recompilations repeat a function's findings, so one is kept for each rule and place.
+  // Findings about the whole job, and those without a place, also differ by their message.
   void DropRepeats() {
     std::set<std::string> seen;
     std::erase_if(answer_.findings, [&](const Finding& finding) {

@@ -43,7 +43,7 @@ absl::StatusOr<CheckAnswer> Check(const std::vector<Contents>& inputs, const Che
 absl::StatusOr<std::vector<ProgramFigures>> BaselineAt(const std::string& path,
                                                        const CheckOptions& options);
 
-// Returns what the rules about memory find. Here an array is large if it is 1% of the peak.
+// Returns what the rules about memory find. Here an array is also large if it is 1% of the peak.
 std::vector<Finding> AdviceOn(const MemoryAnswer& memory);
 
 }  // namespace xlatool

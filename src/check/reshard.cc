@@ -55,7 +55,7 @@ bool GathersNewWeights(const Clash& clash, const ShardingAnswer& sharding) {
 std::vector<std::vector<const Clash*>> ClashesByCause(const ShardingAnswer& sharding) {
   std::vector<std::vector<const Clash*>> groups;
   for (const Clash& clash : sharding.clashes) {
-    // No spec mends the halo of a stencil.
+    // A crossing, such as a stencil's halo, sends data under any spec that splits that dimension.
     if (clash.is_crossing || !clash.sent_bytes || GathersNewWeights(clash, sharding)) continue;
     const auto has_same_cause = [&](const std::vector<const Clash*>& group) {
       if (!group[0]->advice) return group[0]->source == clash.source;

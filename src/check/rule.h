@@ -20,7 +20,7 @@ struct Job {
   std::vector<std::vector<Program>> dumps;  // Each is taken for one host's.
   std::vector<StepsAnswer> profiles;
   Budget budget;
-  std::vector<ProgramFigures> figures;  // They are measured only if the budget needs them.
+  std::vector<ProgramFigures> figures;  // They are measured only for a budget or a baseline.
 };
 
 // A rule has one or more of the three functions. An error means that the input could not be read.

@@ -5,6 +5,7 @@
 namespace xlatool {
 namespace {
 
+// A list shows one more item rather than "and 1 more", and every clash that is shown needs advice.
 constexpr size_t kMostClashesShown = kMostAdvisedClashes - 1;
 
 std::string SetByText(const Clash::Side& side) {

@@ -10,7 +10,7 @@ namespace xlatool {
 // Adds the fields and the sentences about the collectives' time, the bound and the best MFU.
 void DescribeStepTime(const StepTime& time, const Chip& chip, Description& out);
 
-// Adds the columns of a collective's least time. The title is a literal.
+// Adds the columns of a collective's least time. `title` must outlive the row.
 void AddNetworkTime(const NetworkTime& time, std::string_view title, Record& row);
 
 }  // namespace xlatool

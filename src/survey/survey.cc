@@ -53,8 +53,8 @@ absl::StatusOr<Measurement> MeasureLongestProgram(const Contents& contents,
   return result;
 }
 
-// One function is often compiled several times, for other shapes or after an edit. Only its name
-// can tell where the profile lacks the module.
+// Whether the module is the compilation that was profiled. One function is often compiled several
+// times, for other shapes or after an edit. If the profile lacks the module, the name must suffice.
 bool RanAs(const Module& module, const ProfiledProgram& profiled) {
   if (module.name != profiled.name().name || !IsOptimized(module)) return false;
   const Module* const ran = profiled.module();

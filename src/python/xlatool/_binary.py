@@ -24,7 +24,7 @@ from ._result import Error, Result
 Row = dict[str, Any]
 Done = subprocess.CompletedProcess[str]
 
-# A result has all of its forms, so these options are the package's own.
+# The package sets these options itself, so they are not offered as keywords.
 RESERVED = {"json", "json-to", "html-to", "help", "engine"}
 NO_RESULT = ": no result recorded\n"
 ERROR_PREFIX = "xlatool: error: "

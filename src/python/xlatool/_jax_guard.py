@@ -157,7 +157,7 @@ class Guard:
         return GuardedCall(self.step, result, [], args, kwargs, {})
 
     def take_spares(self, originals: list[jax.Array]) -> list[jax.Array]:
-        """Returns the spares if each can hold the copy of an array that is another."""
+        """Returns the spares if each can hold an original's copy, and none is an original."""
         spares, self.spares = self.spares, []
         if len(spares) != len(originals) or {*map(id, spares)} & {*map(id, originals)}:
             return []
