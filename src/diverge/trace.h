@@ -108,7 +108,6 @@ class WideProgram {
   const Module& typed() const { return defined_ ? *defined_ : given_; }
   const Module& wide() const { return wide_; }
   const std::vector<std::string>& notes() const { return interpreter_->notes(); }
-  bool uses_rng() const { return interpreter_->uses_rng(); }
 
   Trace Run(const Constants& constants, const TraceOptions& options);
 

@@ -33,7 +33,6 @@ class Reference {
   Reference(const Module& module, eval::Inputs arguments, const eval::RunOptions& options,
             ResultArrays results, const std::optional<Tolerance>& tolerance);
 
-  const ResultArrays& results() const { return results_; }
   // Returns the error, if the module could not be run in f64. The tolerance then depends only on
   // each array's type.
   const absl::Status& f64_error() const { return f64_error_; }

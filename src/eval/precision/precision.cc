@@ -164,8 +164,8 @@ class PrecisionTracer : public Observer {
         sources_(module_),
         wide_steps_(interpreter) {}
 
-  void Argument(Tensor& array, size_t leaf, std::optional<int64_t> /*device*/) override {
-    updates_.AddArgument(array, leaf);
+  void Argument(Tensor& array, size_t /*leaf*/, std::optional<int64_t> /*device*/) override {
+    updates_.AddArgument(array);
   }
 
   void Compute(const Step& step, Call& call) override {

@@ -24,7 +24,6 @@ class RoundingBound {
   // Initially allows a difference of one unit in the last place of the type.
   explicit RoundingBound(Tensor reference);
 
-  const Tensor& reference() const { return reference_; }
   const Distance& allowed() const { return allowed_; }
 
   // This and Allow take an array with the reference's sizes.

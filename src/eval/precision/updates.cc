@@ -33,9 +33,9 @@ struct UpdateSums {
 
 }  // namespace
 
-void UpdateFinder::AddArgument(const Tensor& array, size_t leaf) {
+void UpdateFinder::AddArgument(const Tensor& array) {
   if (array.type->is_float())
-    by_shape_[{array.type, array.dims}].arguments.emplace_back(leaf, Unmarked(array));
+    by_shape_[{array.type, array.dims}].arguments.push_back(Unmarked(array));
 }
 
 std::optional<LostUpdate> UpdateFinder::Check(const OwnAndWide& result) {
@@ -49,7 +49,7 @@ std::optional<LostUpdate> UpdateFinder::Check(const OwnAndWide& result) {
   for (size_t tried = 0; tried < std::min(kMostTried, arguments.size()); ++tried) {
     const size_t place = (next + tried) % arguments.size();
     const auto sums = SumOver<UpdateSums>(
-        Tensors{arguments[place].second, result.own, result.wide},
+        Tensors{arguments[place], result.own, result.wide},
         [](UpdateSums& to, std::span<const double> x) { to.Add(x[0], x[1], x[2]); });
     const double update = std::sqrt(sums.squared_update / sums.squared_size);
     if (!(update < kLargestUpdate)) continue;
@@ -58,7 +58,7 @@ std::optional<LostUpdate> UpdateFinder::Check(const OwnAndWide& result) {
     if (update < kSmallestUpdate || error < kBadError ||
         static_cast<double>(sums.absorbed) < kBadError * static_cast<double>(sums.updated))
       return std::nullopt;
-    return LostUpdate{arguments[place].first, sums.updated, sums.absorbed, error};
+    return LostUpdate{sums.updated, sums.absorbed, error};
   }
   ++next;
   return std::nullopt;

@@ -6,14 +6,12 @@
 #include <cstdint>
 #include <map>
 #include <optional>
-#include <vector>
 
 #include "eval/precision/errors.h"
 
 namespace xlatool::eval {
 
 struct LostUpdate {
-  size_t argument = 0;  // Its number among the arguments' leaves.
   // How many elements change in f64, and how many of those keep the argument's value.
   int64_t updated = 0, absorbed = 0;
   double error = 0;  // Relative to the update, and at most 1.
@@ -21,14 +19,14 @@ struct LostUpdate {
 
 class UpdateFinder {
  public:
-  void AddArgument(const Tensor& array, size_t leaf);
+  void AddArgument(const Tensor& array);
 
   // Returns a value if the result updates an argument, and many elements lose that update.
   std::optional<LostUpdate> Check(const OwnAndWide& result);
 
  private:
   struct Candidates {
-    std::vector<std::pair<size_t, Tensor>> arguments;
+    Tensors arguments;
     size_t next = 0;  // Results tend to come in the order of their arguments.
   };
 
