@@ -5,6 +5,7 @@
 #include "eval/kernels/custom_call.h"
 #include "eval/kernels/movement.h"
 #include "eval/kernels/sort.h"
+#include "eval/lanes/lane.h"
 #include "eval/lanes/map.h"
 #include "eval/tensor/copy.h"
 #include "eval/tensor/views.h"
@@ -32,9 +33,7 @@ Kernel MakeRadixSort(const Setup& setup) {
 Tensor CumulativeSums(const Tensor& rows) {
   const Tensor sums = Copied(Converted(rows, WideType(Widest(*rows.type))));
   WithLaneType(LaneOf(*sums.type), [&]<class T>(T) {
-    // Integers are added as unsigned, so that they wrap around.
-    using Term = std::conditional_t<std::is_integral_v<T>, std::make_unsigned<T>,
-                                    std::type_identity<T>>::type;
+    using Term = Wrapping<T>;
     const int64_t length = sums.dims.back();
     for (Term* row = sums.As<Term>(); row != sums.As<Term>() + sums.count(); row += length)
       std::partial_sum(row, row + length, row);

@@ -5,6 +5,7 @@
 #include "eval/lanes/map.h"
 #include "eval/tensor/literals.h"
 #include "hlo/ir/backend_config.h"
+#include "hlo/library/options.h"
 
 namespace xlatool::eval {
 namespace {
@@ -44,9 +45,7 @@ double GpuConfig::Number(std::string_view key, double otherwise) const {
 }
 
 std::string GpuConfig::Text(std::string_view key, std::string_view otherwise) const {
-  const Json& value = options_[key];
-  if (value.is_null()) return std::string(otherwise);
-  return value.As<std::string>() ? *value.As<std::string>() : value.ToString();
+  return library::TextOption(options_, key, otherwise);
 }
 
 Tensor ScaledBy(double scale, const Tensor& array) {

@@ -55,7 +55,7 @@ absl::Status ReportDryRun(const Arguments& args, const std::vector<Program>& pro
   const double seconds = EstimatedReplaySeconds(replay.module());
   const std::string obstacle = MessageOf(replay.Prepare().status());
   Description description;
-  description.Add("seconds", seconds).Add("obstacle", obstacle.empty() ? Json() : Json(obstacle));
+  description.Add("seconds", seconds).Add("obstacle", NullIfEmpty(obstacle));
   if (obstacle.empty())
     description.Say(Cat("By its cost, a replay takes about ", HumanSeconds(seconds), "."));
   for (const std::string_view line : Split(obstacle, '\n')) {

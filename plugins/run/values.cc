@@ -6,6 +6,7 @@
 #include "cli/programs.h"
 #include "cli/stats_record.h"
 #include "core/log.h"
+#include "eval/precision/rounding.h"
 #include "literal/element.h"
 #include "traces.h"
 
@@ -24,7 +25,7 @@ void AddNearnessToLimits(const ArrayStats& array, Record& row) {
     return;
   }
   const auto largest = static_cast<double>(std::max(std::abs(finite->min), std::abs(finite->max)));
-  const bool is_subnormal = largest > 0 && largest < std::ldexp(1, 1 - type.format.bias);
+  const bool is_subnormal = largest > 0 && largest < eval::SmallestNormal(type);
   row.Add(kOfLimit, largest / LargestFinite(type));
   // Far from both limits, the figure would only distract.
   constexpr double kLeastShown = 1e-3;

@@ -74,8 +74,7 @@ class FitSearch {
 // Calls `use(order)` for each order of that many axes, the plain one first.
 template <class Use>
 void ForEachOrder(size_t rank, Use use) {
-  Index order(rank);
-  std::iota(order.begin(), order.end(), 0);
+  Index order = Sequence(0, static_cast<int64_t>(rank));
   do {
     use(order);
   } while (rank <= kMostPermutedAxes && std::ranges::next_permutation(order).found);
@@ -133,8 +132,7 @@ double ElementAt(const eval::Tensor& array, int64_t position) {
 
 std::vector<int64_t> SpreadPositions(int64_t count, int64_t wanted) {
   constexpr double kGoldenFraction = 0.6180339887498949;
-  std::vector<int64_t> positions(std::min(count, wanted));
-  std::iota(positions.begin(), positions.end(), 0);
+  std::vector<int64_t> positions = Sequence(0, std::min(count, wanted));
   if (count <= wanted) return positions;
   for (int64_t& position : positions) {
     const double fraction = std::fmod(static_cast<double>(position + 1) * kGoldenFraction, 1);

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
-#include <numeric>
 #include <set>
 
 #include "core/simd.h"
@@ -146,8 +145,7 @@ struct Scan {
 };
 
 eval::Tensor InMemoryOrder(const eval::Tensor& array) {
-  Index order(array.rank());
-  std::iota(order.begin(), order.end(), 0);
+  Index order = Sequence(0, array.rank());
   std::ranges::stable_sort(order, std::greater(), [&](int64_t dim) { return array.strides[dim]; });
   return eval::Transposed(array, order);
 }

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <tuple>
 
-#include "eval/lanes/map.h"
+#include "eval/precision/rounding.h"
 #include "eval/tensor/copy.h"
 #include "eval/tensor/views.h"
 #include "shape/size.h"
@@ -26,16 +26,10 @@ eval::Tiling TilingOf(const Index& tiles, const Index& holders) {
 // else more than any others.
 double DistanceBetween(const eval::Tensor& a, const eval::Tensor& b) {
   constexpr double kMismatch = 1e100;
-  const ElementType& wide = TypeNamed(a.type->is_complex() ? "c128" : "f64");
-  const auto numbers = [&](const eval::Tensor& tensor) {
-    std::vector<double> values(tensor.count() * wide.bytes() / sizeof(double));
-    const eval::Tensor converted = eval::Converted(tensor, wide);
-    eval::Walker(converted).Read(0, tensor.count(), values.data());
-    return values;
-  };
-  const std::vector<double> x = numbers(a), y = numbers(b);
+  const eval::Tensor left = eval::Dense(eval::AsReals(a)), right = eval::Dense(eval::AsReals(b));
+  const double *x = left.As<double>(), *y = right.As<double>();
   double sum = 0;
-  for (size_t i = 0; i < x.size(); ++i) {
+  for (int64_t i = 0, count = left.count(); i < count; ++i) {
     if (std::isfinite(x[i]) && std::isfinite(y[i])) sum += std::abs(x[i] - y[i]);
     if (std::isfinite(x[i]) != std::isfinite(y[i])) sum += kMismatch;
   }

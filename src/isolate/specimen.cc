@@ -55,11 +55,7 @@ Literal OutputsFrom(const Literal& result, const std::vector<Index>& paths) {
 absl::StatusOr<Specimen> OriginalSpecimen(const Module& module, const eval::Inputs* inputs,
                                           const Literal* recorded) {
   if (HasSymbolicSizes(module)) return Error("its sizes are symbolic\nname files of arguments");
-  if (const Verification verified = Verify(module); !verified.faults.empty()) {
-    return Error(module.At(verified.faults[0].place).name,
-                 " breaks a rule: ", verified.faults[0].violation.rule,
-                 "\n`xlatool hlo verify` shows more");
-  }
+  RETURN_IF_ERROR(RequireValid(module));
   Specimen original{module};
   if (inputs) {
     RETURN_IF_ERROR(
