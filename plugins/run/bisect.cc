@@ -217,9 +217,7 @@ absl::StatusOr<std::vector<Program>> ProgramsToBisect(const Arguments& args,
   leave_out(", which has no snapshot",
             [](const Program& program) { return program.snapshots.empty(); });
   if (!programs.empty()) return programs;
-  return Error(input,
-               ": has no snapshots\nXLA writes them under --xla_dump_hlo_snapshots; or name "
-               "files of arrays, or give --random SEED");
+  return LacksSnapshots(input);
 }
 
 absl::Status RunBisect(const Arguments& args, Report& report) {

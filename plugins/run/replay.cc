@@ -11,6 +11,12 @@ absl::StatusOr<bool> HasOwnInputs(const Arguments& args) {
   return has_files || args.Has("random");
 }
 
+absl::Status LacksSnapshots(const std::string& input) {
+  return Error(input,
+               ": has no snapshots\nXLA writes them under --xla_dump_hlo_snapshots; or name "
+               "files of arrays, or give --random SEED");
+}
+
 absl::StatusOr<ReplayOptions> ReplayOptionsFrom(const Arguments& args) {
   ReplayOptions options{.argument_files = {args.All("INPUT").begin() + 1, args.All("INPUT").end()},
                         .makes_up_constants = args.IsOn("allow-loss"),

@@ -36,6 +36,8 @@ inline Parameter MaxSecondsOption() {
 
 // Returns whether files of arrays follow the first INPUT, or --random is given. Both is an error.
 absl::StatusOr<bool> HasOwnInputs(const Arguments& args);
+// Returns the error for a dump that has no recorded arguments, when none are given either.
+absl::Status LacksSnapshots(const std::string& input);
 
 absl::StatusOr<ReplayOptions> ReplayOptionsFrom(const Arguments& args);
 

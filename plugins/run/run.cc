@@ -41,10 +41,7 @@ absl::StatusOr<std::vector<RecordedRun>> RunsOf(const Arguments& args,
     return {{RunnableStageOf(programs[0])}};
   }
   std::vector<RecordedRun> runs = RunsInOrder(programs);
-  if (runs.empty())
-    return Error(input,
-                 ": has no snapshots\nXLA writes them under --xla_dump_hlo_snapshots; or name "
-                 "files of arrays, or give --random SEED");
+  if (runs.empty()) return LacksSnapshots(input);
   const bool needs_one = args.Has("value") || (args.Has("output") && !args.Has("trace"));
   if (needs_one && runs.size() > 1)
     return Error(input, ": holds ", runs.size(), " runs\nname the snapshot of one, such as ",

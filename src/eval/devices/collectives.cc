@@ -67,11 +67,6 @@ Partners PartnersOf(const Setup& setup) {
   return partners;
 }
 
-Network& NetworkOf(const Call& call) {
-  ThrowUnless(call.device.network, "a collective cannot be applied to single elements");
-  return *call.device.network;
-}
-
 // A device that has no source gets zeros.
 void Receive(const Instruction& instruction, int64_t source, Call& call) {
   if (source == Partners::kNone) return;

@@ -48,6 +48,11 @@ std::vector<Index> DeviceGroups(std::vector<Index> groups, IdKind kind, DeviceCo
   return found;
 }
 
+Network& NetworkOf(const Call& call) {
+  ThrowUnless(call.device.network, "a collective cannot be applied to single elements");
+  return *call.device.network;
+}
+
 Network::Route RouteOf(const Instruction& instruction, int64_t from, int64_t to) {
   const Op op = instruction.op() == Op::kRecvDone ? Op::kSend : instruction.op();
   return {from, to, op, instruction.attributes.channel().value_or(-1)};
@@ -63,8 +68,7 @@ Kernel ExchangeKernel(const Setup& setup, std::vector<Index> groups, Exchange ex
   return [=, &instruction = setup.site.instruction](Call& call) {
     const int64_t own = call.device.id;
     if (group_of[own] == kNone) return;
-    ThrowUnless(call.device.network, "a collective cannot be applied to single elements");
-    Network& network = *call.device.network;
+    Network& network = NetworkOf(call);
     const Index& group = groups[group_of[own]];
     const int64_t first = group[0];
     const Operands in = call.operands;

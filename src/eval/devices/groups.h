@@ -29,6 +29,7 @@ using Exchange = std::function<std::vector<Tensors>(std::vector<Tensors> operand
 // The first member does the work for its group. A device that is in no group gets zeros.
 Kernel ExchangeKernel(const Setup& setup, std::vector<Index> groups, Exchange exchange);
 
+Network& NetworkOf(const Call& call);
 Network::Route RouteOf(const Instruction& instruction, int64_t from, int64_t to);
 
 }  // namespace xlatool::eval
