@@ -1,4 +1,4 @@
-// The options with which `run`, `bisect` and `hlo reduce` say what to run, and on which arguments.
+// The options with which the commands of this plugin say what to run, and on which arguments.
 
 #pragma once
 

@@ -22,7 +22,7 @@ std::vector<int64_t> SpreadPositions(int64_t count, int64_t wanted);
 // integer that f64 cannot hold gives a remainder, so that unequal ones stay unequal.
 eval::Tensor DenseReals(const eval::Tensor& array);
 
-// How far two arrays are apart. The first two are roots of mean squares of the finite elements.
+// How far two arrays are apart. `difference` and `size` are root mean squares over finite elements.
 struct Mismatch {
   double difference = 0, size = 0;
   int64_t non_finite = 0;  // At how many positions they differ and one is a NaN or an infinity.

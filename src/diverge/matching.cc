@@ -83,7 +83,7 @@ std::set<std::vector<int32_t>> PiecesOf(const Trace& trace) {
   return pieces;
 }
 
-// Returns them sorted by their norms.
+// Returns a pool for each content and for each set of pieces, sorted by their norms.
 std::vector<Pool> PoolsOf(const Trace& trace) {
   std::vector<Pool> pools;
   const auto add = [&](const std::vector<int32_t>& members) {

@@ -18,7 +18,7 @@ namespace xlatool::diverge {
 // In an array of scores, a number below this stands for a mask. The mildest in use is -10000.
 inline constexpr double kMaskBound = -9000;
 
-// So many elements do not agree by chance, or because they hardly depend on a fault.
+// If this many elements agree, it is not by chance, nor because a fault hardly affects them.
 inline constexpr size_t kEnoughElements = 8;
 
 // Sums over the elements. Those of an array's pieces add up to those of the array.

@@ -23,7 +23,8 @@ using ValueId = int32_t;
 using ValueIds = std::vector<ValueId>;
 inline constexpr int32_t kNone = -1;
 
-// The values after these are computed but not traced. docs/diverge.md states it.
+// A run traces at most this many values, and only computes the rest. docs/diverge.md has the
+// number.
 inline constexpr int64_t kMaxTracedValues = 1'000'000;
 
 // One array that an instruction gave, in one iteration and on one device.
@@ -46,12 +47,14 @@ struct Value {
   Index dims, iterations;
   std::optional<int64_t> device;
   ValueIds operands;
-  int32_t sketch = kNone;  // An update of a buffer has none, since reading it all would take long.
+  // Its position in Trace::contents. An update of a buffer within a loop has none, since reading
+  // the whole buffer in each iteration would take long.
+  int32_t sketch = kNone;
 
   bool moves() const { return role == Role::kRearranges || role == Role::kPicks; }
 };
 
-// What some values hold. Those with equal sums share one.
+// The sketch of an array. Values whose sketches have equal sums share one Content.
 struct Content {
   Sketch sketch;
   ValueId first = kNone;
@@ -97,7 +100,7 @@ struct Subject {
   eval::RunOptions options;
 };
 
-// Traces point into it.
+// A program that is ready to run in f64. It must outlive its traces, which point to its steps.
 class WideProgram {
  public:
   explicit WideProgram(const Subject& subject);

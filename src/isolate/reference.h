@@ -67,8 +67,8 @@ class Reference {
   eval::RunOptions options_;
   ResultArrays results_;
   std::optional<Tolerance> tolerance_;
-  std::vector<std::vector<eval::RoundingBound>>
-      bounds_;  // The first comparison makes one for each array.
+  // The first comparison makes one for each array of `results_`.
+  std::vector<std::vector<eval::RoundingBound>> bounds_;
   int runs_ = 0;
   F32Products allowed_products_ = options_.f32_products;
   bool has_poles_ = false;

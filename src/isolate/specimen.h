@@ -14,8 +14,8 @@ namespace xlatool {
 
 struct Specimen {
   Module module;
-  std::optional<eval::Inputs>
-      arguments;  // They are in the form that ArgumentsAsLoadedOrThrow returns.
+  // They are in the form that ArgumentsAsLoadedOrThrow returns.
+  std::optional<eval::Inputs> arguments;
   // For each of those arrays, whether it is random because the real one could not be computed.
   std::vector<bool> is_made_up;
   // The backend's result. It is dropped by the first edit after which the backend might give

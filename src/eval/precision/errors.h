@@ -9,7 +9,8 @@
 
 namespace xlatool::eval {
 
-// An element whose relative error exceeds this is "bad". Also a threshold for counts of elements.
+// An element whose relative error exceeds this is "bad". It is also the fraction of elements that
+// an addition has to leave unchanged before that is reported as absorption.
 inline constexpr double kBadError = 0.25;
 
 // Whether `size` could be a mask among values up to `others`. The smallest mask in use is -1e4.

@@ -20,7 +20,8 @@ bool IsProduct(const Instruction& instruction);
 // Whether the computation that it applies is an addition, as in a `reduce` that sums.
 bool AddsUp(const Site& site);
 
-// Converts floats to f64 and complex numbers to c128, and no others. A broadcast stays one.
+// Converts floats to f64 and complex numbers to c128, and leaves other types as they are. The
+// repeated elements of a broadcast are not copied.
 Tensor Widened(const Tensor& tensor);
 // Converts any array to f64. A complex one gets a last dimension for its two parts.
 Tensor AsReals(const Tensor& tensor);
