@@ -18,7 +18,8 @@ mapfile -t libraries < <(awk '$1 == "build" && $2 ~ /-dev$/ { print $2 }' <<<"$p
 "${apt[@]}" update
 "${apt[@]}" install -y --download-only --no-install-recommends "${libraries[@]}"
 for package in "$folder"/apt/cache/archives/*.deb; do
-  dpkg-deb --extract "$package" "$sysroot"
+  # The cross compiler has a C library of its own, whose headers must not be mixed with these.
+  [[ $package == */libc6* ]] || dpkg-deb --extract "$package" "$sysroot"
 done
 # Installing would have made the reference LAPACK and BLAS the default ones.
 for name in lapack blas; do
