@@ -187,8 +187,7 @@ absl::StatusOr<std::optional<std::vector<ProgramFigures>>> ReadBaseline(const st
   const absl::StatusOr<Bytes> bytes = OpenTextFile(path);
   if (!bytes.ok()) return std::nullopt;
   ASSIGN_OR_RETURN(const std::string head, bytes->Slice(0, kMostBytesOfBaseline).ReadAll());
-  if (!Trim(head).starts_with('{') || !Contains(head, Cat("\"", kBaselineMark, "\"")))
-    return std::nullopt;
+  if (!Contains(head, Cat("\"", kBaselineMark, "\""))) return std::nullopt;
   return ParseBaseline(*bytes);
 }
 

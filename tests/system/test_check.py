@@ -348,6 +348,7 @@ class Budgets(CheckTest):
             ("newer", '{"xlatool_baseline": 2}'),
             ("must be a number", '{"xlatool_baseline": "1"}'),
             ("damaged", '{"xlatool_baseline": 1, "programs": [{"module": 3}]}'),
+            ("b.json:1:1", '// The budget.\n{"xlatool_baseline": 1, "programs": []}'),
             ("none of these", '{"xlatool_baseline": 1, "programs": []}'),
         ):
             self.assert_refused(cause, "check", written, "--baseline", self.write("b.json", text))
