@@ -82,7 +82,7 @@ Description DescribeOutOfMemory(const OutOfMemoryAnswer& answer, size_t number,
                 error.padding_bytes > 0
                     ? Cat(", of which ", HumanBytes(error.padding_bytes), " is padding")
                     : ""));
-  out.Add("next_step", advice.next_step).Say(Cat("Next: ", advice.next_step), Tone::kGood);
+  out.Add("next_step", error.next_step).Say(Cat("Next: ", error.next_step), Tone::kGood);
 
   std::vector<Description> warnings;
   for (const Failure& warning : answer.logged_warnings) {

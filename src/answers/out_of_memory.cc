@@ -34,6 +34,20 @@ std::vector<Remedy> Remedies(const ReportedBuffer& buffer, const Padding& paddin
   return remedies;
 }
 
+// A refused request says nothing of its purpose, but a warning may show that it is an argument's.
+std::string NextStep(const Failure& failure, const OomLog& log) {
+  const std::string_view usual = AdviceFor(failure.kind).next_step;
+  for (const OomReport& report : log.warnings) {
+    const Failure& warning = report.failure;
+    if (failure.kind == FailureKind::kPool && warning.kind == FailureKind::kArguments &&
+        failure.needed_bytes && warning.needed_bytes >= failure.needed_bytes)
+      return Cat("The log warns that the arguments and results alone take ",
+                 HumanBytes(*warning.needed_bytes), ", which is past the limit. ",
+                 AdviceFor(warning.kind).next_step, " ", usual);
+  }
+  return std::string(usual);
+}
+
 std::string SpaceText(const std::string& space) {
   if (space.empty()) return "memory";
   return space == "host" || space == "shared" ? Cat(space, " memory") : Upper(space);
@@ -56,7 +70,7 @@ std::string ShortfallText(const Failure& failure) {
 OutOfMemoryAnswer ExplainOutOfMemory(const std::string& path, const OomLog& log) {
   OutOfMemoryAnswer answer;
   for (const OomReport& report : log.reports) {
-    answer.errors.push_back({report.failure, report.occurrences});
+    answer.errors.push_back({report.failure, report.occurrences, NextStep(report.failure, log)});
     OutOfMemoryAnswer::Error& error = answer.errors.back();
     for (const ReportedBuffer& buffer : report.buffers) {
       const Padding padding = ExplainPadding(buffer.sized_shape.value_or(Shape()));

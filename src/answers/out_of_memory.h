@@ -25,6 +25,7 @@ struct OutOfMemoryAnswer {
   struct Error {
     Failure failure;
     int64_t occurrences;
+    std::string next_step;
     std::vector<Buffer> buffers;
     int64_t buffer_bytes = 0, padding_bytes = 0;  // The sums over the buffers.
   };

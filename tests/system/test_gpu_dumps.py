@@ -378,6 +378,12 @@ class Jax011(ToolTest):
             (buffer["shape"], buffer["bytes"]), ("f32[200000,200000]{1,0}", 16 * 10**10)
         )
 
+    def test_the_advice_starts_with_arguments_that_cannot_fit(self):
+        log = (H100 / "oom.log").read_text()
+        self.assertTrue(self.row("memory", H100 / "oom.log")["next_step"].startswith("Dump"))
+        path = self.write("large.log", log.replace("(160102400000)", f"({1 << 40})"))
+        self.assertIn("alone take 1.00 TiB", self.row("memory", path)["next_step"])
+
     def test_a_pool_takes_the_compilers_limit(self):
         row = self.row("memory", H100 / "oom.log")
         self.assertEqual((row["needed_bytes"], row["available_bytes"]), (960000800768, 60527111232))
