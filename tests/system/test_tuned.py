@@ -327,6 +327,17 @@ class PrecisionOfNarrowProducts(ToolTest):
         tuned, plain = self.errors(1)
         self.assertAlmostEqual(tuned["error"] / plain["error"], 1, places=3)
 
+    def test_a_large_product_of_inexact_factors_adds_its_own_rounding(self):
+        square = "lhs_contracting_dims={1}, rhs_contracting_dims={0}"
+        lines = "p = f32[128,128] parameter(0)", "x = bf16[128,128] convert(p)"
+        path = self.write("m.hlo", module(*lines, f"r = bf16[128,128] dot(x, x), {square}"))
+        run = "run", path, "--random", "1", "--trace", "precision"
+        tuned, plain = (
+            next(row["added_error"] for row in rows if row.get("opcode") == "dot")
+            for rows in (self.rows(*run, env=os.environ | way) for way in ({}, PLAIN))
+        )
+        self.assertAlmostEqual(tuned / plain, 1, places=2)
+
     def test_what_overflows_f32_is_still_finite_in_the_twin(self):
         tuned, plain = self.errors(1e25)
         self.assertEqual((tuned["lost"], plain["lost"]), (64 * 64, 64 * 64))

@@ -136,14 +136,15 @@ Tensor Dot(const Tensor& lhs, const Tensor& rhs, const DotDims& dims, const Elem
 }
 
 Kernel MakeDot(const Setup& setup) {
-  return KernelFrom([dims = setup.attributes().dot(), &type = *setup.result().type,
-                     passes = ProductPasses(setup)](Operands in) {
+  return [dims = setup.attributes().dot(), &type = *setup.result().type,
+          passes = ProductPasses(setup)](Call& call) {
+    const Tensor &lhs = call.operands[0], &rhs = call.operands[1];
     // Only a product of f32 can have several passes, whose sums must stay wide.
-    const bool may_round = IsNarrow(*in[0].type) || IsNarrow(*in[1].type);
-    return passes(in[0], in[1], [&](const Tensor& a, const Tensor& b) {
+    const bool may_round = call.may_round && (IsNarrow(*lhs.type) || IsNarrow(*rhs.type));
+    call.results[0] = passes(lhs, rhs, [&](const Tensor& a, const Tensor& b) {
       return Multiplied(a, b, dims, type, may_round);
     });
-  });
+  };
 }
 
 Kernel MakeRaggedDot(const Setup& setup) {

@@ -42,6 +42,8 @@ struct Call {
   std::span<Tensor> operands;
   std::span<Tensor> results;
   Device& device;
+  // Unless this is set, a kernel that sums in a wide type returns the sums, which tracers look at.
+  bool may_round = false;
 
   // Throws if there are too few. For calls whose operands the verifier does not count.
   void RequireCounts(size_t least_operands, size_t least_results) const {

@@ -64,7 +64,7 @@ struct LaneCall {
 };
 
 // Applies one operation to `count` lanes. The output may alias an operand only in a rounding
-// kernel, and in the operations of a reduction.
+// kernel, in a subtraction or a division, and in the operations of a reduction.
 using LaneKernel = void (*)(const LaneCall&);
 
 }  // namespace xlatool::eval

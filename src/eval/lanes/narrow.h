@@ -14,7 +14,7 @@ void Widen(const ElementType& type, const void* elements, int64_t count, void* l
 void Pack(const ElementType& type, const void* lanes, int64_t count, void* elements);
 
 // Returns a kernel that makes lanes fit options.result_type: floats round, and integers wrap. It
-// works in place.
+// can work in place.
 LaneKernel RoundingKernel(const ElementType& type);
 
 }  // namespace xlatool::eval

@@ -105,7 +105,8 @@ void EstimateMemory(Plan& plan, const Module& module, const std::vector<const Sh
 }  // namespace
 
 void Step::Compute(Call& call) const {
-  kernel(call);
+  Call rounded{call.operands, call.results, call.device, /*may_round=*/true};
+  kernel(rounded);
   for (size_t i = 0; i < shapes.size(); ++i) {
     Tensor& result = call.results[i];
     if (result.type != shapes[i]->type || result.dims != shapes[i]->dims)
