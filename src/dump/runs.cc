@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <map>
 
 #include "core/number_text.h"
 #include "document/binding.h"
@@ -33,17 +34,29 @@ std::vector<RecordedRun> RunsInOrder(const std::vector<Program>& programs) {
 
 absl::StatusOr<std::optional<eval::Inputs>> RecordedInputs(const Document& document) {
   ASSIGN_OR_RETURN(const std::vector<Part> arrays, Arrays(document));
-  eval::Inputs inputs;
+  // A file's order means nothing: writers sort by width, or put arg.10 before arg.2.
+  std::map<std::pair<size_t, Index>, const Literal*> by_device_and_path;
   for (const Part& array : arrays) {
     std::string_view name = array.name;
     size_t device = 0;
     if (ConsumePrefix(name, "partition.")) {
-      device = ParseInteger<size_t>(name.substr(0, name.find('.'))).value_or(0);
+      device = ParseInteger<size_t>(name.substr(0, name.find('.'))).value_or(SIZE_MAX);
       name.remove_prefix(name.find('.') + 1);
     }
-    if (!name.starts_with("arg.")) continue;
-    if (inputs.arrays.size() <= device) inputs.arrays.resize(device + 1);
-    inputs.arrays[device].push_back(array.value);
+    if (!ConsumePrefix(name, "arg.")) continue;
+    Index path;
+    for (const std::string_view number : Split(name, '.'))
+      path.push_back(ParseInteger<int64_t>(number).value_or(-1));
+    if (device >= arrays.size() || std::ranges::min(path) < 0)
+      return Error(array.value.data.name(), ": ", Quote(array.name),
+                   " is not partition.P.arg.N, with both numbered from 0");
+    if (!by_device_and_path.try_emplace({device, path}, &array.value).second)
+      return Error(array.value.data.name(), ": ", Quote(array.name), " is given twice");
+  }
+  eval::Inputs inputs;
+  for (const auto& [place, array] : by_device_and_path) {
+    inputs.arrays.resize(place.first + 1);
+    inputs.arrays.back().push_back(*array);
   }
   inputs.is_of_one_device = inputs.arrays.size() == 1;
   return inputs.arrays.empty() ? std::nullopt : std::optional(std::move(inputs));

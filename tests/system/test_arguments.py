@@ -152,3 +152,22 @@ class MadeUp(ToolTest):
         out, err = self.texts("run", path, "--allow-loss")
         self.assertNotIn("NaN", out)
         self.assertIn("Made up: 1 constant", err)
+
+
+class ArraysOfEachDevice(ToolTest):
+    def given(self, *names):
+        """Each array holds the square of its last digit."""
+        with zipfile.ZipFile(self.folder / "args.npz", "w") as archive:
+            for name in names:
+                archive.writestr(f"{name}.npy", npy((), struct.pack("<f", int(name[-1]) ** 2)))
+        lines = "a = f32[] parameter(0)", "b = f32[] parameter(1)", "r = subtract(a, b)"
+        return "run", self.write("m.hlo", module(*lines)), "args.npz"
+
+    def test_they_go_by_their_numbers_and_not_by_the_files_order(self):
+        row = self.row(*self.given("partition.0.arg.1", "partition.0.arg.0"))
+        self.assertEqual(row["mean"], -1)
+
+    def test_numbers_that_cannot_be_right_are_refused(self):
+        for name in "partition.99999999999.arg.1", "partition.0.arg.x1":
+            self.assert_refused("numbered from 0", *self.given("partition.0.arg.0", name))
+        self.assert_refused("twice", *self.given("partition.0.arg.0", "partition.0.arg.00"))
