@@ -66,6 +66,8 @@ std::vector<std::string> SubfoldersIn(const ArchivePath& archive) {
 }  // namespace
 
 absl::StatusOr<Bytes> OpenRegularFile(const std::string& path) {
+  // Even opening a named pipe would use up its writer.
+  if (std::error_code error; fs::is_other(path, error)) return Error(path, ": not a regular file");
   const int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC);
   struct stat info{};
   if (descriptor < 0 || fstat(descriptor, &info) != 0) return SystemError(path, "cannot open");

@@ -2,6 +2,7 @@
 
 import os
 import pty
+import threading
 
 from harness import SNAPSHOT, ToolTest, module
 
@@ -112,3 +113,15 @@ class Messages(ToolTest):
         self.assertTrue(last_drawn.endswith("\r"), "the bar is wiped at the end")
         self.assertNotIn("\r", self.on_terminal(*slow, "-o", "quiet.hlo", "-q"))
         self.assertNotIn("\r", self.texts(*slow, "-o", "piped.hlo")[1])
+
+
+class NamedPipe(ToolTest):
+    def test_it_is_opened_only_once(self):
+        pipe = self.folder / "pipe"
+        os.mkfifo(pipe)
+        for _ in range(10):
+            text = module("x = f32[2] parameter(0)")
+            writer = threading.Thread(target=pipe.write_text, args=(text,), daemon=True)
+            writer.start()
+            self.assertEqual(self.row("hlo", "ops", "pipe", timeout=30)["name"], "x")
+            writer.join()
