@@ -39,21 +39,26 @@ absl::Status ReadInputs(const Json& list, GraphConfig& config) {
   return absl::OkStatus();
 }
 
+// Returns null unless the key has a list of names.
+std::vector<std::string>* NamesUnder(std::string_view key, GraphConfig& config) {
+  if (key == "outputs") return &config.outputs;
+  if (key == "control_outputs") return &config.control_outputs;
+  return key == "saved_model_tags" ? &config.saved_model_tags : nullptr;
+}
+
 absl::Status ReadMember(const std::string& key, const Json& value, GraphConfig& config) {
   // The last three are results that the command prints beside the configuration.
-  std::vector<std::string> keys = {"graph_func_name", "inputs", "outputs",
-                                   "control_outputs", "kept",   "placeholders",
-                                   "warnings"};
+  std::vector<std::string> keys = {"graph_func_name",  "inputs", "outputs",      "control_outputs",
+                                   "saved_model_tags", "kept",   "placeholders", "warnings"};
   if (key == "inputs") return ReadInputs(value, config);
   if (key == "graph_func_name") {
     if (!value.As<std::string>()) return Error("expected a string");
     config.graph_func_name = *value.As<std::string>();
-  } else if (key == "outputs" || key == "control_outputs") {
+  } else if (std::vector<std::string>* const names = NamesUnder(key, config)) {
     if (!value.As<Json::Array>()) return Error("expected a list of names");
     for (const Json& name : value.items()) {
       if (!name.As<std::string>()) return Error("expected a list of names");
-      auto& names = key == "outputs" ? config.outputs : config.control_outputs;
-      names.push_back(*name.As<std::string>());
+      names->push_back(*name.As<std::string>());
     }
   }
   for (const ConfigSwitch& option : ConfigSwitches()) {

@@ -86,6 +86,7 @@ Json ConfigJson(const GraphConfig& config) {
   json.Add("graph_func_name", config.graph_func_name).Add("inputs", std::move(inputs));
   json.Add("outputs", config.outputs).Add("control_outputs", config.control_outputs);
   for (const ConfigSwitch& option : kSwitches) json.Add(option.field, config.*option.member);
+  if (!config.saved_model_tags.empty()) json.Add("saved_model_tags", config.saved_model_tags);
   return json;
 }
 

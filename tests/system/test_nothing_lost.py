@@ -94,3 +94,10 @@ class Protos(ToolTest):
         top = "t = (f32[2], s32[2]) topk(x), k=2, largest=true, is_stable=false"
         self.write("m.hlo", module("x = f32[4] parameter(0)", top))
         self.assertIn("is_stable", self.texts("convert", "m.hlo", "-o", "m.pb")[1])
+
+
+class ThroughAnotherForm(ToolTest):
+    def test_a_configurations_tags_survive_json(self):
+        flags = "--tf-output-arrays=y", "--tf-savedmodel-tags=serve,gpu"
+        path = self.write("c.json", self.text("import-config", *flags, "--emit", "json"))
+        self.assertIn(flags[1], self.text("import-config", "--config", path, "--emit", "flags"))
