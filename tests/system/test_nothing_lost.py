@@ -101,3 +101,17 @@ class ThroughAnotherForm(ToolTest):
         flags = "--tf-output-arrays=y", "--tf-savedmodel-tags=serve,gpu"
         path = self.write("c.json", self.text("import-config", *flags, "--emit", "json"))
         self.assertIn(flags[1], self.text("import-config", "--config", path, "--emit", "flags"))
+
+    def test_newer_attributes_of_stablehlo_reach_hlo_text(self):
+        source = """func.func @main(%x: tensor<4xf32>, %r: tensor<1xi32>) -> tensor<2xf32> {
+  %b = "stablehlo.collective_broadcast"(%x, %r) {has_dynamic_root,
+    replica_groups = dense<[[0]]> : tensor<1x1xi64>}
+    : (tensor<4xf32>, tensor<1xi32>) -> tensor<4xf32>
+  %v, %i = chlo.top_k(%b, k = 2, is_stable = false)
+    : tensor<4xf32> -> (tensor<2xf32>, tensor<2xi32>)
+  return %v : tensor<2xf32>
+}"""
+        text = self.text("convert", self.write("m.mlir", source), "--to", "hlo")
+        self.assertIn("is_stable=false", text)
+        self.assertIn("has_dynamic_root=true", text)
+        self.output("hlo", "verify", self.write("m.hlo", text))

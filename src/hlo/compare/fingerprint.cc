@@ -114,7 +114,7 @@ absl::StatusOr<std::string> AttributeText(const Site& site, const AsyncSteps& as
         AppendAttribute(text, *attribute, site, proto, false);
     }
   }
-  if (proto.has_dynamic_root()) text += ", has_dynamic_root=true";
+  if (proto.has_dynamic_root()) text += kDynamicRootText;
   for (const std::string_view unknown : Split(site.instruction.unknown_attributes, ',')) {
     if (!unknown.empty() && !unknown.starts_with(" is_stable=true") &&
         !unknown.starts_with(" has_dynamic_root="))

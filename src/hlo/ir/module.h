@@ -60,6 +60,9 @@ class ModuleStorage {
 // Positions in Computation::instructions or Module::computations.
 using Positions = absl::InlinedVector<int32_t, 4>;
 
+// jaxlib 0.10.2 does not know this attribute, but text without it would be another program.
+inline constexpr const char* kDynamicRootText = ", has_dynamic_root=true";
+
 struct Instruction {
   static constexpr uint64_t kNotInText = UINT64_MAX;
 

@@ -98,9 +98,8 @@ void UpgradeAttributes(Module& module) {
                                     instruction.attributes.wire(), MessageOf(upgraded.status())});
       }
       instruction.attributes = upgrade->second;
-      // jaxlib 0.10.2 does not know this attribute, but dropping it would change the program.
       if (instruction.op() == Op::kCollectiveBroadcast && instruction.attributes.has_dynamic_root())
-        instruction.unknown_attributes = ", has_dynamic_root=true";
+        instruction.unknown_attributes = kDynamicRootText;
     }
   }
 }

@@ -145,7 +145,11 @@ void Collective(OpContext& ctx) {
   if (ctx.opcode() == Op::kAllGather) proto.add_dimensions(ctx.Integer("all_gather_dim"));
   if (ctx.opcode() == Op::kReduceScatter) proto.add_dimensions(ctx.Integer("scatter_dimension"));
   const bool reduces = OpcodeOf(ctx.opcode()).callees > 0;
-  ctx.Finish(proto, reduces ? Positions{ctx.Computation(0)} : Positions());
+  ctx.Finish({.op = ctx.opcode(),
+              .operands = ctx.operands(),
+              .attributes = &proto,
+              .callees = reduces ? Positions{ctx.Computation(0)} : Positions(),
+              .unknown_attributes = proto.has_dynamic_root() ? kDynamicRootText : ""});
 }
 
 void AllToAll(OpContext& ctx) {

@@ -52,7 +52,10 @@ void FinishTopK(OpContext& ctx, int64_t k) {
   Proto proto;
   proto.set_k(k);
   proto.set_largest(ctx.Flag("largest", true));
-  ctx.Finish({Op::kTopk, nullptr, {ctx.operand(0)}, &proto});
+  ctx.Finish({.op = Op::kTopk,
+              .operands = {ctx.operand(0)},
+              .attributes = &proto,
+              .unknown_attributes = ctx.Flag("is_stable", true) ? "" : ", is_stable=false"});
 }
 
 namespace convert {

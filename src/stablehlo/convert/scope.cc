@@ -157,7 +157,8 @@ Node Scope::Add(const InstructionSpec& spec) {
   Instruction instruction{.opcode = &OpcodeOf(spec.op),
                           .shape = spec.shape,
                           .operands = spec.operands,
-                          .callees = spec.callees};
+                          .callees = spec.callees,
+                          .unknown_attributes = spec.unknown_attributes};
   ThrowIfError(CheckCounts(*instruction.opcode, spec.operands.size(), spec.callees.size()));
   if (spec.attributes)
     instruction.attributes = ValueOrThrow(converter_.storage().Share(*spec.attributes));

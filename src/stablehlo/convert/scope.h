@@ -23,6 +23,7 @@ struct InstructionSpec {
   Nodes operands;
   const Proto* attributes = nullptr;
   Positions callees;
+  std::string_view unknown_attributes;  // As in Instruction. It must outlive the module.
 };
 
 class Scope {
