@@ -22,7 +22,7 @@ bool IsLineOfWork(std::string_view name, DeviceKind kind) {
   return kind == DeviceKind::kCpu ||
          !(name.starts_with("XLA ") || name.starts_with("TensorFlow ") ||
            name.starts_with("Framework ") || name == "Steps" || name == "Source code" ||
-           name == "Launch NamedStats" || name == "_counters_");
+           name == "Launch Stats" || name == "_counters_");
 }
 
 // The stat `flops` can be scaled to the speed of the element type, and `model_flops` is not. A

@@ -55,6 +55,11 @@ class TraceJson(ToolTest):
         for content in CPU, gzip.compress(CPU.encode()), "\ufeff" + pretty:
             self.assertEqual(self.times(self.write("t", content)), {"while.1": 7500, "dot.1": 2500})
 
+    def test_a_gpus_summary_of_launches_is_no_work(self):
+        threads = {"Stream #1": [on_cpu("dot.1", 0, 10)], "Launch Stats": [("0", 0, 100, {})]}
+        path = self.write("t", trace("/device:GPU:0", threads))
+        self.assertEqual(self.times(path), {"dot.1": 10000})
+
     def test_a_tpus_events_have_their_program_and_line(self):
         path = self.write("t", TPU)
         row = self.row("profile", path, "--by", "instruction")
