@@ -24,7 +24,10 @@ class Checker {
 
   absl::Status AddPrograms(const Contents& contents) {
     ASSIGN_OR_RETURN(const std::vector<Program> programs, contents.Matching(options_.module));
-    if (contents.is_dump()) job_.dumps.push_back(programs);
+    for (size_t i = 0; contents.is_dump() && i < programs.size(); ++i) {
+      if (i == 0 || programs[i].folder != programs[i - 1].folder) job_.dumps.emplace_back();
+      job_.dumps.back().push_back(programs[i]);
+    }
     for (const Program& program : programs) AddProgram(program, programs.size() > 1);
     return absl::OkStatus();
   }

@@ -17,7 +17,7 @@ namespace xlatool {
 // All that was given to `check` at once.
 struct Job {
   FrameChoice frame;
-  std::vector<std::vector<Program>> dumps;  // Each is taken for one host's.
+  std::vector<std::vector<Program>> dumps;  // Each folder is taken for one host's.
   std::vector<StepsAnswer> profiles;
   Budget budget;
   std::vector<ProgramFigures> figures;  // They are measured only for a budget or a baseline.

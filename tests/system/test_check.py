@@ -178,6 +178,10 @@ class Shardings(CheckTest):
         self.assertIn("XLA_FLAGS", row["fix"])
         (row,) = self.found("hosts", "a", self.host("c", gather, ("step", "evaluate")))
         self.assertEqual(row["module"], "jit_evaluate")
+        self.host("job/0", gather)
+        self.host("job/1", exchange)
+        (row,) = self.found("hosts", "job")
+        self.assertRegex(row["message"], "job/1 compiled .* than job/0")
 
 
 class Code(CheckTest):
