@@ -115,7 +115,8 @@ void ReportDifferences(const Comparison& found, Report& report) {
     const Json figures = DescribeFigureDeltas(found.totals->figures).ToJson();
     description.Add("opcodes", OpcodeDeltaJson(found.totals->opcodes))
         .Add("memory", figures["memory"])
-        .Add("cost", figures["cost"]);
+        .Add("cost", figures["cost"])
+        .Add("traffic", figures["traffic"]);
   }
   if (found.totals || found.is_of_dumps) description.Add("programs", std::move(lists.programs));
   if (found.time) description.AddPart("time", DescribeTimeChange(*found.time));

@@ -36,7 +36,7 @@ Json PlaceJson(const std::optional<ValuePlace>& place) {
       .Add("computation", NullIfEmpty(place->computation))
       .Add("label", NullIfEmpty(place->label))
       .Add("op_name", NullIfEmpty(place->op_name))
-      .Add("source_inferred", place->is_inferred)
+      .Add("source_is_inferred", place->is_inferred)
       .Add("backward", place->is_backward)
       .Add("device", place->device)
       .Add("repeat", place->repeats > 1 ? Json(place->repeat) : Json())

@@ -35,7 +35,7 @@ Json CollectiveJson(const ExplainedCollective& collective, const ShardingAnswer&
       .Add({"in_unknown_loop"}, collective.traffic.is_in_unknown_loop)
       .Add({"sent_bytes"}, WholeNumber(collective.traffic.sent_bytes))
       .Add({"source"}, collective.parts[0].source)
-      .Add({"source_inferred"}, collective.parts[0].is_source_inferred)
+      .Add({"source_is_inferred"}, collective.parts[0].is_source_inferred)
       .Add({"cause"}, CauseName(collective.cause))
       .Add({"because"}, collective.because)
       .Add({"overlapped"}, collective.is_overlapped);
