@@ -30,7 +30,7 @@ std::string MarkdownTable(const std::vector<Parameter>& parameters) {
 std::string ManualPage() {
   std::string page =
       Cat(".TH XLATOOL 1 \"\" \"xlatool " XLATOOL_VERSION "\"\n.SH NAME\n",
-          "xlatool \\- open, convert, show and compare what XLA dumps\n.SH SYNOPSIS\n",
+          "xlatool \\- open, convert, show, compare and run what XLA dumps\n.SH SYNOPSIS\n",
           "xlatool COMMAND [OPTIONS]\n.SH DESCRIPTION\n", Roff(kConventions), ".SH COMMANDS\n");
   for (const Command& command : Registry<Command>::All()) {
     Append(page, ".SS ", Roff(Usage(command)), Roff(Cat(command.summary, ". ", command.details)),

@@ -13,7 +13,8 @@ inline constexpr std::string_view kConventions =
     "FILE:NAME picks one part of a file, by a name that `xlatool info` lists. "
     "An option's value is given as --name VALUE, --name=VALUE, -o VALUE or -oVALUE. A flag can "
     "take =false, letters combine as in -qv, and -- ends the options. "
-    "The exit status is 0 for success, 1 for a difference or a failed --check, and 2 for an error.";
+    "The exit status is 0 for success, 1 if it finds what it looks for, such as a difference, a "
+    "NaN or a mistake, and 2 for an error.";
 
 std::string ManualPage();
 std::string MarkdownReference();
