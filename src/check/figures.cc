@@ -33,21 +33,6 @@ Figure FigureOfSamples(double total, const Samples& samples, Measure measure) {
   return figure;
 }
 
-// Reads "18GiB", "1.5G" or "1e9". As elsewhere, a unit of bytes is a power of 1,024.
-std::optional<double> ParseLimit(std::string_view text, bool is_bytes) {
-  if (!is_bytes) return ParseCount(text);
-  const std::string upper = Upper(text);
-  std::string_view number = upper;
-  if (!ConsumeSuffix(number, "IB")) ConsumeSuffix(number, "B");
-  double scale = 1;
-  for (const auto& [unit, shift] : {std::pair("K", 10), {"M", 20}, {"G", 30}, {"T", 40}}) {
-    if (scale == 1 && ConsumeSuffix(number, unit)) scale = std::ldexp(1, shift);
-  }
-  const std::optional<double> count = ParseCount(Lower(Trim(number)));
-  if (!count) return std::nullopt;
-  return *count * scale;
-}
-
 Json JsonOfFigure(const Figure& figure) {
   Json::Array parts;
   for (const auto& [at, title, value] : figure.parts)
@@ -133,8 +118,8 @@ absl::Status Budget::AddLimit(std::string_view text) {
     return Error("--max: unknown key ", Quote(name), DidYouMean(name, names),
                  "\nknown keys: ", Join(names, ", "));
   }
-  const std::optional<double> limit =
-      ParseLimit(text.substr(std::min(name.size() + 1, text.size())), key->is_bytes);
+  const std::optional<double> limit = (key->is_bytes ? ParseByteCount : ParseCount)(
+      text.substr(std::min(name.size() + 1, text.size())));
   if (!limit || !(*limit >= 0))
     return Error("--max: ", Quote(text), " is not a limit such as memory=18GiB or flops=1.5T");
   most[key - kBudgetKeys.begin()] = limit;

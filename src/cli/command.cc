@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "core/number_text.h"
+#include "report/units.h"
 
 namespace xlatool {
 
@@ -72,17 +73,10 @@ absl::StatusOr<double> Arguments::Real(std::string_view name, double otherwise) 
 }
 
 absl::StatusOr<uint64_t> Arguments::Size(std::string_view name) const {
-  const std::string& text = Get(name);
-  const std::string upper = Upper(text);
-  std::string_view number = upper;
-  if (!ConsumeSuffix(number, "IB")) ConsumeSuffix(number, "B");
-  const size_t unit =
-      number.empty() ? std::string_view::npos : std::string_view("KMGT").find(number.back());
-  const int shift = unit == std::string_view::npos ? 0 : 10 * static_cast<int>(unit + 1);
-  const auto value = ParseInteger<uint64_t>(number.substr(0, number.size() - (shift > 0)));
-  if (!value || *value > uint64_t{INT64_MAX} >> shift)
-    return Error("--", name, ": ", Quote(text), " is not a size such as 500M or 200G");
-  return *value << shift;
+  const double bytes = ParseByteCount(Get(name)).value_or(-1);
+  if (bytes < 0 || bytes >= static_cast<double>(INT64_MAX))
+    return Error("--", name, ": ", Quote(Get(name)), " is not a size such as 500M or 200G");
+  return static_cast<uint64_t>(bytes);
 }
 
 const std::vector<Parameter>& GlobalParameters() {

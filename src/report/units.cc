@@ -41,6 +41,19 @@ std::optional<double> ParseCount(std::string_view text) {
   return *number * (has_prefix ? std::pow(kThousand, prefix + 1) : 1);
 }
 
+std::optional<double> ParseByteCount(std::string_view text) {
+  const std::string upper = Upper(text);
+  std::string_view number = upper;
+  if (!ConsumeSuffix(number, "IB")) ConsumeSuffix(number, "B");
+  double scale = 1;
+  for (const auto& [unit, shift] : {std::pair("K", 10), {"M", 20}, {"G", 30}, {"T", 40}}) {
+    if (scale == 1 && ConsumeSuffix(number, unit)) scale = std::ldexp(1, shift);
+  }
+  const std::optional<double> count = ParseCount(Lower(Trim(number)));
+  if (!count) return std::nullopt;
+  return *count * scale;
+}
+
 std::string HumanByteCount(double bytes) {
   if (std::abs(bytes) < kLargestInteger) return HumanBytes(std::llround(bytes));
   return Cat(HumanCount(bytes), "B");

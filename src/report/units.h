@@ -14,6 +14,8 @@ namespace xlatool {
 std::string HumanCount(double count);
 // Parses such a count without the space, as in "3.35T" or "9e14".
 std::optional<double> ParseCount(std::string_view text);
+// Parses "18GiB", "1.5G" or "1e9". A unit of bytes is a power of 1,024, however it is spelled.
+std::optional<double> ParseByteCount(std::string_view text);
 
 std::string HumanByteCount(double bytes);
 // Returns a text such as "12.5 ms".
