@@ -74,13 +74,13 @@ StandInModule::StandInModule(std::string_view name, std::span<const Entry> entri
   ModuleBuilder builder;
   builder.module().name = name;
   ModuleStorage& storage = builder.storage();
-  FrameTableWriter frames(builder.header());
+  FrameTableBuilder frames(*builder.header().mutable_stack_frame_index());
   NameMap<int32_t> positions;
   for (int32_t i = 0; i < std::ssize(entries); ++i) positions.try_emplace(entries[i].name, i);
   ComputationBuilder computation;
   for (const auto& [instruction_name, op] : entries) {
     int32_t frame = 0;
-    for (const SourceLine& line : FramesOf(*op)) frame = frames.Add(line, frame);
+    for (const SourceLine& line : FramesOf(*op)) frame = AddFrame(line, frame, frames);
     Instruction instruction{
         .name = storage.Keep(instruction_name),
         .opcode = &opcodes_.emplace_back(UnknownOpcode(storage.Keep(op->opcode))),

@@ -17,4 +17,12 @@ inline std::vector<const Shape*> LeavesOf(const Shape& shape) {
   return leaves;
 }
 
+// Returns how many those are.
+inline size_t LeafCount(const Shape& shape) {
+  if (!shape.is_tuple()) return 1;
+  size_t count = 0;
+  for (const Shape& child : shape.children) count += LeafCount(child);
+  return count;
+}
+
 }  // namespace xlatool

@@ -7,15 +7,10 @@
 #include "hlo/ir/order.h"
 #include "hlo/ir/targets.h"
 #include "hlo/rules/rules.h"
+#include "shape/leaves.h"
 
 namespace xlatool::eval {
 namespace {
-
-size_t LeafCount(const Shape& shape) {
-  size_t count = shape.is_tuple() ? 0 : 1;
-  for (const Shape& child : shape.children) count += shape.is_tuple() ? LeafCount(child) : 0;
-  return count;
-}
 
 bool HoldsNothing(const Shape& leaf) { return !leaf.is_array() || Product(leaf.dims) == 0; }
 

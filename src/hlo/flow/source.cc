@@ -381,26 +381,10 @@ std::string Sources::Label(const Blame& blame) const {
 }
 
 // The ids of all the tables count from 1.
-int32_t FrameTableWriter::Add(const SourceLine& line, int32_t parent) {
-  xla::StackFrameIndexProto& tables = *header_.mutable_stack_frame_index();
-  const auto id_of = [](std::string_view name, auto& ids, auto& table) {
-    const auto [known, is_new] = ids.try_emplace(name, table.size() + 1);
-    if (is_new) table.Add(std::string(name));
-    return known->second;
-  };
-  const int32_t file = id_of(line.file, files_, *tables.mutable_file_names());
-  const int32_t function = id_of(line.function, functions_, *tables.mutable_function_names());
-  const auto [known, is_new] =
-      frames_.try_emplace({file, function, line.line, parent}, tables.stack_frames_size() + 1);
-  if (!is_new) return known->second;
-  auto& location = *tables.add_file_locations();
-  location.set_file_name_id(file);
-  location.set_function_name_id(function);
-  location.set_line(static_cast<int32_t>(line.line));
-  auto& frame = *tables.add_stack_frames();
-  frame.set_file_location_id(tables.file_locations_size());
-  frame.set_parent_frame_id(parent);
-  return known->second;
+int32_t AddFrame(const SourceLine& line, int32_t parent, FrameTableBuilder& tables) {
+  xla::StackFrameIndexProto::FileLocation place;
+  place.set_line(static_cast<int32_t>(line.line));
+  return tables.Add(line.file, line.function, std::move(place), parent);
 }
 
 std::string FullOpName(const Module& module, const Where& where) {

@@ -9,12 +9,12 @@
 #include <set>
 #include <string>
 #include <string_view>
-#include <tuple>
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
 #include "hlo/flow/call_tree.h"
 #include "hlo/ir/metadata.h"
+#include "hlo/ir/stack_frames.h"
 
 namespace xlatool {
 
@@ -118,21 +118,8 @@ class Sources {
   mutable std::vector<uint64_t> line_starts_;
 };
 
-// Adds stack frames to a module's header, each of them once. The header and the texts of the lines
-// must outlive it.
-class FrameTableWriter {
- public:
-  explicit FrameTableWriter(xla::HloModuleProto& header) : header_(header) {}
-
-  // Returns the frame's id. The parent of an outermost frame is 0.
-  int32_t Add(const SourceLine& line, int32_t parent);
-
- private:
-  xla::HloModuleProto& header_;
-  absl::flat_hash_map<std::string_view, int32_t> files_, functions_;
-  // By file, function, line and parent.
-  absl::flat_hash_map<std::tuple<int32_t, int32_t, int64_t, int32_t>, int32_t> frames_;
-};
+// Returns the id of that line's frame. A `parent` of 0 stands for none.
+int32_t AddFrame(const SourceLine& line, int32_t parent, FrameTableBuilder& tables);
 
 // Returns the framework's name for the operation, as the instruction itself has it.
 std::string_view OpNameOf(const Instruction& instruction);

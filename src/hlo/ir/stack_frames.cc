@@ -7,11 +7,11 @@ namespace {
 
 using Tables = xla::StackFrameIndexProto;
 
-// Gives equal keys one id, counting from 1. `add` is called for a new one.
-template <class Ids, class Add>
-int32_t SharedId(Ids& ids, const typename Ids::key_type& key, Add add) {
-  const auto [found, is_new] = ids.try_emplace(key, static_cast<int32_t>(ids.size() + 1));
-  if (is_new) add();
+// Gives equal keys one entry of the table, and returns its id, which counts from 1.
+template <class Ids, class Key, class Table, class Entry>
+int32_t SharedId(Ids& ids, const Key& key, Table& table, const Entry& entry) {
+  const auto [found, is_new] = ids.try_emplace(key, table.size() + 1);
+  if (is_new) *table.Add() = entry;
   return found->second;
 }
 
@@ -30,21 +30,19 @@ int32_t CopyFrame(const Tables& from, int64_t id, int32_t parent, FrameTableBuil
 
 }  // namespace
 
-int32_t FrameTableBuilder::Add(const std::string& file, const std::string& function,
+int32_t FrameTableBuilder::Add(std::string_view file, std::string_view function,
                                Tables::FileLocation place, int32_t parent) {
-  place.set_file_name_id(SharedId(files_, file, [&] { tables_.add_file_names(file); }));
+  place.set_file_name_id(SharedId(files_, ToAbsl(file), *tables_.mutable_file_names(), file));
   place.set_function_name_id(
-      SharedId(functions_, function, [&] { tables_.add_function_names(function); }));
+      SharedId(functions_, ToAbsl(function), *tables_.mutable_function_names(), function));
   const std::array<int32_t, 6> key = {place.file_name_id(), place.function_name_id(),
                                       place.line(),         place.column(),
                                       place.end_line(),     place.end_column()};
-  const int32_t location =
-      SharedId(locations_, key, [&] { *tables_.add_file_locations() = place; });
-  return SharedId(frames_, {location, parent}, [&] {
-    Tables::StackFrame& added = *tables_.add_stack_frames();
-    added.set_file_location_id(location);
-    added.set_parent_frame_id(parent);
-  });
+  const int32_t location = SharedId(locations_, key, *tables_.mutable_file_locations(), place);
+  Tables::StackFrame frame;
+  frame.set_file_location_id(location);
+  frame.set_parent_frame_id(parent);
+  return SharedId(frames_, std::array{location, parent}, *tables_.mutable_stack_frames(), frame);
 }
 
 UsedFrames::UsedFrames(const Module& module) {

@@ -20,7 +20,7 @@ class FrameTableBuilder {
   explicit FrameTableBuilder(xla::StackFrameIndexProto& tables) : tables_(tables) {}
 
   // Returns the id of the frame that `parent` calls. `place` gives its lines and columns.
-  int32_t Add(const std::string& file, const std::string& function,
+  int32_t Add(std::string_view file, std::string_view function,
               xla::StackFrameIndexProto::FileLocation place, int32_t parent);
 
  private:

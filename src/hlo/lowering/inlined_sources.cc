@@ -21,7 +21,7 @@ std::string_view InlinedSources::MetadataOf(const Where& where) {
     const std::vector<SourceLine> stack = sources_.Stack(where);
     int32_t frame = 0;
     for (auto line = stack.rbegin(); line != stack.rend(); ++line)
-      frame = frames_.Add(*line, frame);
+      frame = AddFrame(*line, frame, frames_);
     metadata.stack_frame_id = frame;
   }
   return inlined_.storage().Keep(EncodeMetadata(metadata));

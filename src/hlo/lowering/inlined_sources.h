@@ -13,7 +13,9 @@ namespace xlatool {
 class InlinedSources {
  public:
   InlinedSources(const Module& original, ModuleBuilder& inlined)
-      : sources_(original), inlined_(inlined), frames_(inlined.header()) {}
+      : sources_(original),
+        inlined_(inlined),
+        frames_(*inlined.header().mutable_stack_frame_index()) {}
 
   // Returns metadata that says by itself what the instruction and its callers say together.
   std::string_view MetadataOf(const Where& where);
@@ -21,7 +23,7 @@ class InlinedSources {
  private:
   Sources sources_;
   ModuleBuilder& inlined_;
-  FrameTableWriter frames_;
+  FrameTableBuilder frames_;
 };
 
 }  // namespace xlatool

@@ -31,13 +31,6 @@ constexpr int64_t kMaxPredictedInstructions = 2'000'000;
 // An instruction's result, as the leaves of its shape.
 using LocalValue = std::vector<LocalArray>;
 
-size_t CountLeaves(const Shape& shape) {
-  size_t count = shape.is_tuple() ? 0 : 1;
-  for (size_t i = 0; shape.is_tuple() && i < shape.children.size(); ++i)
-    count += CountLeaves(shape.children[i]);
-  return count;
-}
-
 // A leaf for which there is no entry is replicated.
 const Sharding& ShardingAt(const std::vector<Sharding>& shardings, size_t leaf) {
   static const Sharding kReplicated;
@@ -163,7 +156,7 @@ class DeviceModuleWriter {
     frame.values.resize(computation.instructions.size());
     for (const int32_t i : ProgramOrder(computation)) {
       frame.values[i] = Write(frame, {{position, i}, frame.caller});
-      ThrowUnless(frame.values[i].size() == CountLeaves(computation.instructions[i].shape->shape),
+      ThrowUnless(frame.values[i].size() == LeafCount(computation.instructions[i].shape->shape),
                   "the shapes of its tuples do not fit together");
     }
     return std::move(frame.values[computation.root]);
@@ -206,8 +199,8 @@ class DeviceModuleWriter {
                 "a tuple lacks an element that is read");
     auto first = frame.values[site.instruction.operands[0]].begin();
     for (int64_t i = 0; i < index; ++i)
-      first += static_cast<ptrdiff_t>(CountLeaves(tuple.children[i]));
-    return {first, first + static_cast<ptrdiff_t>(CountLeaves(tuple.children[index]))};
+      first += static_cast<ptrdiff_t>(LeafCount(tuple.children[i]));
+    return {first, first + static_cast<ptrdiff_t>(LeafCount(tuple.children[index]))};
   }
 
   // Brings the operands to where the instruction needs them, and its results to where they lie.
