@@ -1,7 +1,7 @@
 project(
   'xlatool',
   'cpp',
-  version: '0.2.0',
+  version: '0.3.0',
   license: 'Apache-2.0',
   meson_version: '>=1.0.0',
   default_options: [
