@@ -124,7 +124,7 @@ void WithView(const Factor<T>& factor, int64_t rows, int64_t columns, Use use) {
 // Eigen's blocks follow the sizes of the CPU's caches, and so would the order of each sum.
 void FixCacheSizes() {
   [[maybe_unused]] static const bool kIsDone = [] {
-    Eigen::setCpuCacheSizes(32 << 10, 512 << 10, 8 << 20);
+    Eigen::setCpuCacheSizes(64 << 10, 512 << 10, 8 << 20);
     return true;
   }();
 }

@@ -37,7 +37,7 @@ Factor<T> FactorAt(const Tensor& matrices, const Tile& tile) {
 
 // Cuts the results into tiles, each of which is one thread's work.
 void ForEachTile(const Tensor& result, int64_t depth, absl::FunctionRef<void(const Tile&)> use) {
-  constexpr int64_t kTileRows = 512, kTileColumns = 768, kTaskProducts = 1 << 21;
+  constexpr int64_t kTileRows = 768, kTileColumns = 768, kTaskProducts = 1 << 21;
   constexpr int64_t kRowUnit = 4, kColumnUnit = 48;  // The block of Eigen's innermost loop.
   const int rank = result.rank();
   const int64_t rows = result.dims[rank - 2], columns = result.dims[rank - 1];
@@ -72,6 +72,13 @@ void MultiplyTiles(const Tensor& left, const Tensor& right, const Tensor& result
   });
 }
 
+// A tile's lines are too short for the CPU to fetch them ahead by itself.
+constexpr int64_t kLinesAhead = 4;
+
+void Prefetch(const char* line, int64_t bytes) {
+  for (int64_t at = 0; at < bytes; at += kCacheLine) __builtin_prefetch(line + at);
+}
+
 // Returns a tile as floats. One of a narrow type is widened into `room`.
 Factor<float> WideFactorAt(const Tensor& matrices, const Tile& tile, const Tensor& room) {
   if (!IsNarrow(*matrices.type)) return FactorAt<float>(matrices, tile);
@@ -83,18 +90,30 @@ Factor<float> WideFactorAt(const Tensor& matrices, const Tile& tile, const Tenso
   const char* const first =
       matrices.data.get() + OffsetAt(matrices, tile.number, tile.row, tile.column) * bytes;
   for (int64_t line = 0; line < lines; ++line) {
-    // The lines are too short for the CPU to fetch ahead by itself.
-    constexpr int64_t kLinesAhead = 4;
-    for (int64_t at = 0; line + kLinesAhead < lines && at < length * bytes; at += kCacheLine)
-      __builtin_prefetch(first + (line + kLinesAhead) * stride + at);
+    if (line + kLinesAhead < lines) Prefetch(first + (line + kLinesAhead) * stride, length * bytes);
     Widen(*matrices.type, first + line * stride, length, room.As<float>() + line * length);
   }
   return {room.As<float>(), has_rows ? length : 1, has_rows ? 1 : length};
 }
 
+void RoundInto(float* sums, const Tensor& matrices, const Tile& tile) {
+  const ElementType& type = *matrices.type;
+  const LaneOptions options{.result_type = &type};
+  const LaneKernel round = RoundingKernel(type);
+  const int64_t stride = matrices.strides[matrices.rank() - 2] * type.bytes();
+  char* line =
+      matrices.data.get() + OffsetAt(matrices, tile.number, tile.row, tile.column) * type.bytes();
+  for (int64_t row = 0; row < tile.rows; ++row, line += stride, sums += tile.columns) {
+    if (row + kLinesAhead < tile.rows)
+      Prefetch(line + kLinesAhead * stride, tile.columns * type.bytes());
+    round({sums, {sums}, tile.columns, &options});
+    Pack(type, sums, tile.columns, line);
+  }
+}
+
 // Widens the factors a few layers at a time and rounds each tile at once, while those are cached.
 void MultiplyNarrowFloats(const Tensor& left, const Tensor& right, const Tensor& result) {
-  constexpr int64_t kLayers = 256;
+  constexpr int64_t kLayers = 384;
   const int64_t depth = left.dims.back();
   const ElementType &f32 = Types().f32, &type = *result.type;
   ForEachTile(result, depth, [&](const Tile& tile) {
@@ -112,13 +131,7 @@ void MultiplyNarrowFloats(const Tensor& left, const Tensor& right, const Tensor&
           WideFactorAt(right, {tile.number, first, tile.column, layers, tile.columns}, right_room),
           const_cast<float*>(sums.data), sums.row_stride, 1, first > 0});
     }
-    const LaneOptions options{.result_type = &type};
-    for (int64_t row = 0; IsNarrow(type) && row < tile.rows; ++row) {
-      float* const lanes = own_sums.As<float>() + row * tile.columns;
-      RoundingKernel(type)({lanes, {lanes}, tile.columns, &options});
-      const int64_t offset = OffsetAt(result, tile.number, tile.row + row, tile.column);
-      Pack(type, lanes, tile.columns, result.data.get() + offset * type.bytes());
-    }
+    if (IsNarrow(type)) RoundInto(own_sums.As<float>(), result, tile);
   });
 }
 

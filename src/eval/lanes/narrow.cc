@@ -30,7 +30,7 @@ T Wrapped(uint32_t bits, const ElementType& type) {
 uint32_t RoundedToBf16(uint32_t bits) {
   constexpr uint32_t kKept = 0xffff0000, kBelowHalf = 0x7fff, kQuietBit = 0x400000;
   const uint32_t to_even = bits >> kHalfBits & 1;
-  const bool is_nan = (bits & ~kSignBit) > kExponentBits;
+  const bool is_nan = std::isnan(std::bit_cast<float>(bits));
   return (is_nan ? bits | kQuietBit : bits + kBelowHalf + to_even) & kKept;
 }
 
