@@ -338,6 +338,22 @@ class PrecisionOfNarrowProducts(ToolTest):
         )
         self.assertAlmostEqual(tuned / plain, 1, places=2)
 
+    def test_very_large_twins_in_f32_find_the_same_errors(self):
+        path = self.write(
+            "m.hlo",
+            module(
+                "p = f32[2900,16] parameter(0)",
+                "x = bf16[2900,16] convert(p)",
+                "s = f32[2900,2900] dot(x, x), lhs_contracting_dims={1}, rhs_contracting_dims={1}",
+                "t = tanh(s)",
+                "r = f32[2900,16] dot(t, p), lhs_contracting_dims={1}, rhs_contracting_dims={0}",
+            ),
+        )
+        run = "run", path, "--random", "1", "--trace", "precision"
+        tuned, plain = (self.rows(*run, env=os.environ | way) for way in ({}, PLAIN))
+        self.assertEqual((tuned[0]["instruction"], plain[0]["instruction"]), ("x", "x"))
+        self.assertAlmostEqual(tuned[-1]["error"] / plain[-1]["error"], 1, places=3)
+
     def test_what_overflows_f32_is_still_finite_in_the_twin(self):
         tuned, plain = self.errors(1e25)
         self.assertEqual((tuned["lost"], plain["lost"]), (64 * 64, 64 * 64))

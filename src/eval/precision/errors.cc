@@ -114,28 +114,44 @@ ErrorStats SumErrors(const double* owns, const double* wides, int64_t count) {
   });
 }
 
-// Most blocks are ordinary, and their sums show whether they are.
-ErrorStats StatsOf(const double* owns, const double* wides, int64_t count) {
-  const ErrorStats stats = SumErrors<true>(owns, wides, count);
-  if (stats.squared_error + stats.squared_size < kLargestSquared) return stats;
-  return SumErrors<false>(owns, wides, count);
+// Whether the sums show that no element was huge or not finite.
+bool IsOrdinary(const ErrorStats& stats) {
+  return stats.squared_error + stats.squared_size < kLargestSquared;
 }
 
-void AddLocal(Errors& sums, const Block& block, double smallest_normal) {
+// Most blocks are ordinary, and are then read only once.
+ErrorStats StatsOf(const double* owns, const double* wides, int64_t count) {
+  const ErrorStats stats = SumErrors<true>(owns, wides, count);
+  return IsOrdinary(stats) ? stats : SumErrors<false>(owns, wides, count);
+}
+
+// These two do nothing for an ordinary block.
+template <bool kIsOrdinary>
+XLATOOL_INLINE inline Longs IsFiniteIn(const Doubles& values) {
+  return kIsOrdinary ? Longs() - 1 : IsFinite(values);
+}
+
+template <bool kIsOrdinary>
+XLATOOL_INLINE inline Doubles SquareIn(const Doubles& values) {
+  return kIsOrdinary ? values * values : Square(values);
+}
+
+template <bool kIsOrdinary>
+void AddRange(Errors& sums, const Block& block, double smallest_normal) {
   const double *owns = block.columns[kOwn], *wides = block.columns[kWide];
   const double* const exacts = block.columns.back();
-  sums.total.Merge(StatsOf(owns, wides, block.count));
-  sums.local.Merge(StatsOf(owns, exacts, block.count));
   Vectorized([=, &sums, count = block.count]() XLATOOL_INLINE {
     Longs positive = {}, overflows = {}, underflows = {};
     Doubles passed = {}, underflow = {};
     ForEachFour(count, [&](auto load) XLATOOL_INLINE {
       const Doubles own = load(owns), wide = load(wides), exact = load(exacts);
-      passed += If(IsFinite(own + exact + wide), Square(exact - wide));
+      const Longs is_finite = IsFiniteIn<kIsOrdinary>(own);
+      passed +=
+          If(IsFiniteIn<kIsOrdinary>(own + exact + wide), SquareIn<kIsOrdinary>(exact - wide));
       positive += wide > 0;
-      overflows += ~IsFinite(own) & IsFinite(exact) & IsFinite(wide);
-      const Longs is_tiny = IsFinite(own) & (Size(exact) < smallest_normal);
-      underflow += If(is_tiny, Square(own - exact));
+      overflows += ~is_finite & IsFinite(exact) & IsFinite(wide);
+      const Longs is_tiny = is_finite & (Size(exact) < smallest_normal);
+      underflow += If(is_tiny, SquareIn<kIsOrdinary>(own - exact));
       underflows += is_tiny & IsBad(own, exact);
     });
     sums.squared_passed += Total(passed);
@@ -146,8 +162,21 @@ void AddLocal(Errors& sums, const Block& block, double smallest_normal) {
   });
 }
 
+// Returns whether the result is ordinary in all three of its forms.
+bool AddLocal(Errors& sums, const Block& block, double smallest_normal) {
+  bool is_ordinary = true;
+  for (const auto& [stats, right] : {std::pair(&sums.total, block.columns[kWide]),
+                                     std::pair(&sums.local, block.columns.back())}) {
+    const ErrorStats own = SumErrors<true>(block.columns[kOwn], right, block.count);
+    is_ordinary &= IsOrdinary(own);
+    stats->Merge(IsOrdinary(own) ? own : SumErrors<false>(block.columns[kOwn], right, block.count));
+  }
+  (is_ordinary ? AddRange<true> : AddRange<false>)(sums, block, smallest_normal);
+  return is_ordinary;
+}
+
 // The relative errors of factors add up. Those of terms are weighted by the terms' magnitudes.
-template <bool kIsAddition>
+template <bool kIsAddition, bool kIsOrdinary>
 void AddInherited(Errors& sums, const Block& block) {
   const double *owns = block.columns[kOwn], *wides = block.columns[kWide];
   // With only one operand, it is both the first and the last, and then counts once.
@@ -161,18 +190,18 @@ void AddInherited(Errors& sums, const Block& block) {
       const Doubles own = load(owns), wide = load(wides);
       const Doubles size_a = Size(load(wide_a)), error_a = Size(load(own_a) - load(wide_a));
       const Doubles size_b = Size(load(wide_b)), error_b = Size(load(own_b) - load(wide_b));
-      const Longs counts = IsFinite(error_a) & IsFinite(error_b) & IsFinite(wide);
+      const Longs counts = IsFinite(error_a) & IsFinite(error_b) & IsFiniteIn<kIsOrdinary>(wide);
       Doubles inherited = kIsAddition ? CappedRelativeError(error_a + error_b, size_a + size_b)
                                       : CappedRelativeError(error_a, size_a);
       if (!kIsAddition && last != kFirstOperand)
         inherited = Lesser(inherited + CappedRelativeError(error_b, size_b), All(1));
       const Longs is_sound = inherited < kBadError / 2;
-      const Longs is_kept = counts & IsFinite(own), is_lost = counts ^ is_kept;
+      const Longs is_kept = counts & IsFiniteIn<kIsOrdinary>(own), is_lost = counts ^ is_kept;
       lost_from_sound += is_lost & is_sound;
       lost_from_bad += is_lost & ~is_sound;
-      of_all += If(is_kept, Square(inherited * wide));
-      of_sound += If(is_kept & is_sound, Square(inherited * wide));
-      error_of_sound += If(is_kept & is_sound, Square(own - wide));
+      of_all += If(is_kept, SquareIn<kIsOrdinary>(inherited * wide));
+      of_sound += If(is_kept & is_sound, SquareIn<kIsOrdinary>(inherited * wide));
+      error_of_sound += If(is_kept & is_sound, SquareIn<kIsOrdinary>(own - wide));
       newly_bad += is_kept & is_sound & IsBad(own, wide);
       if constexpr (kIsAddition) {
         const Doubles a = Size(load(own_a)), b = Size(load(own_b));
@@ -347,8 +376,12 @@ Errors ErrorsOf(const OwnAndWide& result, const Elementwise& what, Combination c
   Columns columns(arrays);
   columns.Compute(what, own_operands);
   const auto add = [&, least = SmallestNormal(*result.own.type)](Errors& sums, const Block& block) {
-    AddLocal(sums, block, least);
-    (combination == Combination::kAddition ? AddInherited<true> : AddInherited<false>)(sums, block);
+    const bool is_ordinary = AddLocal(sums, block, least);
+    if (combination == Combination::kAddition) {
+      (is_ordinary ? AddInherited<true, true> : AddInherited<true, false>)(sums, block);
+    } else {
+      (is_ordinary ? AddInherited<false, true> : AddInherited<false, false>)(sums, block);
+    }
   };
   return SumWithoutMask<Errors>(columns, result.wide, add, std::mem_fn(&Errors::total));
 }

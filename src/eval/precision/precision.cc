@@ -43,11 +43,22 @@ ErrorStats KnownDiscrepancy(const Tensor& array) {
   return *shadow->gap;
 }
 
-// Whether it is a narrow float whose error is over a thousand times f32's rounding.
+constexpr int64_t kLargeElements = 1 << 21;
+
+// Whether its error is over a thousand times f32's rounding, so that a twin in f32 will do. For a
+// wide type that is worth its small loss only if the array is large.
 bool IsCoarse(const Tensor& array) {
   constexpr double kCoarseError = 1e-4;
-  return array.type->is_float() && IsNarrow(*array.type) &&
+  return array.type->is_float() && (IsNarrow(*array.type) || array.count() >= kLargeElements) &&
          KnownDiscrepancy(array).relative() > kCoarseError;
+}
+
+// Halves the memory of a very large twin, such as that of a language model's logits.
+void ShrinkShadow(const Tensor& array) {
+  constexpr int64_t kVeryLarge = 1 << 23;
+  if (array.count() < kVeryLarge || runs_plainly || !IsCoarse(array)) return;
+  Tensor& wide = ShadowOf(array)->wide;
+  if (wide.type == &Types().f64) wide = InF32(wide).value_or(wide);
 }
 
 OperandErrors OperandErrorsOf(std::span<const Tensor> operands) {
@@ -351,9 +362,13 @@ class PrecisionTracer : public Observer {
     // A chain takes the operand of a square only once.
     if (both.size() == 1 && site.instruction.operands.size() == 2) both.push_back(both[0]);
     const std::optional<Tensor> unrounded = ComputeAsTyped(site, step, call);
-    const Tensors results = unrounded && std::ranges::any_of(operands, IsCoarse)
-                                ? wide_steps_.ComputeBesideCoarse(step, wide, call.device)
-                                : ComputeWide(step, wide, call);
+    const bool is_large_product =
+        site.instruction.op() == Op::kDot &&
+        std::max(call.results[0].count(), operands[0].count()) >= kLargeElements;
+    const Tensors results =
+        (unrounded || is_large_product) && std::ranges::any_of(operands, IsCoarse)
+            ? wide_steps_.ComputeBesideCoarse(step, wide, call.device)
+            : ComputeWide(step, wide, call);
     Tensors exact = results;
     if (has_shadows && CombinationOf(step, site.instruction.op(), operands, call.results[0]) ==
                            Combination::kOther) {
@@ -370,6 +385,7 @@ class PrecisionTracer : public Observer {
         continue;
       if (result.type->is_inexact()) {
         AssessResult(run, {result, results[i]}, exact[i], result);
+        ShrinkShadow(result);
       } else {
         Shadow shadow;
         shadow.wide = results[i];

@@ -13,9 +13,16 @@
 namespace xlatool::eval {
 namespace {
 
+// A large array is never held whole in f64.
 Tensor SumOfMagnitudes(const Tensor& array, const Index& dims) {
-  const Tensor sizes = Converted(Magnitudes(array), Types().f64);
-  return ReduceFreely(Op::kAdd, sizes, Scalar(Types().f64, 0), dims);
+  const ElementType& f64 = Types().f64;
+  if (array.count() < kSlabElements)
+    return ReduceFreely(Op::kAdd, Converted(Magnitudes(array), f64), Scalar(f64, 0), dims);
+  LaneProgram magnitude;
+  const LaneProgram::Value wide =
+      magnitude.Add({Op::kConvert}, {magnitude.AddInput(*array.type)}, f64);
+  magnitude.SetOutputs({magnitude.Add({Op::kAbs}, {wide}, f64)});
+  return ReduceProduced(Op::kAdd, magnitude, {&array, 1}, array.dims, Scalar(f64, 0), dims);
 }
 
 // Adds up a factor's magnitudes along the dimensions that it alone has, which keep the size 1.
@@ -39,8 +46,11 @@ double LeastSizeOfDotTerms(const Site& site, const Tensor& lhs, const Tensor& rh
 
 }  // namespace
 
-Tensor Magnitudes(const Tensor& array) {
-  return array.type->is_float() ? Apply(Op::kAbs, {array}) : array;
+Tensor Magnitudes(Tensor array) {
+  if (!array.type->is_float()) return array;
+  Tensors operands(1);
+  operands[0] = std::move(array);  // A list in braces would copy it, and so prevent its reuse.
+  return Apply(Op::kAbs, std::move(operands));
 }
 
 double Norm(const Tensor& array) { return std::sqrt(DiscrepancyOf(array, array).squared_size); }
@@ -53,8 +63,13 @@ double SizeOfTerms(WideSteps& wide_steps, const Site& site, const Step& step, Te
     const double least = LeastSizeOfDotTerms(site, operands[0], operands[1]);
     if (least > enough && std::isfinite(least)) return least;
   }
-  std::ranges::transform(operands, operands.begin(), Magnitudes);
-  return Norm(wide_steps.Compute(step, std::move(operands), device)[0]);
+  // Nothing cancels in a sum of magnitudes, so f32 will do for a product.
+  for (Tensor& operand : operands) {
+    if (site.instruction.op() == Op::kDot && operand.type == &Types().f64 && !runs_plainly)
+      operand = InF32(operand).value_or(operand);
+    operand = Magnitudes(std::move(operand));
+  }
+  return Norm(wide_steps.ComputeBesideCoarse(step, std::move(operands), device)[0]);
 }
 
 }  // namespace xlatool::eval

@@ -8,7 +8,7 @@
 namespace xlatool::eval {
 
 // Returns the absolute values of floats, and any other array as it is.
-Tensor Magnitudes(const Tensor& array);
+Tensor Magnitudes(Tensor array);
 double Norm(const Tensor& array);
 
 // Returns the norm of the step's result over the magnitudes of these operands, or 0 for a

@@ -56,8 +56,24 @@ bool OnlyMoves(Op op) {
          op == Op::kTranspose || op == Op::kBroadcast;
 }
 
-// Returns floats as f32, unless one is so large or small that a sum of products could leave its
-// range.
+Tensor SumInGroups(const Tensor& terms, const Tensor& initial, const Index& dims) {
+  constexpr int64_t kGroup = 32;
+  const LaneProgram add = BinaryProgram(Op::kAdd, *terms.type);
+  const Index kept = OtherDims(terms.rank(), dims), sizes = Picked(terms.dims, kept);
+  const int64_t count = Product(sizes);
+  Tensor rows = Reshaped(Transposed(terms, Chained({kept, OtherDims(terms.rank(), kept)})),
+                         {count, Product(Picked(terms.dims, dims))});
+  while (rows.dims[1] > kGroup) {
+    const int64_t groups = CeilDiv(rows.dims[1], kGroup);
+    const Tensor grouped =
+        Reshaped(Resized(rows, {count, groups * kGroup}), {count, groups, kGroup});
+    rows = ReduceInOrder(add, {grouped}, {Scalar(*terms.type, 0)}, {2})[0];
+  }
+  return Reshaped(ReduceInOrder(add, {rows}, {initial}, {1})[0], sizes);
+}
+
+}  // namespace
+
 std::optional<Tensor> InF32(const Tensor& array) {
   constexpr double kLeast = 0x1p-60, kMost = 0x1p50;
   struct Extremes {
@@ -79,24 +95,6 @@ std::optional<Tensor> InF32(const Tensor& array) {
   if (SumOverBlocks<Extremes>(Columns({&array, 1}), add).count > 0) return std::nullopt;
   return Converted(array, Types().f32);
 }
-
-Tensor SumInGroups(const Tensor& terms, const Tensor& initial, const Index& dims) {
-  constexpr int64_t kGroup = 32;
-  const LaneProgram add = BinaryProgram(Op::kAdd, *terms.type);
-  const Index kept = OtherDims(terms.rank(), dims), sizes = Picked(terms.dims, kept);
-  const int64_t count = Product(sizes);
-  Tensor rows = Reshaped(Transposed(terms, Chained({kept, OtherDims(terms.rank(), kept)})),
-                         {count, Product(Picked(terms.dims, dims))});
-  while (rows.dims[1] > kGroup) {
-    const int64_t groups = CeilDiv(rows.dims[1], kGroup);
-    const Tensor grouped =
-        Reshaped(Resized(rows, {count, groups * kGroup}), {count, groups, kGroup});
-    rows = ReduceInOrder(add, {grouped}, {Scalar(*terms.type, 0)}, {2})[0];
-  }
-  return Reshaped(ReduceInOrder(add, {rows}, {initial}, {1})[0], sizes);
-}
-
-}  // namespace
 
 std::optional<Elementwise> WideElementwise(const Site& site) {
   std::optional<Elementwise> what = ElementwiseOf(site);

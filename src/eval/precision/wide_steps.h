@@ -9,6 +9,10 @@
 
 namespace xlatool::eval {
 
+// Returns floats as f32, unless one is so large or small that a sum of products could leave its
+// range.
+std::optional<Tensor> InF32(const Tensor& array);
+
 // Returns what an elementwise instruction does in f64.
 std::optional<Elementwise> WideElementwise(const Site& site);
 

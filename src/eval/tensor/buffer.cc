@@ -18,7 +18,12 @@
 namespace xlatool::eval {
 namespace {
 
-constexpr int64_t kLargeBytes = 64 * kKiB, kHugePage = 2 * kMiB, kLeastSpareBytes = 8 * kMiB;
+constexpr int64_t kLargeBytes = 64 * kKiB, kHugePage = 2 * kMiB;
+
+// Returns how much the kept blocks may add to the peak.
+int64_t SpareBytes(int64_t peak_bytes) {
+  return std::max(std::clamp<int64_t>(peak_bytes / 4, 8 * kMiB, 256 * kMiB), peak_bytes / 16);
+}
 
 // Keeps freed memory for reuse, since the kernel has to clear each fresh page. Neighbouring ranges
 // are joined, and a block is cut from the smallest range that holds it.
@@ -78,7 +83,7 @@ class BlockPool {
   int64_t kept_bytes_ = 0;
 };
 
-// The memory of all large tensors. Kept blocks add at most a quarter, or 8 MiB, to the peak.
+// The memory of all large tensors.
 class Heap {
  public:
   static Heap& Get() {
@@ -99,7 +104,7 @@ class Heap {
     char* data = PoolFor(bytes).Take(bytes);
     const bool is_fresh = !data;
     if (is_fresh) {
-      const int64_t spare = std::max(peak_bytes_ / 4, kLeastSpareBytes);
+      const int64_t spare = SpareBytes(peak_bytes_);
       const int64_t room = std::min(limit_, peak_bytes_ + spare) - live_bytes_ - bytes;
       huge_.ReleaseDownTo(room - ordinary_.kept_bytes());
       ordinary_.ReleaseDownTo(room);
