@@ -50,7 +50,9 @@ void NoteScope(const CheckAnswer& answer) {
 absl::Status SaveBaseline(const CheckAnswer& answer, const std::string& path) {
   if (!answer.failures.empty() || answer.figures.empty())
     return Error(path, ": not written, because not every program could be measured");
-  return WriteFile(path, BaselineText(answer.figures));
+  RETURN_IF_ERROR(WriteFile(path, BaselineText(answer.figures)));
+  Note("the baseline is saved as ", path);
+  return absl::OkStatus();
 }
 
 absl::Status RunCheck(const Arguments& args, Report& report) {

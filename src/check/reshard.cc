@@ -80,7 +80,10 @@ absl::Status CheckReshards(const Subject& subject, Findings& findings) {
     return absl::OkStatus();
   }
   if (!IsPartitioned(subject.memory.input()) || IsPartitioned(subject.module())) {
-    findings.Skip("needs a dump with the program before and after compiling");
+    findings.Skip(
+        IsPartitioned(subject.module())
+            ? "needs a dump with the program before and after compiling"
+            : "needs the compiled program too (`sharding` predicts the clashes without it)");
     return absl::OkStatus();
   }
   ASSIGN_OR_RETURN(const ShardingAnswer* sharding, subject.sharding.Get());

@@ -322,7 +322,8 @@ class Budgets(CheckTest):
         self.assert_refused("not known", "check", MISTAKES / "fit.mlir.gz", "--max", "sent=1T")
 
     def test_a_saved_baseline_is_as_good_as_the_dump(self):
-        self.output("check", self.SMALL, "--save-baseline", "base.json")
+        notes = self.texts("check", self.SMALL, "--save-baseline", "base.json")[1]
+        self.assertIn("saved as base.json", notes)
         self.assertLess((self.folder / "base.json").stat().st_size, 4096)
         rows = self.findings(self.LARGE, "--baseline", "base.json")
         self.assertEqual(rows, self.findings(self.LARGE, "--baseline", self.SMALL))

@@ -68,6 +68,10 @@ class PythonPathsTest(ToolTest):
     def test_help_comes_from_the_binary(self):
         self.assertIn("trace=nan|values|precision: Find where", pydoc.render_doc(xlatool.run))
 
+    def test_the_version_is_the_binarys(self):
+        self.assertEqual(f"xlatool {xlatool.__version__}\n", self.text("--version"))
+        self.assertFalse(hasattr(xlatool, "verison"))
+
     def test_importing_takes_no_framework(self):
         script = f"import sys, xlatool; xlatool.cost({str(DUMP)!r}); print(*sys.modules)"
         modules = self.python("-c", script).stdout.split()

@@ -8,6 +8,7 @@ Keywords are the command's options. This package only starts the binary, and imp
 TensorFlow only when it is given one of their functions.
 """
 
+from ._binary import binary_version
 from ._page import Report
 from ._questions import Needs, Question, Run
 from ._result import Error, NanError, Result
@@ -42,3 +43,9 @@ __all__ = [
     "sharding",
     "watch",
 ]
+
+
+def __getattr__(name: str) -> str:
+    if name == "__version__":
+        return binary_version()
+    raise AttributeError(f"module 'xlatool' has no attribute {name!r}")

@@ -51,6 +51,10 @@ def find_binary() -> str:
     raise Error("cannot find the binary xlatool; install the wheel, or set $XLATOOL to its path")
 
 
+def binary_version() -> str:
+    return subprocess.check_output([find_binary(), "--version"], text=True).split()[-1]
+
+
 @contextlib.contextmanager
 def writing(place: Path | str) -> Iterator[None]:
     """Turns a failure to write, as on a full disk, into an Error that names the place."""
