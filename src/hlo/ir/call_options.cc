@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "absl/strings/ascii.h"
-#include "absl/strings/escaping.h"
 #include "core/number_text.h"
 #include "core/scanner.h"
 
@@ -102,7 +101,7 @@ std::string MlirUnescaped(std::string_view text) {
     if (text[i] != '\\' || digits.empty()) {
       bytes += text[i];
     } else if (digits.size() == 2 && std::ranges::all_of(digits, absl::ascii_isxdigit)) {
-      bytes += absl::HexStringToBytes(std::string(digits));
+      bytes += static_cast<char>(*ParseInteger<uint8_t>(digits, 16));
       i += 2;
     } else {
       bytes += text[++i];
