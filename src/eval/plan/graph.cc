@@ -8,6 +8,7 @@
 #include "hlo/ir/targets.h"
 #include "hlo/rules/rules.h"
 #include "shape/leaves.h"
+#include "shape/size.h"
 
 namespace xlatool::eval {
 namespace {

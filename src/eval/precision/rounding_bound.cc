@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "eval/precision/blocks.h"
+#include "eval/precision/rounding.h"
 
 namespace xlatool::eval {
 namespace {
