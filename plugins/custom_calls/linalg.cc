@@ -3,6 +3,7 @@
 // which is 0 for success. Where a kernel here cannot fail, it leaves that out.
 #include <algorithm>
 
+#include "core/number_text.h"
 #include "eval/kernels/custom_call.h"
 #include "eval/kernels/solvers.h"
 #include "eval/lanes/map.h"

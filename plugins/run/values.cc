@@ -46,7 +46,7 @@ void WriteValues(const std::string& path, const std::vector<eval::ValueStats>& v
     const std::optional<Index>& first_bad = value.first_bad_iterations;
     const std::string remark =
         first_bad && !first_bad->empty() ? Cat(", from iteration ", Join(*first_bad, ",")) : "";
-    const ArrayStats array = NamedStats(sources.module(), value);
+    const ArrayStats array = StatsWithName(sources.module(), value);
     Record row = StatsRecord(path, array, sources.Label(blame), remark);
     AddNearnessToLimits(array, row);
     report.AddRow(row.Add({"instruction"}, site.instruction.name)

@@ -75,7 +75,7 @@ absl::StatusOr<ComputedValues> ComputeValue(const Replay& replay, const std::str
   return ComputeValueOfLine(replay, wanted, iterations, "");
 }
 
-ArrayStats NamedStats(const Module& module, const eval::ValueStats& value) {
+ArrayStats StatsWithName(const Module& module, const eval::ValueStats& value) {
   const Instruction& instruction = module.At(value.where.place);
   ArrayStats array{.stats = value.stats};
   int32_t leaf = 0;

@@ -31,6 +31,6 @@ inline absl::StatusOr<Observed<std::vector<eval::ValueStats>>> TraceAllValues(
 }
 
 // Gives one of those the name and the shape of its array, such as "sort.1{0}".
-ArrayStats NamedStats(const Module& module, const eval::ValueStats& value);
+ArrayStats StatsWithName(const Module& module, const eval::ValueStats& value);
 
 }  // namespace xlatool

@@ -22,7 +22,7 @@ using DoubleChunk = Eigen::Array<double, kChunkSize, 1>;
 // Eigen's functions are right only for ordinary numbers. Each struct says which numbers those are.
 
 struct Exp {
-  static constexpr float kZeroBelow = -104;
+  [[maybe_unused]] static constexpr float kZeroBelow = -104;
   static Chunk Fast(const Chunk& x) { return x.exp(); }
   static bool IsOrdinary(float x) { return (x > -87) & (x < 88); }
   static float Exact(float x) { return static_cast<float>(exp(double{x})); }
@@ -53,7 +53,7 @@ struct Erf {
 };
 
 struct ExpOfDoubles {
-  static constexpr double kZeroBelow = -750;
+  [[maybe_unused]] static constexpr double kZeroBelow = -750;
   static DoubleChunk Fast(const DoubleChunk& x) { return x.exp(); }
   static bool IsOrdinary(double x) { return fabs(x) < 700; }
   static double Exact(double x) { return exp(x); }
@@ -97,8 +97,10 @@ template <class Function, class T>
 #pragma omp simd reduction(| : unusual)
   for (int64_t i = 0; i < count; ++i) {
     const T fast = out[i];
-    out[i] = vanishes(in[i]) ? 0 : fast;
-    unusual |= !(Function::IsOrdinary(in[i]) | vanishes(in[i]));
+    const bool is_zero = vanishes(in[i]);
+    out[i] = is_zero ? 0 : fast;
+    const bool is_ordinary = Function::IsOrdinary(in[i]);
+    unusual |= !(is_ordinary | is_zero);
   }
   for (int64_t i = 0; unusual != 0 && i < count; ++i) {
     if (!Function::IsOrdinary(in[i]) && !vanishes(in[i]))

@@ -5,6 +5,7 @@
 
 #include "eval/precision/blocks.h"
 #include "eval/precision/rounding.h"
+#include "eval/tensor/copy.h"
 
 namespace xlatool::eval {
 namespace {
