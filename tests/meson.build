@@ -15,7 +15,7 @@ elif all_plugins
     args: ['-B', '-m', 'unittest', 'discover', '-s', meson.current_source_dir() / 'system'],
     env: {'XLATOOL': xlatool.full_path(), 'SANITIZED': get_option('b_sanitize') == 'none' ? '' : 'yes'},
     depends: xlatool,
-    timeout: 120,
+    timeout: get_option('b_sanitize') == 'none' ? 120 : 600,
   )
   # Debian installs Selenium for its own Python, which need not be the first on the PATH.
   has_selenium = run_command(python, '-c', 'import selenium', check: false).returncode() == 0
