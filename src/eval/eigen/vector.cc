@@ -23,8 +23,10 @@ using DoubleChunk = Eigen::Array<double, kChunkSize, 1>;
 
 struct Exp {
   [[maybe_unused]] static constexpr float kZeroBelow = -104;
-  static Chunk Fast(const Chunk& x) { return x.exp(); }
-  static bool IsOrdinary(float x) { return (x > -87) & (x < 88); }
+  static constexpr float kLeast = -87;
+  // An underflow is slow, and a masked softmax has many.
+  static Chunk Fast(const Chunk& x) { return x.max(kLeast).exp(); }
+  static bool IsOrdinary(float x) { return (x > kLeast) & (x < 88); }
   static float Exact(float x) { return static_cast<float>(exp(double{x})); }
 };
 

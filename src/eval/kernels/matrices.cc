@@ -80,7 +80,7 @@ void Prefetch(const char* line, int64_t bytes) {
 }
 
 // Returns a tile as floats. One of a narrow type is widened into `room`.
-Factor<float> WideFactorAt(const Tensor& matrices, const Tile& tile, const Tensor& room) {
+Factor<float> WideFactorAt(const Tensor& matrices, const Tile& tile, float* room) {
   if (!IsNarrow(*matrices.type)) return FactorAt<float>(matrices, tile);
   const bool has_rows = matrices.strides.back() == 1;
   const int64_t lines = has_rows ? tile.rows : tile.columns;
@@ -91,47 +91,46 @@ Factor<float> WideFactorAt(const Tensor& matrices, const Tile& tile, const Tenso
       matrices.data.get() + OffsetAt(matrices, tile.number, tile.row, tile.column) * bytes;
   for (int64_t line = 0; line < lines; ++line) {
     if (line + kLinesAhead < lines) Prefetch(first + (line + kLinesAhead) * stride, length * bytes);
-    Widen(*matrices.type, first + line * stride, length, room.As<float>() + line * length);
+    Widen(*matrices.type, first + line * stride, length, room + line * length);
   }
-  return {room.As<float>(), has_rows ? length : 1, has_rows ? 1 : length};
+  return {room, has_rows ? length : 1, has_rows ? 1 : length};
 }
 
 void RoundInto(float* sums, const Tensor& matrices, const Tile& tile) {
   const ElementType& type = *matrices.type;
-  const LaneOptions options{.result_type = &type};
-  const LaneKernel round = RoundingKernel(type);
   const int64_t stride = matrices.strides[matrices.rank() - 2] * type.bytes();
   char* line =
       matrices.data.get() + OffsetAt(matrices, tile.number, tile.row, tile.column) * type.bytes();
   for (int64_t row = 0; row < tile.rows; ++row, line += stride, sums += tile.columns) {
     if (row + kLinesAhead < tile.rows)
       Prefetch(line + kLinesAhead * stride, tile.columns * type.bytes());
-    round({sums, {sums}, tile.columns, &options});
-    Pack(type, sums, tile.columns, line);
+    RoundAndPack(type, sums, tile.columns, line);
   }
 }
 
 // Widens the factors a few layers at a time and rounds each tile at once, while those are cached.
 void MultiplyNarrowFloats(const Tensor& left, const Tensor& right, const Tensor& result) {
-  constexpr int64_t kLayers = 384;
-  const int64_t depth = left.dims.back();
-  const ElementType &f32 = Types().f32, &type = *result.type;
+  constexpr int64_t kMostLayers = 256;
+  const int64_t depth = left.dims.back(), most_layers = CeilDiv(depth, CeilDiv(depth, kMostLayers));
+  const bool rounds = IsNarrow(*result.type);
   ForEachTile(result, depth, [&](const Tile& tile) {
-    const int64_t most_layers = std::min(kLayers, depth);
-    const Tensor left_room = Uninitialized(f32, {tile.rows, most_layers});
-    const Tensor right_room = Uninitialized(f32, {most_layers, tile.columns});
-    const Tensor own_sums = Uninitialized(f32, {IsNarrow(type) ? tile.rows : 0, tile.columns});
+    // As one block, the three scratch matrices are large enough to get huge pages.
+    const int64_t left_size = tile.rows * most_layers, right_size = most_layers * tile.columns;
+    const Tensor scratch = Uninitialized(
+        Types().f32, {left_size + right_size + (rounds ? tile.rows * tile.columns : 0)});
+    float *const left_room = scratch.As<float>(), *const right_room = left_room + left_size;
+    float* const own_sums = right_room + right_size;
     const Factor<float> sums =
-        IsNarrow(type) ? FactorAt<float>(own_sums, {}) : FactorAt<float>(result, tile);
-    for (int64_t first = 0; first < depth; first += kLayers) {
-      const int64_t layers = std::min(kLayers, depth - first);
+        rounds ? Factor<float>{own_sums, tile.columns, 1} : FactorAt<float>(result, tile);
+    for (int64_t first = 0; first < depth; first += most_layers) {
+      const int64_t layers = std::min(most_layers, depth - first);
       Multiply(MatrixProduct<float>{
           tile.rows, tile.columns, layers,
           WideFactorAt(left, {tile.number, tile.row, first, tile.rows, layers}, left_room),
           WideFactorAt(right, {tile.number, first, tile.column, layers, tile.columns}, right_room),
           const_cast<float*>(sums.data), sums.row_stride, 1, first > 0});
     }
-    if (IsNarrow(type)) RoundInto(own_sums.As<float>(), result, tile);
+    if (rounds) RoundInto(own_sums, result, tile);
   });
 }
 

@@ -2,6 +2,7 @@
 
 #include <bit>
 #include <cmath>
+#include <functional>
 
 #include "eval/lanes/loops.h"
 #include "literal/element.h"
@@ -27,11 +28,27 @@ T Wrapped(uint32_t bits, const ElementType& type) {
   return static_cast<T>(bits << spare) >> spare;
 }
 
-uint32_t RoundedToBf16(uint32_t bits) {
-  constexpr uint32_t kKept = 0xffff0000, kBelowHalf = 0x7fff, kQuietBit = 0x400000;
+constexpr uint32_t kBf16Bits = 0xffff0000;
+
+// A NaN survives this only if its lower half is zero.
+uint32_t NumberRoundedToBf16(uint32_t bits) {
+  constexpr uint32_t kBelowHalf = 0x7fff;
   const uint32_t to_even = bits >> kHalfBits & 1;
-  const bool is_nan = std::isnan(std::bit_cast<float>(bits));
-  return (is_nan ? bits | kQuietBit : bits + kBelowHalf + to_even) & kKept;
+  return (bits + kBelowHalf + to_even) & kBf16Bits;
+}
+
+uint32_t RoundedToBf16(uint32_t bits) {
+  constexpr uint32_t kQuietBit = 0x400000;
+  const uint32_t rounded = NumberRoundedToBf16(bits), quiet = (bits | kQuietBit) & kBf16Bits;
+  return std::isnan(std::bit_cast<float>(bits)) ? quiet : rounded;
+}
+
+// A NaN from arithmetic is an operand's or the CPU's default one, and so is a bf16 already.
+template <class Function>
+LaneKernel Bf16Kernel() {
+  return VectorKernel<uint32_t, float, float>([](float a, float b) {
+    return NumberRoundedToBf16(std::bit_cast<uint32_t>(Function()(a, b)));
+  });
 }
 
 // Adding a number whose last place is that of the f16 leaves the rounding to the CPU.
@@ -170,6 +187,26 @@ void Pack(const ElementType& type, const void* lanes, int64_t count, void* eleme
     ApplyNow<uint16_t, uint32_t>(Wrap<uint32_t>(), type, lanes, count, elements);
   } else {
     ApplyNow<uint8_t, uint32_t>(Wrap<uint32_t>(), type, lanes, count, elements);
+  }
+}
+
+void RoundAndPack(const ElementType& type, float* lanes, int64_t count, void* elements) {
+  if (IsBf16(type)) {
+    const auto narrow = [](uint32_t bits) { return RoundedToBf16(bits) >> kHalfBits; };
+    return ApplyNow<uint16_t, uint32_t>(narrow, type, lanes, count, elements);
+  }
+  const LaneOptions options{.result_type = &type};
+  RoundingKernel(type)({lanes, {lanes}, count, &options});
+  Pack(type, lanes, count, elements);
+}
+
+LaneKernel RoundedArithmeticKernel(Op op, const ElementType& type) {
+  if (!IsBf16(type)) return nullptr;
+  switch (op) {
+    case Op::kAdd: return Bf16Kernel<std::plus<>>();
+    case Op::kSubtract: return Bf16Kernel<std::minus<>>();
+    case Op::kMultiply: return Bf16Kernel<std::multiplies<>>();
+    default: return nullptr;
   }
 }
 

@@ -55,8 +55,12 @@ LaneProgram::Value LaneProgram::Emit(Op op, LaneKernel kernel, Values operands,
     Throw(Unsupported("there is no ", OpcodeOf(op).name, " of ", type(operands[0]).name));
   const auto has_result_type = [&](Value value) { return &type(value) == &result; };
   const auto data = std::span(operands).subspan(op == Op::kSelect ? 1 : 0);
+  const bool keeps_type = std::ranges::all_of(data, has_result_type);
+  const LaneKernel fused =
+      keeps_type && !runs_plainly ? RoundedArithmeticKernel(op, result) : nullptr;
+  if (fused) kernel = fused;
   const bool is_rounded = op == Op::kCompare || op == Op::kIsFinite || op == Op::kBitcastConvert ||
-                          (IsExact(op) && std::ranges::all_of(data, has_result_type));
+                          fused || (IsExact(op) && keeps_type);
   LaneKernel rounding = IsNarrow(result) && !is_rounded ? RoundingKernel(result) : nullptr;
   // Within one lane type, rounding is all that a conversion does.
   if (op == Op::kConvert && rounding && LaneOf(type(operands[0])) == LaneOf(result))

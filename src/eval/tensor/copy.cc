@@ -152,6 +152,9 @@ void CopyInto(const Tensor& source, const Tensor& target) {
       char* const out = target.data.get() + (to + top * rows.to + left * columns.to) * bytes;
       const int64_t length = std::min(width, columns.size - left);
       if (transposes && columns.to == 1 && length == kTile && bottom - top == kTile) {
+        // Each line of the next tile lies on another page, where the CPU does not look ahead.
+        for (int64_t line = kTile; line < std::min(2 * kTile, columns.size - left); ++line)
+          __builtin_prefetch(in + line * columns.from * bytes);
         transpose_tile(in, columns.from, out, rows.to);
         continue;
       }

@@ -55,6 +55,30 @@ TEST(Tuned, ReductionsAreThoseInOrder) {
   }
 }
 
+// Sums of small whole numbers are exact in any order, so the results must be equal.
+TEST(Tuned, ProductsOfNarrowFloatsAreThePlainOnesRounded) {
+  const ElementType &bf16 = TypeNamed("bf16"), &f32 = Types().f32;
+  const auto factor = [&](int64_t rows, int64_t columns, bool is_transposed) {
+    const Index dims = is_transposed ? Index{columns, rows} : Index{rows, columns};
+    const Tensor scaled = Apply(Op::kMultiply, {Random("bf16", dims, rows), Scalar(bf16, 20)});
+    const Tensor whole = Apply(Op::kFloor, {scaled});
+    return is_transposed ? Transposed(whole, {1, 0}) : whole;
+  };
+  for (const Index& sizes : {Index{33, 257, 35}, {40, 771, 50}, {35, 32, 801}}) {
+    for (int variant = 0; variant < 8; ++variant) {
+      const Tensor left = factor(sizes[0], sizes[1], variant & 1),
+                   right = factor(sizes[1], sizes[2], variant & 2);
+      const Tensor plain = Uninitialized(f32, {sizes[0], sizes[2]});
+      const Tensor tuned = Uninitialized(variant & 4 ? bf16 : f32, plain.dims);
+      MultiplyPlainly(Converted(left, f32), Converted(right, f32), plain);
+      ForEachInstructionSet([&] {
+        MultiplyInto(left, right, tuned);
+        ExpectNear(tuned, Converted(plain, *tuned.type), 0);
+      });
+    }
+  }
+}
+
 TEST(Tuned, ALongSumStaysAccurate) {
   const Tensor tenths = Broadcast(Scalar(Types().f32, 0.1), {1 << 20, 2});
   const Tensor zero = Scalar(Types().f32, 0);

@@ -1,7 +1,9 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <numeric>
 
+#include "eval/lanes/narrow.h"
 #include "tests/unit/eval/tensors.h"
 
 namespace xlatool::eval {
@@ -70,6 +72,43 @@ TEST(Lanes, NarrowFloatsRoundAsTheTableOfTypesSays) {
                                      std::isnan(FloatValue(type.format, bits))))
             << name << " of " << floats.As<float>()[i];
       }
+    }
+  });
+}
+
+// The two NaNs of an operation may give either of them, so only their being NaN is compared.
+TEST(Lanes, ArithmeticInBf16IsThatInF32Rounded) {
+  const ElementType &bf16 = TypeNamed("bf16"), &f32 = Types().f32;
+  const Tensor all = Uninitialized(bf16, {1 << 16});
+  std::iota(all.As<uint16_t>(), all.As<uint16_t>() + all.count(), 0);
+  ForEachInstructionSet([&] {
+    for (const Op op : {Op::kAdd, Op::kSubtract, Op::kMultiply}) {
+      for (const Tensor& other :
+           {Random("bf16", all.dims), Reversed(all, {0}), all, Scalar(bf16, 0), Scalar(bf16, 1.5),
+            Scalar(bf16, INFINITY), Scalar(bf16, NAN)}) {
+        const Tensor got = Apply(op, {all, other});
+        const Tensor want =
+            Converted(Apply(op, {Converted(all, f32), Converted(other, f32)}), bf16);
+        for (int64_t i = 0; i < all.count(); ++i) {
+          const uint16_t bits = got.As<uint16_t>()[i], wanted = want.As<uint16_t>()[i];
+          ASSERT_TRUE(bits == wanted || (std::isnan(FloatValue(bf16.format, bits)) &&
+                                         std::isnan(FloatValue(bf16.format, wanted))))
+              << OpcodeOf(op).name << " of the bits " << i;
+        }
+      }
+    }
+  });
+}
+
+TEST(Lanes, RoundingWhilePackingGivesTheBitsOfAConversion) {
+  const Tensor floats = AllKindsOfFloats();
+  ForEachInstructionSet([&] {
+    for (const char* name : {"bf16", "f16", "f8e4m3fn"}) {
+      const Tensor want = Converted(floats, TypeNamed(name));
+      const Tensor lanes = Copied(floats), got = Uninitialized(*want.type, want.dims);
+      RoundAndPack(*got.type, lanes.As<float>(), got.count(), got.data.get());
+      EXPECT_TRUE(std::equal(got.data.get(), got.data.get() + got.bytes(), want.data.get()))
+          << name;
     }
   });
 }
