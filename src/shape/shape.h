@@ -65,6 +65,7 @@ struct Shape {
   Index minor_to_major() const;
   Index major_to_minor() const;
   bool is_row_major() const;
+  bool is_tiled() const { return layout && !layout->tiles.empty(); }
 
   bool operator==(const Shape&) const = default;
 };

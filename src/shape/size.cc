@@ -52,7 +52,7 @@ Axis Tiled(const Shape& array, const Index& index, CheckedMath& math) {
   std::vector<Axis> axes;
   for (auto dim = order.rbegin(); dim != order.rend(); ++dim)
     axes.push_back({array.dims[*dim], index.empty() ? 0 : index[*dim]});
-  const bool tiled = array.layout && !array.layout->tiles.empty();
+  const bool tiled = array.is_tiled();
   for (size_t i = 0; tiled && i < array.layout->tiles.size(); ++i)
     ApplyTile(array.layout->tiles[i], axes, math);
   Axis whole{1, 0};
@@ -87,7 +87,7 @@ bool SizesFit(const Shape& array) {
   const int64_t bits = std::max(StoredBits(array), NaturalBits(array));
   if (!HasSize(array) || math.overflowed) return !math.overflowed;
   math.Bytes(Product(array.dims), bits);
-  if (array.layout && !array.layout->tiles.empty()) math.Bytes(Tiled(array, {}, math).size, bits);
+  if (array.is_tiled()) math.Bytes(Tiled(array, {}, math).size, bits);
   return !math.overflowed;
 }
 

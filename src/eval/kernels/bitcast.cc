@@ -40,8 +40,6 @@ Tensor Regrouped(const Tensor& row, const ElementType& type) {
   return result;
 }
 
-bool IsTiled(const Shape& shape) { return shape.layout && !shape.layout->tiles.empty(); }
-
 // Splits the last dimensions into tiles, and moves the dimensions within a tile last.
 Tensor Tiled(Tensor array, const Index& tile, const Tensor& filler) {
   Index dims = array.dims;
@@ -67,7 +65,7 @@ Tensor Tiled(Tensor array, const Index& tile, const Tensor& filler) {
 
 Tensor InMemoryOrder(const Tensor& array, const Shape& shape, const Tensor& filler) {
   Tensor ordered = Transposed(array, shape.major_to_minor());
-  if (!IsTiled(shape)) return ordered;
+  if (!shape.is_tiled()) return ordered;
   for (const Index& tile : shape.layout->tiles) ordered = Tiled(ordered, tile, filler);
   return ordered;
 }
@@ -96,7 +94,7 @@ Tensor MemoryOf(const Tensor& array, const Shape& shape) {
 }
 
 Tensor FromMemory(const Tensor& memory, const Shape& shape) {
-  if (IsTiled(shape)) return FromTiledMemory(Flat(memory), shape);
+  if (shape.is_tiled()) return FromTiledMemory(Flat(memory), shape);
   return Placed(Reshaped(memory, Picked(shape.dims, shape.major_to_minor())),
                 shape.major_to_minor());
 }
@@ -107,7 +105,7 @@ Kernel MakeBitcast(const Setup& setup) {
   return KernelFrom([&from, &to](Operands in) {
     Tensor memory = MemoryOf(in[0], from);
     if (from.type != to.type) memory = Regrouped(Flat(memory), *to.type);
-    if (IsTiled(from) && !IsTiled(to)) memory = Narrowed(Flat(memory), 0, 0, Product(to.dims));
+    if (from.is_tiled() && !to.is_tiled()) memory = Narrowed(Flat(memory), 0, 0, Product(to.dims));
     return FromMemory(memory, to);
   });
 }

@@ -26,7 +26,7 @@ bool Picks(const LaneProgram& combine, Contestant first, Contestant second, Cont
   Tensor outputs[2];
   Map(combine, inputs, outputs);
   const auto is = [](const Tensor& output, double expected) {
-    const double found = *Converted(output, Types().f64).As<double>();
+    const double found = RealValueOf(output);
     return found == expected || (std::isnan(found) && std::isnan(expected));
   };
   return is(outputs[0], winner.value) && is(outputs[1], winner.index);
@@ -72,8 +72,10 @@ Index ContendingPlaces(T extreme, const T* row, int64_t length, size_t most) {
 
 }  // namespace
 
-std::optional<Op> SoughtExtreme(const LaneProgram& combine) {
+std::optional<Op> SoughtExtreme(const LaneProgram& combine, int64_t row_length) {
+  constexpr int64_t kShortestRow = 128;
   constexpr int kLeastFloatBits = 16;  // Some narrower floats have no NaN or no sign.
+  if (row_length < kShortestRow) return std::nullopt;
   const std::vector<LaneProgram::Value>&inputs = combine.inputs(), &outputs = combine.outputs();
   if (inputs.size() != 4 || outputs.size() != 2 || !combine.constants().empty())
     return std::nullopt;
@@ -90,9 +92,8 @@ std::optional<Op> SoughtExtreme(const LaneProgram& combine) {
 }
 
 Tensors Contenders(Op extreme, Tensors rows) {
-  constexpr int64_t kShortestRow = 128, kLeastShrinking = 8;
+  constexpr int64_t kLeastShrinking = 8;
   const int64_t count = rows[0].dims[0], length = rows[0].dims[1];
-  if (length < kShortestRow) return rows;
   const Tensor values = Dense(Converted(rows[0], WideType(*rows[0].type)));
   const Tensor start = Scalar(*values.type, extreme == Op::kMaximum ? -INFINITY : INFINITY);
   const Tensor extremes = Dense(ReduceFreely(extreme, values, start, {1}));

@@ -10,8 +10,9 @@
 namespace xlatool::eval {
 
 // `combine` only compares and picks. Returns kMaximum or kMinimum if it takes pairs of a float and
-// an index, and of two unequal floats always picks that extreme or the NaN.
-std::optional<Op> SoughtExtreme(const LaneProgram& combine);
+// an index, and of two unequal floats always picks that extreme or the NaN. Returns nothing if the
+// rows are too short to gain from it.
+std::optional<Op> SoughtExtreme(const LaneProgram& combine, int64_t row_length);
 
 // `rows` are two matrices, the floats and their indices. Returns narrower ones that keep each row's
 // extremes or NaNs in their order, or the same if there are many of those.

@@ -173,7 +173,7 @@ double LargestMagnitude(const Tensor& integers) {
   const auto extreme = [&](Op op) {
     const Tensor found =
         ReduceFreely(op, integers, Scalar(*integers.type, 0), Sequence(0, integers.rank()));
-    return std::abs(*Converted(found, Types().f64).As<double>());
+    return std::abs(RealValueOf(found));
   };
   return std::max(extreme(Op::kMaximum), extreme(Op::kMinimum));
 }

@@ -112,8 +112,6 @@ Tensor FromUniform(uint64_t key, __uint128_t counter, const Index& dims, Make ma
   return Reshaped(Drawn(Types().f64, Product(dims), draw), dims);
 }
 
-double RealValueOf(const Tensor& scalar) { return *Converted(scalar, Types().f64).As<double>(); }
-
 // Returns the value at that fraction of [low, high). It stays below `high` when rounded to `type`.
 double Within(double low, double high, double fraction, const ElementType& type) {
   const double value = low + fraction * (high - low);

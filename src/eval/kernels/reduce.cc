@@ -274,9 +274,10 @@ Kernel MakeMap(const Setup& setup) {
 Kernel MakeReduce(const Setup& setup) {
   const Function combine = setup.function(0);
   const bool selects = OnlySelects(*combine) && !runs_plainly;
-  const std::optional<Op> extreme = selects ? SoughtExtreme(*combine) : std::nullopt;
-  return [combine, selects, extreme, op = combine->AsCommutativeOperation(),
-          dims = setup.attributes().dimensions()](Call& call) {
+  const Index dims = setup.attributes().dimensions();
+  const int64_t length = Product(Picked(setup.site.operand_shape(0).dims, dims));
+  const std::optional<Op> extreme = selects ? SoughtExtreme(*combine, length) : std::nullopt;
+  return [combine, selects, extreme, dims, op = combine->AsCommutativeOperation()](Call& call) {
     const Operands in = call.operands;
     if (op) {
       ConvertToInputs(*combine, 0, in);

@@ -76,7 +76,7 @@ bool CanAim(const LaneProgram& program, std::span<const Tensor> inputs, LaneProg
 }
 
 // Converts a dense tensor to its wide type in one pass, where a program would make three.
-Tensor Widened(const Tensor& narrow) {
+Tensor InLaneType(const Tensor& narrow) {
   const Tensor wide = Uninitialized(WideType(*narrow.type), narrow.dims);
   ForEachRange(narrow.count(), kTaskElements, [&](int64_t first, int64_t count) {
     Widen(*narrow.type, narrow.data.get() + first * narrow.type->bytes(), count,
@@ -149,9 +149,11 @@ Tensor Apply(const Elementwise& what, Tensors operands, const ElementType* type)
 Tensor Converted(Tensor tensor, const ElementType& type) {
   if (tensor.type == &type) return tensor;
   if (&WideType(*tensor.type) == &type && tensor.is_dense() && !runs_plainly)
-    return Widened(tensor);
+    return InLaneType(tensor);
   return Apply({Op::kConvert}, {std::move(tensor)}, &type);
 }
+
+double RealValueOf(const Tensor& scalar) { return *Converted(scalar, Types().f64).As<double>(); }
 
 void ConvertToInputs(const LaneProgram& program, size_t first, std::span<Tensor> tensors) {
   ThrowUnless(first + tensors.size() <= program.inputs().size(),

@@ -21,6 +21,9 @@ Tensor Apply(const Elementwise& what, Tensors operands, const ElementType* type 
 inline Tensor Apply(Op op, Tensors operands) { return Apply(Elementwise{op}, std::move(operands)); }
 
 Tensor Converted(Tensor tensor, const ElementType& type);
+
+// Returns the number in a scalar of any type but a complex one.
+double RealValueOf(const Tensor& scalar);
 // Converts the tensors to the types of the program's inputs from `first` on.
 void ConvertToInputs(const LaneProgram& program, size_t first, std::span<Tensor> tensors);
 

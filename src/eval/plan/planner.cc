@@ -105,7 +105,7 @@ class Planner::Lowering {
     const Shape& shape = planner_.module_.At(constant.where.place).shape->shape;
     if (!shape.is_array() || shape.rank() > 0 || shape.type->is_complex()) return false;
     Tensor value = planner_.ResultAt(constant.where, {});
-    if (!std::isfinite(*Converted(value, Types().f64).As<double>())) return false;
+    if (!std::isfinite(RealValueOf(value))) return false;
     plan_.constants.emplace_back(constant.results[0], std::move(value));
     return true;
   }

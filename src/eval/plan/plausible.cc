@@ -87,7 +87,7 @@ bool IsDecayRate(const Instruction& constant) {
   const Shape& shape = constant.shape->shape;
   if (!shape.is_array() || shape.rank() > 0 || !shape.type->is_float()) return false;
   const Tensor value = TensorOfOrThrow(ValueOrThrow(ReadLiteralProto(constant.literal)));
-  const double rate = *Converted(value, Types().f64).As<double>();
+  const double rate = RealValueOf(value);
   return rate > kLeastRate && rate < 1;
 }
 

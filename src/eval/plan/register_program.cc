@@ -188,9 +188,7 @@ class Translator {
     if (node.operands.empty() || !std::ranges::all_of(node.operands, fits)) return false;
     if (op == Op::kBitcast) {
       const auto is_in_order = [&](Slot slot) {
-        return LanesOf(slot) == 1 ||
-               (ShapeOf(slot).is_row_major() &&
-                (!ShapeOf(slot).layout || ShapeOf(slot).layout->tiles.empty()));
+        return LanesOf(slot) == 1 || (ShapeOf(slot).is_row_major() && !ShapeOf(slot).is_tiled());
       };
       return is_in_order(node.operands[0]) && is_in_order(node.results[0]) &&
              LanesOf(node.operands[0]) == LanesOf(node.results[0]);

@@ -79,7 +79,18 @@ XLATOOL_INLINE inline void ForEachFour(int64_t count, Add add) {
 // The columns of a block. Each operand has two: its own, and that in f64. The exact value is last.
 constexpr size_t kOwn = 0, kWide = 1, kFirstOperand = 2;
 
-// With `kIsOrdinary`, the sums are right only if no element is huge or not finite.
+// These two skip their checks in an ordinary block, where no element is huge or not finite.
+template <bool kIsOrdinary>
+XLATOOL_INLINE inline Longs IsFiniteIn(const Doubles& values) {
+  return kIsOrdinary ? Longs() - 1 : IsFinite(values);
+}
+
+template <bool kIsOrdinary>
+XLATOOL_INLINE inline Doubles SquareIn(const Doubles& values) {
+  return kIsOrdinary ? values * values : Square(values);
+}
+
+// With `kIsOrdinary`, the sums are right only if the block turns out to be ordinary.
 template <bool kIsOrdinary>
 ErrorStats SumErrors(const double* owns, const double* wides, int64_t count) {
   return Vectorized([=]() XLATOOL_INLINE {
@@ -98,8 +109,8 @@ ErrorStats SumErrors(const double* owns, const double* wides, int64_t count) {
       const Doubles error = Size(own - wide);
       different += differs;
       bad += IsBad(own, wide);
-      squared_error += kIsOrdinary ? error * error : Square(error);
-      squared_size += kIsOrdinary ? wide * wide : Square(wide);
+      squared_error += SquareIn<kIsOrdinary>(error);
+      squared_size += SquareIn<kIsOrdinary>(wide);
       largest_error = Greater(largest_error, error);
       largest_value = Greater(largest_value, Size(own));
     });
@@ -119,21 +130,11 @@ bool IsOrdinary(const ErrorStats& stats) {
   return stats.squared_error + stats.squared_size < kLargestSquared;
 }
 
-// Most blocks are ordinary, and are then read only once.
-ErrorStats StatsOf(const double* owns, const double* wides, int64_t count) {
+// Returns whether the block is ordinary. Most are, and are then read only once.
+bool AddErrors(ErrorStats& sums, const double* owns, const double* wides, int64_t count) {
   const ErrorStats stats = SumErrors<true>(owns, wides, count);
-  return IsOrdinary(stats) ? stats : SumErrors<false>(owns, wides, count);
-}
-
-// These two do nothing for an ordinary block.
-template <bool kIsOrdinary>
-XLATOOL_INLINE inline Longs IsFiniteIn(const Doubles& values) {
-  return kIsOrdinary ? Longs() - 1 : IsFinite(values);
-}
-
-template <bool kIsOrdinary>
-XLATOOL_INLINE inline Doubles SquareIn(const Doubles& values) {
-  return kIsOrdinary ? values * values : Square(values);
+  sums.Merge(IsOrdinary(stats) ? stats : SumErrors<false>(owns, wides, count));
+  return IsOrdinary(stats);
 }
 
 template <bool kIsOrdinary>
@@ -164,13 +165,9 @@ void AddRange(Errors& sums, const Block& block, double smallest_normal) {
 
 // Returns whether the result is ordinary in all three of its forms.
 bool AddLocal(Errors& sums, const Block& block, double smallest_normal) {
-  bool is_ordinary = true;
-  for (const auto& [stats, right] : {std::pair(&sums.total, block.columns[kWide]),
-                                     std::pair(&sums.local, block.columns.back())}) {
-    const ErrorStats own = SumErrors<true>(block.columns[kOwn], right, block.count);
-    is_ordinary &= IsOrdinary(own);
-    stats->Merge(IsOrdinary(own) ? own : SumErrors<false>(block.columns[kOwn], right, block.count));
-  }
+  const double* const owns = block.columns[kOwn];
+  bool is_ordinary = AddErrors(sums.total, owns, block.columns[kWide], block.count);
+  is_ordinary &= AddErrors(sums.local, owns, block.columns.back(), block.count);
   (is_ordinary ? AddRange<true> : AddRange<false>)(sums, block, smallest_normal);
   return is_ordinary;
 }
@@ -324,7 +321,7 @@ double ErrorStats::ShareOf(int64_t elements) const {
 
 ErrorStats DiscrepancyOf(const Tensor& own, const Tensor& wide) {
   const auto add = [](ErrorStats& sums, const Block& block) {
-    sums.Merge(StatsOf(block.columns[kOwn], block.columns[kWide], block.count));
+    AddErrors(sums, block.columns[kOwn], block.columns[kWide], block.count);
   };
   // A broadcast's elements are measured once.
   Tensors distinct = {WithoutRepeats(own), WithoutRepeats(wide)};

@@ -287,7 +287,7 @@ class PrecisionTracer : public Observer {
       operand.mark.reset();
     }
     step.Compute(call);
-    wide = is_coarse ? wide_steps_.ComputeBesideCoarse(step, std::move(wide), call.device)
+    wide = is_coarse ? wide_steps_.ComputeCoarsely(step, std::move(wide), call.device)
                      : wide_steps_.Compute(step, std::move(wide), call.device);
     for (size_t i = 0; i < wide.size(); ++i) {
       Tensor& result = call.results[i];
@@ -367,7 +367,7 @@ class PrecisionTracer : public Observer {
         std::max(call.results[0].count(), operands[0].count()) >= kLargeElements;
     const Tensors results =
         (unrounded || is_large_product) && std::ranges::any_of(operands, IsCoarse)
-            ? wide_steps_.ComputeBesideCoarse(step, wide, call.device)
+            ? wide_steps_.ComputeCoarsely(step, wide, call.device)
             : ComputeWide(step, wide, call);
     Tensors exact = results;
     if (has_shadows && CombinationOf(step, site.instruction.op(), operands, call.results[0]) ==

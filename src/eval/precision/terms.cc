@@ -63,13 +63,14 @@ double SizeOfTerms(WideSteps& wide_steps, const Site& site, const Step& step, Te
     const double least = LeastSizeOfDotTerms(site, operands[0], operands[1]);
     if (least > enough && std::isfinite(least)) return least;
   }
-  // Nothing cancels in a sum of magnitudes, so f32 will do for a product.
+  // Nothing cancels in a sum of magnitudes, so f32 will do for a product. Converting first means
+  // that a large factor's magnitudes are never held in f64.
   for (Tensor& operand : operands) {
     if (site.instruction.op() == Op::kDot && operand.type == &Types().f64 && !runs_plainly)
       operand = InF32(operand).value_or(operand);
     operand = Magnitudes(std::move(operand));
   }
-  return Norm(wide_steps.ComputeBesideCoarse(step, std::move(operands), device)[0]);
+  return Norm(wide_steps.ComputeCoarsely(step, std::move(operands), device)[0]);
 }
 
 }  // namespace xlatool::eval

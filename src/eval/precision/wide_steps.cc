@@ -145,7 +145,7 @@ Tensors WideSteps::Compute(const Step& step, Tensors operands, Device& device) {
   return results;
 }
 
-Tensors WideSteps::ComputeBesideCoarse(const Step& step, Tensors operands, Device& device) {
+Tensors WideSteps::ComputeCoarsely(const Step& step, Tensors operands, Device& device) {
   const Instruction& instruction = module_.At(step.where.place);
   const Op op = instruction.op();
   const bool may_use_f32 =

@@ -24,9 +24,9 @@ class WideSteps {
   // The operands have no marks, and may be of any precision. The results are widened, except that
   // a step that only moves floats, or converts between them, keeps its operand's type.
   Tensors Compute(const Step& step, Tensors operands, Device& device);
-  // The same for a step whose own operands are already off by far more than f32's rounding. A
-  // product or an update is then done in f32, at half the cost.
-  Tensors ComputeBesideCoarse(const Step& step, Tensors operands, Device& device);
+  // The same where f32's rounding does not matter: the operands are already off by far more, or
+  // nothing cancels. A product or an update is then done in f32, at half the cost.
+  Tensors ComputeCoarsely(const Step& step, Tensors operands, Device& device);
 
  private:
   Kernel KernelFor(const Step& step);

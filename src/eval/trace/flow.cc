@@ -149,11 +149,8 @@ bool LabelFlow::OnlyMoves(const Step& step, std::span<const Traced> operands) {
     return false;
   if (site.instruction.op() == Op::kScatter)
     return planner_.SetupOf(step.where).function(0)->IsOverwrite();
-  if (site.instruction.op() == Op::kBitcast) {
-    // The padding of tiles has no label to move.
-    const std::optional<Layout>& layout = site.operand_shape(0).layout;
-    if (layout && !layout->tiles.empty()) return false;
-  }
+  // The padding of tiles has no label to move.
+  if (site.instruction.op() == Op::kBitcast && site.operand_shape(0).is_tiled()) return false;
   return RuleOf(site) == Rule::kMove;
 }
 

@@ -380,7 +380,6 @@ std::string Sources::Label(const Blame& blame) const {
   return LineLabel(ShortText(blame.line), blame.is_inferred);
 }
 
-// The ids of all the tables count from 1.
 int32_t AddFrame(const SourceLine& line, int32_t parent, FrameTableBuilder& tables) {
   xla::StackFrameIndexProto::FileLocation place;
   place.set_line(static_cast<int32_t>(line.line));

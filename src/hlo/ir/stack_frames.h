@@ -14,7 +14,7 @@
 
 namespace xlatool {
 
-// Fills tables that start out empty. Equal names, locations and frames share one id.
+// Appends to the tables. Equal names, locations and frames that it is given share one id.
 class FrameTableBuilder {
  public:
   explicit FrameTableBuilder(xla::StackFrameIndexProto& tables) : tables_(tables) {}

@@ -105,9 +105,9 @@ Expected DynamicReshape(Check& check) {
 Expected Bitcast(Check& check) {
   if (!check.site().module.is_scheduled) return check.AsDeclared();
   const auto plain_bytes = [](const Shape& shape) {
-    const bool is_tiled = shape.layout && !shape.layout->tiles.empty();
     const bool is_packable = shape.type->bits % CHAR_BIT != 0;
-    const bool is_plain = shape.is_array() && !is_tiled && !is_packable && !shape.is_dynamic();
+    const bool is_plain =
+        shape.is_array() && !shape.is_tiled() && !is_packable && !shape.is_dynamic();
     return is_plain ? ByteSize(shape) : std::nullopt;
   };
   const std::optional<int64_t> from = plain_bytes(check.operand(0)),
