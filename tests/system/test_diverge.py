@@ -66,6 +66,7 @@ class JaxPairs(ToolTest):
         row = self.against_scan("looped-epsilon")
         self.assertEqual((row["a"]["source"], row["a"]["iterations"]), (line("stacked norm"), [0]))
         self.assertEqual((row["b"]["source"], row["b"]["repeat"]), (line("epsilon"), 0))
+        self.assertIs(row["b"]["source_is_inferred"], False)
         self.assertEqual(row["agreed"]["b"]["opcode"], "divide")
         self.assertEqual(row["difference"]["kind"], "offset")
         self.assertAlmostEqual(row["difference"]["amount"], 9e-6, 9)

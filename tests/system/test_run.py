@@ -236,6 +236,7 @@ class RefusalTest(ToolTest):
             *lines,
             words=["--random", "1", "--max-memory", "5M"],
         )
+        self.refuses("has 1.50 MiB", *lines, words=["--random", "1", "--max-memory", "1.5M"])
 
     def test_an_endless_loop_stops(self):
         path = self.write(

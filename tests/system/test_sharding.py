@@ -230,6 +230,18 @@ class Traffic(ShardingTest):
         )
         self.assertEqual(row["sent_bytes"], sum(one["sent_bytes"] for one in row["lines"]))
 
+    def summed(self, size):
+        total = f"r = f32[{size}] all-reduce(y), to_apply=add, {GLOBAL}, replica_groups=[4,2]<=[8]"
+        return compiled(f"x = f32[{size}] parameter(0)", f"y = f32[{size}] sine(x), {at(3)}", total)
+
+    def test_diff_gives_the_change_in_all(self):
+        paths = self.write("a.hlo", self.summed(256)), self.write("b.hlo", self.summed(1024))
+        self.assertEqual(self.row("diff", *paths, status=1)["traffic"]["sent_bytes"], 3 * KIB)
+
+    def test_a_guessed_line_is_marked(self):
+        (collective,) = self.ask(self.summed(256))["collectives"]
+        self.assertEqual((collective["source"], collective["source_is_inferred"]), ("m.py:3", True))
+
     def test_an_asynchronous_pair_is_one_and_tells_whether_it_overlaps(self):
         def pair(name, *between, config=""):
             start = f"{name} = f32[8] all-reduce-start(x), to_apply=add, {GLOBAL}, "

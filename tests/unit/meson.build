@@ -12,6 +12,7 @@ unit_sources = files(
   'document/round_trip_test.cc',
   'eval/kernels/tuned_test.cc',
   'eval/lanes/lanes_test.cc',
+  'eval/plan/planner_test.cc',
   'eval/tensor/views_test.cc',
   'graph/input_lists_test.cc',
   'hlo/analysis/verify_test.cc',
