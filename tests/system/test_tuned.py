@@ -88,12 +88,16 @@ def product(left, right, result, options="lhs_contracting_dims={1}, rhs_contract
     ]
 
 
-def convolution(images, filters, window):
+def convolution(images, filters, window, labels="b01f_01io->b01f"):
     return [
         f"a = f32[{images}] parameter(0)",
         f"b = f32[{filters}] parameter(1)",
-        f"r = convolution(a, b), window={{{window}}}, dim_labels=b01f_01io->b01f",
+        f"r = convolution(a, b), window={{{window}}}, dim_labels={labels}",
     ]
+
+
+def filter_gradient(images, gradients, window, groups=1):
+    return convolution(images, gradients, window, f"f01b_i01o->01bf, batch_group_count={groups}")
 
 
 def cumulation(combiner, padding):
@@ -220,6 +224,20 @@ CLOSE = {
         "4,6,1,5", "6,1,5,3", "size=6x1 stride=5x1 lhs_dilate=6x1"
     ),
     "a window in wide padding": convolution("2,3,2,4", "20,9,4,3", "size=20x9 pad=19_19x8_8"),
+    "a filter's gradient in several tasks": filter_gradient(
+        "3,20,21,64", "3,20,21,5", "size=20x21 pad=1_1x1_1"
+    ),
+    "a strided filter's gradient": filter_gradient(
+        "2,12,12,3", "2,6,4,5", "size=6x4 pad=0_1x2_-1 rhs_dilate=2x3"
+    ),
+    "a dilated filter's gradient": filter_gradient(
+        "2,12,12,3", "2,8,9,5", "size=8x9 stride=2x3 rhs_reversal=1x0"
+    ),
+    "a transposed filter's gradient": filter_gradient(
+        "2,6,6,3", "2,12,12,5", "size=12x12 pad=2_1x2_1 lhs_dilate=2x2"
+    ),
+    "a grouped filter's gradient": filter_gradient("2,9,9,6", "2,7,7,4", "size=7x7", groups=2),
+    "a filter's gradient without images": filter_gradient("0,9,9,6", "0,7,7,4", "size=7x7"),
     "cumlogsumexp": cumulation("logaddexp", "76_0"),
     "cumlogsumexp backwards": cumulation("logaddexp", "0_76"),
     "a lower system": triangular("f32", "left_side=true, lower=true, transpose_a=NO_TRANSPOSE"),

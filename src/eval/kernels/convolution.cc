@@ -6,13 +6,17 @@
 #include "eval/kernels/matrices.h"
 #include "eval/kernels/phases.h"
 #include "eval/kernels/product_passes.h"
+#include "eval/kernels/reduce.h"
 #include "eval/lanes/map.h"
 #include "eval/tensor/copy.h"
+#include "eval/tensor/literals.h"
 #include "eval/tensor/tasks.h"
 #include "eval/tensor/views.h"
 
 namespace xlatool::eval {
 namespace {
+
+constexpr int64_t kMostScratchElements = 1 << 22;
 
 // A matrix with one row for each place of the window, holding what it covers. Padding is zeros.
 class Patches {
@@ -26,6 +30,14 @@ class Patches {
   }
 
   int64_t width() const { return block_bytes_[0] / bytes_; }
+
+  // Returns how many rows to multiply at a time: what fits in the cache, within two other bounds.
+  int64_t RowsPerChunk() const {
+    constexpr int64_t kCachedElements = 1 << 17, kLeastRows = 96;
+    const int64_t elements = std::max<int64_t>(width(), 1);
+    return std::min(std::max(kCachedElements / elements, kLeastRows),
+                    CeilDiv(kMostScratchElements, elements));
+  }
 
   Tensor Rows(int64_t first, int64_t count) const {
     Tensor rows = Uninitialized(*input_.type, {count, width()});
@@ -80,21 +92,59 @@ class Patches {
 // The input is dense. `result` has a row for each image and place of the window.
 void MultiplyPatches(const Tensor& input, const Tensor& kernel, const Window& window,
                      const Index& places, const Tensor& result) {
-  // Patches are multiplied in chunks of about kCachedElements, within the two other bounds.
-  constexpr int64_t kCachedElements = 1 << 16, kLeastRows = 96, kMostElements = 1 << 22;
   const Patches patches(input, window, places);
   const Tensor weights = Dense(Reshaped(kernel, {patches.width(), kernel.dims.back()}));
-  const int64_t width = std::max<int64_t>(patches.width(), 1);
-  const int64_t rows =
-      std::min(std::max(kCachedElements / width, kLeastRows), CeilDiv(kMostElements, width));
-  ForEachRange(result.dims[0], rows, [&](int64_t first, int64_t count) {
+  ForEachRange(result.dims[0], patches.RowsPerChunk(), [&](int64_t first, int64_t count) {
     MultiplyInto(patches.Rows(first, count), weights, Narrowed(result, 0, first, count));
   });
 }
 
+// Exchanges the batch and the features, which are the first and the last dimension.
+Tensor WithEndsSwapped(const Tensor& array) {
+  return Transposed(array, Chained({{array.rank() - 1}, Sequence(1, array.rank() - 1), {0}}));
+}
+
+// The gradient of a filter is a convolution with a huge window, few places, and an input whose
+// batch is last in memory. Exchanging taps with places, and the batch with the features, gives the
+// patches of the forward pass, which need no transpose. Returns the sums for each place and image.
+Tensor SumOverForwardPatches(const Tensor& input, const Tensor& kernel, Window window,
+                             const Index& places) {
+  const Index taps = WindowSizes(window);
+  for (size_t dim = 0; dim < window.size(); ++dim) {
+    window[dim].size = places[dim];
+    std::swap(window[dim].stride, window[dim].window_dilation);
+  }
+  const Tensor images = WithEndsSwapped(input);
+  const Patches patches(images, window, taps);
+  const int64_t last = kernel.rank() - 1, outputs = kernel.dims[last];
+  const int64_t depth = kernel.count() / outputs, chunk = patches.RowsPerChunk();
+  // The kernel's features, and the result's batch, move from the last place but one to the first.
+  const Index rotation = Chained({{last - 1}, Sequence(0, last - 1), {last}});
+  const Tensor weights = Reshaped(Transposed(kernel, rotation), {depth, outputs});
+
+  // Each task adds up the products of its own chunks.
+  constexpr int64_t kMostTasks = 16;
+  const Index sizes = {patches.width(), outputs};
+  const int64_t most_tasks = std::min(CeilDiv(kMostScratchElements, Product(sizes)), kMostTasks);
+  const int64_t grain = std::max(CeilDiv(depth, most_tasks), chunk);
+  const Tensor by_task = Zeroed(*input.type, Chained({{CeilDiv(depth, grain)}, sizes}));
+  const LaneProgram add = BinaryProgram(Op::kAdd, *input.type);
+  ForEachRange(depth, grain, [&](int64_t begin, int64_t size) {
+    const Tensor sums = At(by_task, 0, begin / grain), product = Uninitialized(*input.type, sizes);
+    for (int64_t first = begin; first < begin + size; first += chunk) {
+      const int64_t count = std::min(chunk, begin + size - first);
+      MultiplyInto(Transposed(patches.Rows(first, count), {1, 0}),
+                   Narrowed(weights, 0, first, count), product);
+      MapInto(add, {{sums, product}}, {{sums}});
+    }
+  });
+  const Tensor sums = ReduceFreely(Op::kAdd, by_task, Scalar(*input.type, 0), {0});
+  return Transposed(Reshaped(sums, Chained({places, {input.dims[0], outputs}})), rotation);
+}
+
 // Computes the places of one phase along each dimension. `result` has the dimensions of the input.
 void ConvolvePhases(const Tensor& input, Tensor kernel, std::span<const Phase> phases,
-                    Tensor result) {
+                    bool is_filter_gradient, Tensor result) {
   Window window;
   Index places;
   for (int64_t dim = 0; const Phase& phase : phases) {
@@ -103,6 +153,8 @@ void ConvolvePhases(const Tensor& input, Tensor kernel, std::span<const Phase> p
     window.push_back(phase.window);
     places.push_back(phase.places);
   }
+  if (is_filter_gradient)
+    return CopyInto(SumOverForwardPatches(input, kernel, window, places), result);
   const Tensor sums = result.is_dense() ? result : Uninitialized(*result.type, result.dims);
   const int64_t outputs = result.dims.back();
   MultiplyPatches(input, kernel, window, places, Reshaped(sums, {sums.count() / outputs, outputs}));
@@ -112,7 +164,11 @@ void ConvolvePhases(const Tensor& input, Tensor kernel, std::span<const Phase> p
 void ConvolveGroup(const Tensor& input, const Tensor& kernel, const Window& window,
                    const Tensor& result) {
   if (result.count() == 0) return;
-  const Tensor dense = Dense(input);
+  const bool is_filter_gradient =
+      !runs_plainly && input.dims[0] > 1 && input.strides[0] == 1 &&
+      Product(WindowSizes(window)) > result.count() / (result.dims[0] * result.dims.back());
+  const Tensor dense =
+      is_filter_gradient ? WithEndsSwapped(Dense(WithEndsSwapped(input))) : Dense(input);
   std::vector<std::vector<Phase>> by_dim;
   Index counts;
   for (size_t dim = 0; dim < window.size(); ++dim) {
@@ -125,7 +181,7 @@ void ConvolveGroup(const Tensor& input, const Tensor& kernel, const Window& wind
       std::vector<Phase> phases;
       for (const int64_t chosen : Unravel(number, counts))
         phases.push_back(by_dim[phases.size()][chosen]);
-      ConvolvePhases(dense, kernel, phases, result);
+      ConvolvePhases(dense, kernel, phases, is_filter_gradient, result);
     }
   });
 }

@@ -88,13 +88,6 @@ class Accumulator {
   size_t depth_ = 0;
 };
 
-// Sorts the dimensions by their strides, the largest first.
-Index SlowestFirst(const Tensor& tensor, Index dims) {
-  std::ranges::stable_sort(dims, std::greater(),
-                           [&](int64_t dim) { return std::abs(tensor.strides[dim]); });
-  return dims;
-}
-
 // `rows` has `length` elements for each result, one row after the other.
 void ReduceRows(Op op, const Tensor& rows, int64_t length, const Tensor& totals) {
   constexpr int64_t kWidth = 256;

@@ -1,6 +1,7 @@
 #include "eval/tensor/views.h"
 
 #include <algorithm>
+#include <functional>
 #include <optional>
 
 #include "core/failure.h"
@@ -72,6 +73,12 @@ Index Picked(const Index& values, const Index& places) {
     picked.push_back(values[place]);
   }
   return picked;
+}
+
+Index SlowestFirst(const Tensor& tensor, Index dims) {
+  std::ranges::stable_sort(dims, std::greater(),
+                           [&](int64_t dim) { return std::abs(tensor.strides[dim]); });
+  return dims;
 }
 
 Tensor Transposed(const Tensor& tensor, const Index& order) {

@@ -14,6 +14,8 @@ namespace xlatool::eval {
 Index Chained(std::initializer_list<Index> lists);
 Index OtherDims(int64_t rank, const Index& named);
 Index Picked(const Index& values, const Index& places);
+// Sorts the dimensions by their strides, the largest first.
+Index SlowestFirst(const Tensor& tensor, Index dims);
 
 inline Tensor Unmarked(const Tensor& tensor) {
   return {tensor.type, tensor.dims, tensor.strides, tensor.data};
