@@ -44,29 +44,32 @@ inline InstructionSet& UsedInstructionSet() {
 }
 
 #if defined(__x86_64__)
+// Each runs a copy of the kernel, whose captures can then stay in registers. Passing it by value
+// would load those in wider pieces than they were just stored in, which waits for all stores.
 template <class Kernel>
-__attribute__((target("avx2"))) auto RunWithAvx2(Kernel kernel) {
-  return kernel();
+__attribute__((target("avx2"))) auto RunWithAvx2(const Kernel& kernel) {
+  return Kernel(kernel)();
 }
 
 template <class Kernel>
-__attribute__((target("avx512f,avx512vl,avx512bw,avx512dq"))) auto RunWithAvx512(Kernel kernel) {
-  return kernel();
+__attribute__((target("avx512f,avx512vl,avx512bw,avx512dq"))) auto RunWithAvx512(
+    const Kernel& kernel) {
+  return Kernel(kernel)();
 }
 #endif
 
 // Runs `kernel`, a lambda marked XLATOOL_INLINE, with vectors of up to 32 bytes.
 template <class Kernel>
-auto Vectorized(Kernel kernel) {
+auto Vectorized(const Kernel& kernel) {
 #if defined(__x86_64__)
   if (UsedInstructionSet() != InstructionSet::kBase) return RunWithAvx2(kernel);
 #endif
-  return kernel();
+  return Kernel(kernel)();
 }
 
 // Like Vectorized, but with the widest vectors. It is for plain loops over data in the cache.
 template <class Kernel>
-auto VectorizedWidely(Kernel kernel) {
+auto VectorizedWidely(const Kernel& kernel) {
 #if defined(__x86_64__)
   if (UsedInstructionSet() == InstructionSet::kAvx512) return RunWithAvx512(kernel);
 #endif

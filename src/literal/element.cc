@@ -181,7 +181,7 @@ void ToFloats(const ElementType& type, const char* data, size_t count, float* ou
   }
   // bf16 is the upper half of a float.
   if (type.format.exponent_bits == 8) {
-    return Vectorized([=]() XLATOOL_INLINE {
+    return VectorizedWidely([=]() XLATOOL_INLINE {
 #pragma omp simd
       for (size_t i = 0; i < count; ++i)
         out[i] = std::bit_cast<float>(uint32_t{Load<uint16_t>(data + 2 * i)} << 16);

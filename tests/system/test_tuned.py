@@ -377,6 +377,47 @@ class PrecisionOfNarrowProducts(ToolTest):
         self.assertEqual((tuned["lost"], plain["lost"]), (64 * 64, 64 * 64))
 
 
+class PrecisionOfLargeArrays(ToolTest):
+    def test_a_masked_softmax_has_the_errors_of_the_plain_path(self):
+        kind = "bf16[701,1501]"
+        lines = (
+            "p = f32[701,1501] parameter(0)",
+            f"x = {kind} convert(p)",
+            "i = s32[701,1501] iota(), iota_dimension=0",
+            "j = s32[701,1501] iota(), iota_dimension=1",
+            "sees = compare(i, j), direction=GE",
+            "low = bf16[] constant(-1e9)",
+            f"mask = {kind} broadcast(low), dimensions={{}}",
+            "squares = multiply(x, x)",
+            "scores = select(sees, squares, mask)",
+            "shifted = subtract(scores, x)",
+            "same = real(shifted)",
+            "e = exponential(same)",
+            "wide = f32[701,1501] convert(e)",
+            "zero = f32[] constant(0)",
+            "rows = reduce(wide, zero), dimensions={1}, to_apply=add",
+            "total = reduce(p, zero), dimensions={0}, to_apply=add",
+            "sums = f32[701,1501] broadcast(rows), dimensions={0}",
+            "shares = divide(wide, sums)",
+            "r = tuple(shares, total)",
+        )
+        path = self.write(
+            "m.hlo", module(*lines, callees=computation("add", "f32 f32", "s = add(a, b)"))
+        )
+        run = "run", path, "--random", "1", "--trace", "precision"
+
+        def errors(setting):
+            rows = self.rows(*run, env=os.environ | setting)
+            return {row.get("instruction", row.get("result")): row["error"] for row in rows}
+
+        plain = errors(PLAIN)
+        self.assertLessEqual({"x", "squares", "shifted", "e"}, set(plain))
+        for setting in INSTRUCTION_SETS:
+            tuned = errors(setting)
+            for name, error in plain.items():
+                self.assertAlmostEqual(tuned[name], error, delta=1e-6 + error / 1000, msg=name)
+
+
 class TracesOfSmallUpdates(ToolTest):
     UPDATES = (
         "f32[600,16] dynamic-update-slice(h, logs, i, zero)",

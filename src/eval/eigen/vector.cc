@@ -56,8 +56,9 @@ struct Erf {
 
 struct ExpOfDoubles {
   [[maybe_unused]] static constexpr double kZeroBelow = -750;
-  static DoubleChunk Fast(const DoubleChunk& x) { return x.exp(); }
-  static bool IsOrdinary(double x) { return fabs(x) < 700; }
+  static constexpr double kMost = 700;
+  static DoubleChunk Fast(const DoubleChunk& x) { return x.max(-kMost).exp(); }
+  static bool IsOrdinary(double x) { return fabs(x) < kMost; }
   static double Exact(double x) { return exp(x); }
 };
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -12,10 +13,25 @@
 
 namespace xlatool::eval {
 
+// Where a dense array goes on after a block.
+struct Upcoming {
+  const char* elements;
+  int64_t element_bytes;
+};
+
 // The same elements of each column, as doubles.
 struct Block {
   std::span<const double* const> columns;
   int64_t count;
+  std::span<const Upcoming> upcoming;  // Each has at least `count` elements.
+
+  // A loop that calls this as it goes finds the next block in the cache. The CPU takes only a few
+  // requests at a time, so asking for all of it at once would only move the wait.
+  void PrefetchNext(int64_t element) const {
+    constexpr int kToRead = 0, kIntoL2 = 2;
+    for (const auto& [elements, bytes] : upcoming)
+      __builtin_prefetch(elements + element * bytes, kToRead, kIntoL2);
+  }
 };
 
 // Equally sized arrays, read block by block as AsReals would give them. None is converted whole.
@@ -25,6 +41,8 @@ class Columns {
 
   // Adds a last column, which is an operation in f64 on the columns with these numbers.
   void Compute(const Elementwise& what, std::span<const size_t> operands);
+  // The same for a column that exists, whose dense array of f64 is then written and not read.
+  void ComputeInto(size_t column, const Elementwise& what, std::span<const size_t> operands);
 
   int64_t count() const { return arrays_[0].count(); }
   void ForEachBlock(int64_t begin, int64_t size, absl::FunctionRef<void(const Block&)> use) const;
@@ -33,6 +51,7 @@ class Columns {
   Tensors arrays_;
   LaneProgram program_;
   std::vector<LaneProgram::Value> columns_;
+  std::optional<size_t> written_;
 };
 
 // Calls `add(sums, block)` for each block. The tasks' sums are combined in order by `Sums::Merge`.

@@ -4,9 +4,9 @@
 #include <array>
 #include <bit>
 #include <cmath>
-#include <cstring>
 #include <functional>
 #include <limits>
+#include <numeric>
 #include <optional>
 
 #include "core/simd.h"
@@ -20,201 +20,216 @@ namespace {
 // Larger values count as this one, so that sums of squares cannot overflow.
 constexpr double kLargestSquared = 1e140;
 
-// These work on four elements at a time. A condition is a Longs, with all bits set where it holds.
+// Each sum is kept in several lanes, whatever the CPU's vectors hold. Nothing that adds to one has
+// a branch, so that the compiler can work on all lanes at once.
+constexpr int kSumLanes = 8;
 
-XLATOOL_INLINE inline Doubles All(double value) { return Doubles() + value; }
-XLATOOL_INLINE inline Doubles Lesser(const Doubles& a, const Doubles& b) { return a < b ? a : b; }
-XLATOOL_INLINE inline Doubles Greater(const Doubles& a, const Doubles& b) { return a > b ? a : b; }
+template <class T>
+struct LaneSums {
+  T lanes[kSumLanes] = {};
 
-XLATOOL_INLINE inline Doubles If(const Longs& holds, const Doubles& values) {
-  return reinterpret_cast<Doubles>(holds & reinterpret_cast<Longs>(values));
+  XLATOOL_INLINE T& operator[](int lane) { return lanes[lane]; }
+  T Total() const { return std::accumulate(lanes, lanes + kSumLanes, T()); }
+  T Largest() const { return std::ranges::max(lanes); }
+};
+
+XLATOOL_INLINE inline double Lesser(double a, double b) { return a < b ? a : b; }
+XLATOOL_INLINE inline double Greater(double a, double b) { return a > b ? a : b; }
+XLATOOL_INLINE inline double If(bool holds, double value) { return holds ? value : 0; }
+
+// These two skip their checks in an ordinary block, where no element is huge or not finite.
+template <bool kIsOrdinary = false>
+XLATOOL_INLINE inline bool IsFinite(double value) {
+  return kIsOrdinary || std::abs(value) <= std::numeric_limits<double>::max();
 }
 
-XLATOOL_INLINE inline Doubles Size(const Doubles& values) {
-  return If(Longs() + INT64_MAX, values);
-}
-
-XLATOOL_INLINE inline Longs IsFinite(const Doubles& values) {
-  return Size(values) <= std::numeric_limits<double>::max();
-}
-
-XLATOOL_INLINE inline Doubles Square(const Doubles& values) {
-  const Doubles size = Lesser(Size(values), All(kLargestSquared));
+template <bool kIsOrdinary = false>
+XLATOOL_INLINE inline double Square(double value) {
+  const double size = kIsOrdinary ? value : Lesser(std::abs(value), kLargestSquared);
   return size * size;
 }
 
 // Returns the relative error, capped at 1.
-XLATOOL_INLINE inline Doubles CappedRelativeError(const Doubles& error, const Doubles& size) {
-  return If(error != 0, Lesser(error / size, All(1)));
+XLATOOL_INLINE inline double CappedRelativeError(double error, double size) {
+  return If(error != 0, Lesser(error / size, 1));
 }
 
-XLATOOL_INLINE inline Longs IsBad(const Doubles& own, const Doubles& wide) {
-  return Size(own - wide) > kBadError * Size(wide);
+XLATOOL_INLINE inline bool IsBad(double own, double wide) {
+  return std::abs(own - wide) > kBadError * std::abs(wide);
 }
 
-XLATOOL_INLINE inline double Total(const Doubles& x) { return (x[0] + x[1]) + (x[2] + x[3]); }
-XLATOOL_INLINE inline double Largest(const Doubles& x) {
-  return std::max({x[0], x[1], x[2], x[3]});
-}
-
-// Returns how often the conditions held that were added up, each being -1.
-XLATOOL_INLINE inline int64_t Times(const Longs& x) { return -(x[0] + x[1] + x[2] + x[3]); }
-
-// Calls `add(load)` for each four elements, where `load(column)` returns them. The last are filled
-// up with zeros, which add nothing to any of the sums below.
+// Calls `add(lane, element)` for each element of the block.
 template <class Add>
-XLATOOL_INLINE inline void ForEachFour(int64_t count, Add add) {
-  constexpr int64_t kLanes = sizeof(Doubles) / sizeof(double);
-  const auto add_from = [&](int64_t first, int64_t lanes) XLATOOL_INLINE {
-    add([=](const double* column) XLATOOL_INLINE {
-      Doubles values = {};
-      std::memcpy(&values, column + first, lanes * sizeof(double));
-      return values;
-    });
-  };
-  for (int64_t first = 0; first + kLanes <= count; first += kLanes) add_from(first, kLanes);
-  if (count % kLanes != 0) add_from(count - count % kLanes, count % kLanes);
+XLATOOL_INLINE inline void ForEachLane(const Block& block, Add add) {
+  const int64_t whole = block.count / kSumLanes * kSumLanes;
+  for (int64_t first = 0; first < whole; first += kSumLanes) {
+    block.PrefetchNext(first);
+#pragma omp simd
+    for (int lane = 0; lane < kSumLanes; ++lane) add(lane, first + lane);
+  }
+  for (int lane = 0; whole + lane < block.count; ++lane) add(lane, whole + lane);
 }
 
 // The columns of a block. Each operand has two: its own, and that in f64. The exact value is last.
 constexpr size_t kOwn = 0, kWide = 1, kFirstOperand = 2;
 
-// These two skip their checks in an ordinary block, where no element is huge or not finite.
+// With `kIsOrdinary`, this and the next two are right only if the block turns out to be ordinary.
 template <bool kIsOrdinary>
-XLATOOL_INLINE inline Longs IsFiniteIn(const Doubles& values) {
-  return kIsOrdinary ? Longs() - 1 : IsFinite(values);
-}
+struct ErrorSums {
+  LaneSums<int64_t> different, bad, lost;
+  LaneSums<double> squared_error, squared_size, largest_error, largest_value;
+
+  XLATOOL_INLINE void Add(int lane, double own, double wide) {
+    const bool counts = IsFinite<kIsOrdinary>(wide);
+    const bool is_measured = counts & IsFinite<kIsOrdinary>(own);
+    different[lane] += counts & (own != wide);
+    lost[lane] += counts & !is_measured;
+    own = If(is_measured, own);
+    wide = If(is_measured, wide);
+    bad[lane] += IsBad(own, wide);
+    squared_error[lane] += Square<kIsOrdinary>(own - wide);
+    squared_size[lane] += Square<kIsOrdinary>(wide);
+    largest_error[lane] = Greater(largest_error[lane], std::abs(own - wide));
+    largest_value[lane] = Greater(largest_value[lane], std::abs(own));
+  }
+
+  ErrorStats Stats(int64_t count) const {
+    return {count,
+            different.Total(),
+            bad.Total(),
+            lost.Total(),
+            squared_error.Total(),
+            squared_size.Total(),
+            largest_error.Largest(),
+            largest_value.Largest()};
+  }
+};
 
 template <bool kIsOrdinary>
-XLATOOL_INLINE inline Doubles SquareIn(const Doubles& values) {
-  return kIsOrdinary ? values * values : Square(values);
-}
+struct RangeSums {
+  LaneSums<int64_t> positive, overflows, underflows;
+  LaneSums<double> squared_passed, squared_underflow;
 
-// With `kIsOrdinary`, the sums are right only if the block turns out to be ordinary.
+  XLATOOL_INLINE void Add(int lane, double own, double wide, double exact, double smallest_normal) {
+    const bool is_finite = IsFinite<kIsOrdinary>(own);
+    squared_passed[lane] +=
+        If(IsFinite<kIsOrdinary>(own + exact + wide), Square<kIsOrdinary>(exact - wide));
+    positive[lane] += wide > 0;
+    overflows[lane] += !is_finite & IsFinite(exact) & IsFinite(wide);
+    const bool is_tiny = is_finite & (std::abs(exact) < smallest_normal);
+    squared_underflow[lane] += If(is_tiny, Square<kIsOrdinary>(own - exact));
+    underflows[lane] += is_tiny & IsBad(own, exact);
+  }
+
+  void Fill(Errors& errors) const {
+    errors.positive = positive.Total();
+    errors.overflows = overflows.Total();
+    errors.underflows = underflows.Total();
+    errors.squared_passed = squared_passed.Total();
+    errors.squared_underflow = squared_underflow.Total();
+  }
+};
+
+// The relative errors of factors add up. Those of terms are weighted by the terms' magnitudes.
+template <bool kIsAddition, bool kIsOrdinary>
+struct InheritedSums {
+  LaneSums<int64_t> lost_from_sound, lost_from_bad, newly_bad, absorbed;
+  LaneSums<double> of_all, of_sound, error_of_sound, squared_terms;
+
+  // With only one operand, `b` is that again and has the weight 0.
+  XLATOOL_INLINE void Add(int lane, double own, double wide, double own_a, double wide_a,
+                          double own_b, double wide_b, double weight_of_b) {
+    const double size_a = std::abs(wide_a), error_a = std::abs(own_a - wide_a);
+    const double size_b = std::abs(wide_b), error_b = std::abs(own_b - wide_b);
+    const bool counts = IsFinite(error_a) & IsFinite(error_b) & IsFinite<kIsOrdinary>(wide);
+    const double inherited = kIsAddition
+                                 ? CappedRelativeError(error_a + error_b, size_a + size_b)
+                                 : Lesser(CappedRelativeError(error_a, size_a) +
+                                              weight_of_b * CappedRelativeError(error_b, size_b),
+                                          1);
+    const bool is_sound = inherited < kBadError / 2;
+    const bool is_kept = counts & IsFinite<kIsOrdinary>(own), is_lost = counts & !is_kept;
+    lost_from_sound[lane] += is_lost & is_sound;
+    lost_from_bad[lane] += is_lost & !is_sound;
+    of_all[lane] += If(is_kept, Square<kIsOrdinary>(inherited * wide));
+    of_sound[lane] += If(is_kept & is_sound, Square<kIsOrdinary>(inherited * wide));
+    error_of_sound[lane] += If(is_kept & is_sound, Square<kIsOrdinary>(own - wide));
+    newly_bad[lane] += is_kept & is_sound & IsBad(own, wide);
+    if constexpr (kIsAddition) {
+      const double a = std::abs(own_a), b = std::abs(own_b);
+      squared_terms[lane] += If(is_kept, Square(size_a + size_b));
+      absorbed[lane] += is_kept & (Lesser(a, b) > 0) & (std::abs(own) == Greater(a, b));
+    }
+  }
+
+  void Fill(Errors& errors) const {
+    errors.lost_from_sound = lost_from_sound.Total();
+    errors.lost_from_bad = lost_from_bad.Total();
+    errors.newly_bad = newly_bad.Total();
+    errors.absorbed = absorbed.Total();
+    errors.squared_inherited = of_all.Total();
+    errors.squared_inherited_of_sound = of_sound.Total();
+    errors.squared_error_of_sound = error_of_sound.Total();
+    errors.squared_terms = squared_terms.Total();
+  }
+};
+
 template <bool kIsOrdinary>
-ErrorStats SumErrors(const double* owns, const double* wides, int64_t count) {
-  return Vectorized([=]() XLATOOL_INLINE {
-    Longs different = {}, bad = {}, lost = {};
-    Doubles squared_error = {}, squared_size = {}, largest_error = {}, largest_value = {};
-    ForEachFour(count, [&](auto load) XLATOOL_INLINE {
-      Doubles own = load(owns), wide = load(wides);
-      Longs differs = own != wide;
-      if constexpr (!kIsOrdinary) {
-        const Longs counts = IsFinite(wide), is_measured = counts & IsFinite(own);
-        differs &= counts;
-        lost += counts ^ is_measured;
-        own = If(is_measured, own);
-        wide = If(is_measured, wide);
-      }
-      const Doubles error = Size(own - wide);
-      different += differs;
-      bad += IsBad(own, wide);
-      squared_error += SquareIn<kIsOrdinary>(error);
-      squared_size += SquareIn<kIsOrdinary>(wide);
-      largest_error = Greater(largest_error, error);
-      largest_value = Greater(largest_value, Size(own));
-    });
-    return ErrorStats{count,
-                      Times(different),
-                      Times(bad),
-                      Times(lost),
-                      Total(squared_error),
-                      Total(squared_size),
-                      Largest(largest_error),
-                      Largest(largest_value)};
+ErrorStats StatsOfBlock(const Block& block) {
+  return VectorizedWidely([&]() XLATOOL_INLINE {
+    const double *const own = block.columns[kOwn], *const wide = block.columns[kWide];
+    ErrorSums<kIsOrdinary> sums;
+    ForEachLane(block,
+                [&](int lane, int64_t i) XLATOOL_INLINE { sums.Add(lane, own[i], wide[i]); });
+    return sums.Stats(block.count);
   });
 }
 
-// Whether the sums show that no element was huge or not finite.
+// All sums are taken in one loop, which lasts long enough to hide the wait for the next block.
+template <Combination kCombination, bool kIsOrdinary>
+Errors ErrorsOfBlock(const Block& block, double smallest_normal) {
+  constexpr bool kHasOperands = kCombination != Combination::kOther;
+  return VectorizedWidely([&block, smallest_normal]() XLATOOL_INLINE {
+    const std::span<const double* const> columns = block.columns;
+    const double *const own = columns[kOwn], *const wide = columns[kWide];
+    const double* const exact = columns.back();
+    const size_t a = kHasOperands ? kFirstOperand : 0, b = columns.size() - 3;
+    const double *const own_a = columns[a], *const wide_a = columns[a + 1];
+    const double *const own_b = columns[b], *const wide_b = columns[b + 1];
+    const double weight_of_b = a == b ? 0 : 1;
+    ErrorSums<kIsOrdinary> total, local;
+    RangeSums<kIsOrdinary> range;
+    InheritedSums<kCombination == Combination::kAddition, kIsOrdinary> inherited;
+    ForEachLane(block, [&](int lane, int64_t i) XLATOOL_INLINE {
+      total.Add(lane, own[i], wide[i]);
+      local.Add(lane, own[i], exact[i]);
+      range.Add(lane, own[i], wide[i], exact[i], smallest_normal);
+      if constexpr (kHasOperands)
+        inherited.Add(lane, own[i], wide[i], own_a[i], wide_a[i], own_b[i], wide_b[i], weight_of_b);
+    });
+    Errors errors{total.Stats(block.count), local.Stats(block.count)};
+    range.Fill(errors);
+    inherited.Fill(errors);
+    return errors;
+  });
+}
+
+// Returns whether the sums show that no element was huge or not finite. Most blocks are so, and are
+// then read only once.
 bool IsOrdinary(const ErrorStats& stats) {
   return stats.squared_error + stats.squared_size < kLargestSquared;
 }
 
-// Returns whether the block is ordinary. Most are, and are then read only once.
-bool AddErrors(ErrorStats& sums, const double* owns, const double* wides, int64_t count) {
-  const ErrorStats stats = SumErrors<true>(owns, wides, count);
-  sums.Merge(IsOrdinary(stats) ? stats : SumErrors<false>(owns, wides, count));
-  return IsOrdinary(stats);
+void AddStats(ErrorStats& sums, const Block& block) {
+  const ErrorStats stats = StatsOfBlock<true>(block);
+  sums.Merge(IsOrdinary(stats) ? stats : StatsOfBlock<false>(block));
 }
 
-template <bool kIsOrdinary>
-void AddRange(Errors& sums, const Block& block, double smallest_normal) {
-  const double *owns = block.columns[kOwn], *wides = block.columns[kWide];
-  const double* const exacts = block.columns.back();
-  Vectorized([=, &sums, count = block.count]() XLATOOL_INLINE {
-    Longs positive = {}, overflows = {}, underflows = {};
-    Doubles passed = {}, underflow = {};
-    ForEachFour(count, [&](auto load) XLATOOL_INLINE {
-      const Doubles own = load(owns), wide = load(wides), exact = load(exacts);
-      const Longs is_finite = IsFiniteIn<kIsOrdinary>(own);
-      passed +=
-          If(IsFiniteIn<kIsOrdinary>(own + exact + wide), SquareIn<kIsOrdinary>(exact - wide));
-      positive += wide > 0;
-      overflows += ~is_finite & IsFinite(exact) & IsFinite(wide);
-      const Longs is_tiny = is_finite & (Size(exact) < smallest_normal);
-      underflow += If(is_tiny, SquareIn<kIsOrdinary>(own - exact));
-      underflows += is_tiny & IsBad(own, exact);
-    });
-    sums.squared_passed += Total(passed);
-    sums.positive += Times(positive);
-    sums.overflows += Times(overflows);
-    sums.squared_underflow += Total(underflow);
-    sums.underflows += Times(underflows);
-  });
-}
-
-// Returns whether the result is ordinary in all three of its forms.
-bool AddLocal(Errors& sums, const Block& block, double smallest_normal) {
-  const double* const owns = block.columns[kOwn];
-  bool is_ordinary = AddErrors(sums.total, owns, block.columns[kWide], block.count);
-  is_ordinary &= AddErrors(sums.local, owns, block.columns.back(), block.count);
-  (is_ordinary ? AddRange<true> : AddRange<false>)(sums, block, smallest_normal);
-  return is_ordinary;
-}
-
-// The relative errors of factors add up. Those of terms are weighted by the terms' magnitudes.
-template <bool kIsAddition, bool kIsOrdinary>
-void AddInherited(Errors& sums, const Block& block) {
-  const double *owns = block.columns[kOwn], *wides = block.columns[kWide];
-  // With only one operand, it is both the first and the last, and then counts once.
-  const size_t last = block.columns.size() - 3;
-  const double *own_a = block.columns[kFirstOperand], *wide_a = block.columns[kFirstOperand + 1];
-  const double *own_b = block.columns[last], *wide_b = block.columns[last + 1];
-  Vectorized([=, &sums, count = block.count]() XLATOOL_INLINE {
-    Longs lost_from_sound = {}, lost_from_bad = {}, newly_bad = {}, absorbed = {};
-    Doubles of_all = {}, of_sound = {}, error_of_sound = {}, squared_terms = {};
-    ForEachFour(count, [&](auto load) XLATOOL_INLINE {
-      const Doubles own = load(owns), wide = load(wides);
-      const Doubles size_a = Size(load(wide_a)), error_a = Size(load(own_a) - load(wide_a));
-      const Doubles size_b = Size(load(wide_b)), error_b = Size(load(own_b) - load(wide_b));
-      const Longs counts = IsFinite(error_a) & IsFinite(error_b) & IsFiniteIn<kIsOrdinary>(wide);
-      Doubles inherited = kIsAddition ? CappedRelativeError(error_a + error_b, size_a + size_b)
-                                      : CappedRelativeError(error_a, size_a);
-      if (!kIsAddition && last != kFirstOperand)
-        inherited = Lesser(inherited + CappedRelativeError(error_b, size_b), All(1));
-      const Longs is_sound = inherited < kBadError / 2;
-      const Longs is_kept = counts & IsFiniteIn<kIsOrdinary>(own), is_lost = counts ^ is_kept;
-      lost_from_sound += is_lost & is_sound;
-      lost_from_bad += is_lost & ~is_sound;
-      of_all += If(is_kept, SquareIn<kIsOrdinary>(inherited * wide));
-      of_sound += If(is_kept & is_sound, SquareIn<kIsOrdinary>(inherited * wide));
-      error_of_sound += If(is_kept & is_sound, SquareIn<kIsOrdinary>(own - wide));
-      newly_bad += is_kept & is_sound & IsBad(own, wide);
-      if constexpr (kIsAddition) {
-        const Doubles a = Size(load(own_a)), b = Size(load(own_b));
-        squared_terms += If(is_kept, Square(size_a + size_b));
-        absorbed += is_kept & (Lesser(a, b) > 0) & (Size(own) == Greater(a, b));
-      }
-    });
-    sums.lost_from_sound += Times(lost_from_sound);
-    sums.lost_from_bad += Times(lost_from_bad);
-    sums.squared_inherited += Total(of_all);
-    sums.squared_inherited_of_sound += Total(of_sound);
-    sums.squared_error_of_sound += Total(error_of_sound);
-    sums.newly_bad += Times(newly_bad);
-    sums.squared_terms += Total(squared_terms);
-    sums.absorbed += Times(absorbed);
-  });
+template <Combination kCombination>
+void AddErrors(Errors& sums, const Block& block, double smallest_normal) {
+  const Errors errors = ErrorsOfBlock<kCombination, true>(block, smallest_normal);
+  const bool is_ordinary = IsOrdinary(errors.total) && IsOrdinary(errors.local);
+  sums.Merge(is_ordinary ? errors : ErrorsOfBlock<kCombination, false>(block, smallest_normal));
 }
 
 // The binary exponents that occur in an array. Magnitudes below 1 count as 1.
@@ -320,14 +335,11 @@ double ErrorStats::ShareOf(int64_t elements) const {
 }
 
 ErrorStats DiscrepancyOf(const Tensor& own, const Tensor& wide) {
-  const auto add = [](ErrorStats& sums, const Block& block) {
-    AddErrors(sums, block.columns[kOwn], block.columns[kWide], block.count);
-  };
   // A broadcast's elements are measured once.
   Tensors distinct = {WithoutRepeats(own), WithoutRepeats(wide)};
   if (distinct[kOwn].dims != distinct[kWide].dims) distinct = {own, wide};
   ErrorStats stats =
-      SumWithoutMask<ErrorStats>(Columns(distinct), distinct[kWide], add, std::identity());
+      SumWithoutMask<ErrorStats>(Columns(distinct), distinct[kWide], AddStats, std::identity());
   const int64_t repeats = own.count() / std::max<int64_t>(distinct[kOwn].count(), 1);
   for (int64_t* count : {&stats.count, &stats.different, &stats.bad, &stats.lost})
     *count *= repeats;
@@ -356,29 +368,31 @@ double Errors::Relative(double squares) const {
 
 Errors ErrorsOf(const OwnAndWide& result, const Tensor& exact) {
   const auto add = [least = SmallestNormal(*result.own.type)](Errors& sums, const Block& block) {
-    AddLocal(sums, block, least);
+    AddErrors<Combination::kOther>(sums, block, least);
   };
   return SumWithoutMask<Errors>(Columns({{result.own, result.wide, exact}}), result.wide, add,
                                 std::mem_fn(&Errors::total));
 }
 
-Errors ErrorsOf(const OwnAndWide& result, const Elementwise& what, Combination combination,
+Errors ErrorsOf(OwnAndWide& result, const Elementwise& what, Combination combination,
                 std::span<const OwnAndWide> operands) {
+  const bool computes_wide = !result.wide.data;
+  if (computes_wide) result.wide = Uninitialized(Types().f64, result.own.dims);
   Tensors arrays = {result.own, result.wide};
-  std::vector<size_t> own_operands;
+  std::vector<size_t> own_operands, wide_operands;
   for (const OwnAndWide& operand : operands) {
     own_operands.push_back(arrays.size());
+    wide_operands.push_back(arrays.size() + 1);
     arrays.insert(arrays.end(), {operand.own, operand.wide});
   }
   Columns columns(arrays);
+  if (computes_wide) columns.ComputeInto(kWide, what, wide_operands);
   columns.Compute(what, own_operands);
+  const auto add_errors = combination == Combination::kAddition
+                              ? AddErrors<Combination::kAddition>
+                              : AddErrors<Combination::kElementwise>;
   const auto add = [&, least = SmallestNormal(*result.own.type)](Errors& sums, const Block& block) {
-    const bool is_ordinary = AddLocal(sums, block, least);
-    if (combination == Combination::kAddition) {
-      (is_ordinary ? AddInherited<true, true> : AddInherited<true, false>)(sums, block);
-    } else {
-      (is_ordinary ? AddInherited<false, true> : AddInherited<false, false>)(sums, block);
-    }
+    add_errors(sums, block, least);
   };
   return SumWithoutMask<Errors>(columns, result.wide, add, std::mem_fn(&Errors::total));
 }

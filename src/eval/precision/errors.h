@@ -75,8 +75,9 @@ enum class Combination : uint8_t { kOther, kElementwise, kAddition };
 
 // `exact` is the instruction's value in f64 on the operands as they are.
 Errors ErrorsOf(const OwnAndWide& result, const Tensor& exact);
-// This is for an elementwise instruction on one or two floats, and computes that value itself.
-Errors ErrorsOf(const OwnAndWide& result, const Elementwise& what, Combination combination,
+// This is for an elementwise instruction on one or two floats, and computes that value itself. If
+// `result.wide` has no elements yet, it computes those too, and so reads the operands only once.
+Errors ErrorsOf(OwnAndWide& result, const Elementwise& what, Combination combination,
                 std::span<const OwnAndWide> operands);
 
 }  // namespace xlatool::eval

@@ -362,22 +362,31 @@ class PrecisionTracer : public Observer {
     // A chain takes the operand of a square only once.
     if (both.size() == 1 && site.instruction.operands.size() == 2) both.push_back(both[0]);
     const std::optional<Tensor> unrounded = ComputeAsTyped(site, step, call);
+    const Run run{step, call.device, operands, both, [&](double enough) {
+                    return SizeOfTerms(wide_steps_, site, step, wide, call.device, enough);
+                  }};
+    const Op op = site.instruction.op();
+    const bool is_elementwise =
+        CombinationOf(step, op, operands, call.results[0]) != Combination::kOther;
+    // An elementwise twin is computed while it is measured. A conversion just shares its operand's.
+    const bool converts = op == Op::kConvert || op == Op::kReducePrecision;
+    if (is_elementwise && !converts && !step.has_dynamic_operand && call.results[0].count() > 0 &&
+        !runs_plainly) {
+      Tensor& result = call.results[0];
+      result.mark.reset();
+      AssessResult(run, {result, {}}, {}, result);
+      return ShrinkShadow(result);
+    }
     const bool is_large_product =
-        site.instruction.op() == Op::kDot &&
-        std::max(call.results[0].count(), operands[0].count()) >= kLargeElements;
+        op == Op::kDot && std::max(call.results[0].count(), operands[0].count()) >= kLargeElements;
     const Tensors results =
         (unrounded || is_large_product) && std::ranges::any_of(operands, IsCoarse)
             ? wide_steps_.ComputeCoarsely(step, wide, call.device)
             : ComputeWide(step, wide, call);
     Tensors exact = results;
-    if (has_shadows && CombinationOf(step, site.instruction.op(), operands, call.results[0]) ==
-                           Combination::kOther) {
-      // Beside the errors of narrow operands, those of a sum in f32 are lost.
+    // Beside the errors of narrow operands, those of a sum in f32 are lost.
+    if (has_shadows && !is_elementwise)
       exact = unrounded ? Tensors{*unrounded} : ComputeWide(step, own, call);
-    }
-    const Run run{step, call.device, operands, both, [&](double enough) {
-                    return SizeOfTerms(wide_steps_, site, step, wide, call.device, enough);
-                  }};
     for (size_t i = 0; i < results.size(); ++i) {
       Tensor& result = call.results[i];
       result.mark.reset();
@@ -444,7 +453,8 @@ class PrecisionTracer : public Observer {
     return true;
   }
 
-  void AssessResult(const Run& run, const OwnAndWide& value, const Tensor& exact, Tensor& result) {
+  // An elementwise step needs neither `exact` nor `value.wide`, which are then computed here.
+  void AssessResult(const Run& run, OwnAndWide value, const Tensor& exact, Tensor& result) {
     const Site site = SiteOf(module_, run.step.where.place);
     const ElementType& type = *result.type;
     const Combination combination =

@@ -1,13 +1,15 @@
 #include "eval/precision/wide_steps.h"
 
 #include <algorithm>
+#include <atomic>
+#include <cmath>
 
 #include "core/simd.h"
 #include "eval/kernels/dot.h"
 #include "eval/kernels/reduce.h"
 #include "eval/lanes/map.h"
+#include "eval/lanes/runner.h"
 #include "eval/plan/dispatch.h"
-#include "eval/precision/blocks.h"
 #include "eval/precision/rounding.h"
 #include "eval/tensor/copy.h"
 #include "eval/tensor/literals.h"
@@ -42,6 +44,24 @@ Kernel ElementwiseKernel(const Instruction& instruction, const Elementwise& what
   });
 }
 
+// Returns a kernel that widens its operand slab by slab, or none unless this is a large sum,
+// maximum or the like of floats.
+Kernel LargeReductionKernel(const Setup& setup) {
+  if (setup.site.instruction.op() != Op::kReduce || runs_plainly) return nullptr;
+  const Shape& shape = setup.site.operand_shape(0);
+  const std::optional<Op> op = setup.function(0)->AsCommutativeOperation();
+  if (!op || shape.type != &Types().f64 || Product(shape.dims) < kSlabElements) return nullptr;
+  return KernelFrom([op = *op, dims = setup.attributes().dimensions()](Operands in) {
+    const ElementType& f64 = Types().f64;
+    const Tensor initial = Converted(in[1], f64);
+    if (in[0].type == &f64 || in[0].count() == 0)
+      return ReduceFreely(op, Converted(in[0], f64), initial, dims);
+    LaneProgram widen;
+    widen.SetOutputs({widen.Add({Op::kConvert}, {widen.AddInput(*in[0].type)}, f64)});
+    return ReduceProduced(op, widen, in.first(1), in[0].dims, initial, dims);
+  });
+}
+
 // Returns a kernel that rounds the wide operand to `type`, and then runs the original step.
 Kernel OnRoundedOperand(const Step& step, const ElementType& type) {
   return [&step, &type](Call& call) {
@@ -72,28 +92,44 @@ Tensor SumInGroups(const Tensor& terms, const Tensor& initial, const Index& dims
   return Reshaped(ReduceInOrder(add, {rows}, {initial}, {1})[0], sizes);
 }
 
+// Returns whether all are in the range that InF32 asks for.
+template <class T>
+bool NarrowToFloats(const void* lanes, int64_t count, float* floats) {
+  return VectorizedWidely([=, values = static_cast<const T*>(lanes)]() XLATOOL_INLINE {
+    constexpr T kLeast = 0x1p-60, kMost = 0x1p50;
+    int outside = 0;
+#pragma omp simd reduction(| : outside)
+    for (int64_t i = 0; i < count; ++i) {
+      const T value = values[i], size = std::abs(value);
+      floats[i] = static_cast<float>(value);
+      outside |= !((size == 0) | ((size >= kLeast) & (size <= kMost)));
+    }
+    return outside == 0;
+  });
+}
+
 }  // namespace
 
 std::optional<Tensor> InF32(const Tensor& array) {
-  constexpr double kLeast = 0x1p-60, kMost = 0x1p50;
-  struct Extremes {
-    int64_t count = 0;
-    void Merge(const Extremes& more) { count += more.count; }
-  };
   if (!array.type->is_float()) return std::nullopt;
-  const auto add = [](Extremes& extremes, const Block& block) {
-    extremes.count += Vectorized([values = block.columns[0], count = block.count]() XLATOOL_INLINE {
-      int64_t found = 0;
-#pragma omp simd reduction(+ : found)
-      for (int64_t i = 0; i < count; ++i) {
-        const double size = std::abs(values[i]);
-        found += (size == 0) | ((size >= kLeast) & (size <= kMost)) ? 0 : 1;
-      }
-      return found;
-    });
-  };
-  if (SumOverBlocks<Extremes>(Columns({&array, 1}), add).count > 0) return std::nullopt;
-  return Converted(array, Types().f32);
+  // A transposed view is read in the order of its memory, and stays transposed.
+  const Index order = SlowestFirst(array, Sequence(0, array.rank()));
+  const Tensor source = Transposed(array, order);
+  const bool is_f32 = array.type == &Types().f32;
+  const Tensor floats = is_f32 ? source : Uninitialized(Types().f32, source.dims);
+  const Walker reader(source);
+  const auto narrow = array.type == &Types().f64 ? NarrowToFloats<double> : NarrowToFloats<float>;
+  std::atomic<bool> fits = true;
+  ForEachRange(array.count(), kTaskElements, [&](int64_t begin, int64_t size) {
+    double room[kBlockLanes];
+    float unused[kBlockLanes];
+    for (int64_t first = begin; first < begin + size; first += kBlockLanes) {
+      const int64_t count = std::min(kBlockLanes, begin + size - first);
+      const void* const lanes = ReadLanes(reader, *array.type, first, count, room);
+      if (!narrow(lanes, count, is_f32 ? unused : floats.As<float>() + first)) fits = false;
+    }
+  });
+  return fits ? std::optional(Placed(floats, order)) : std::nullopt;
 }
 
 std::optional<Elementwise> WideElementwise(const Site& site) {
@@ -112,7 +148,9 @@ Kernel WideSteps::KernelFor(const Step& step) {
   if (DependsOnBits(site)) return OnRoundedOperand(step, *site.operand_shape(0).type);
   if (const std::optional<Elementwise> what = WideElementwise(site))
     return ElementwiseKernel(site.instruction, *what);
-  Kernel kernel = KernelOf(planner_.SetupOf(step.where));
+  const Setup setup = planner_.SetupOf(step.where);
+  if (Kernel kernel = LargeReductionKernel(setup)) return kernel;
+  Kernel kernel = KernelOf(setup);
   if (OnlyMoves(site.instruction.op())) return kernel;
   return [kernel](Call& call) {
     for (Tensor& operand : call.operands) {
