@@ -210,6 +210,16 @@ CLOSE = {
         "c128[9,5]",
         "lhs_contracting_dims={0}, rhs_contracting_dims={1}",
     ),
+    **{
+        f"a batch of tiny products in {kind}, {columns} wide": product(
+            f"{kind}[50,7,5]",
+            f"{kind}[50,7,{columns}]",
+            f"{kind}[50,5,{columns}]",
+            "lhs_batch_dims={0}, rhs_batch_dims={0}, lhs_contracting_dims={1}, rhs_contracting_dims={1}",
+        )
+        for kind in ("f32", "f64")
+        for columns in (3, 7, 11, 12)
+    },
     "a product of bf16 into f32": product("bf16[530,70]", "bf16[70,790]", "f32[530,790]"),
     "a deep product of transposed f16 and f32": product(
         "f16[600,40]",

@@ -134,8 +134,33 @@ void FixCacheSizes() {
   }();
 }
 
+// Computes as many columns from `column` on as fill strips of that width. Returns the next one.
+template <int kWidth, class T>
+int64_t MultiplyStrips(const MatrixProduct<T>& product, int64_t column) {
+  using Strip = Eigen::Array<T, kWidth, 1>;
+  const Factor<T> left = product.left, right = product.right;
+  for (; column + kWidth <= product.columns; column += kWidth) {
+    for (int64_t row = 0; row < product.rows; ++row) {
+      Strip sums = Strip::Zero();
+      for (int64_t k = 0; k < product.depth; ++k) {
+        sums += left.data[row * left.row_stride + k * left.column_stride] *
+                Strip::Map(right.data + k * right.row_stride + column);
+      }
+      Strip::Map(product.result + row * product.result_stride + column) = product.scale * sums;
+    }
+  }
+  return column;
+}
+
 template <class T>
 void Multiply(const MatrixProduct<T>& product) {
+  // Eigen would take longer to pack tiny factors than to multiply them.
+  constexpr int64_t kTiny = 12;
+  if (product.rows <= kTiny && product.columns <= kTiny && product.depth <= kTiny &&
+      !product.adds && product.right.column_stride == 1) {
+    MultiplyStrips<1>(product, MultiplyStrips<4>(product, MultiplyStrips<8>(product, 0)));
+    return;
+  }
   FixCacheSizes();
   for (int64_t row = 0; !product.adds && row < product.rows; ++row)
     std::memset(product.result + row * product.result_stride, 0, product.columns * sizeof(T));
