@@ -181,15 +181,12 @@ FAMILIES = [
 
 
 def peer_seconds(compiled: Callable[..., Any], args: list[Any]) -> float:
-    """The CPU time of one run of compiled code: the best mean of several rounds."""
-    means = []
-    for _ in range(TRIES):
-        runs, start = 0, time.process_time()
-        while time.process_time() - start < LEAST_SECONDS:
-            jax.block_until_ready(compiled(*args))
-            runs += 1
-        means.append((time.process_time() - start) / runs)
-    return min(means)
+    """The mean CPU time of a run of compiled code."""
+    runs, start = 0, time.process_time()
+    while time.process_time() - start < LEAST_SECONDS:
+        jax.block_until_ready(compiled(*args))
+        runs += 1
+    return (time.process_time() - start) / runs
 
 
 def own_seconds(xlatool: str, folder: Path, runs: int) -> float:
@@ -214,7 +211,6 @@ def measure(xlatool: str, folder: Path, family: Family, size: int) -> str:
     args = jax.device_put(family.arguments(size))
     compiled = jax.jit(family.function).lower(*args).compile()
     expected = jax.tree.leaves(compiled(*args))
-    theirs = peer_seconds(compiled, args)
 
     # The interpreter moves nothing out of a loop, so each iteration does all the work.
     def loop(runs: Any, *args: Any) -> Any:
@@ -229,7 +225,12 @@ def measure(xlatool: str, folder: Path, family: Family, size: int) -> str:
     more = 1
     while own_seconds(xlatool, folder, 1 + more) - once < LEAST_SECONDS:
         more *= 4
-    ours = (min(own_seconds(xlatool, folder, 1 + more) for _ in range(TRIES)) - once) / more
+    # The sides take turns, so that a slow moment of a shared machine does not hit only one.
+    turns = [
+        (peer_seconds(compiled, args), own_seconds(xlatool, folder, 1 + more)) for _ in range(TRIES)
+    ]
+    theirs, many = map(min, zip(*turns, strict=True))
+    ours = (many - once) / more
     ratio = "< 0.1" if 20 * ours < theirs else f"{ours / theirs:.1f}"
     return f" {size:,} | {1000 * ours:.2f} ms | {ratio} |"
 

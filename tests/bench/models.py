@@ -19,7 +19,7 @@ import jax.numpy as jnp
 import numpy as np
 from diverging import Usage, usage_of
 
-RUNS = 3
+RUNS = 5
 RANDOM = np.random.default_rng(0)
 
 
@@ -76,28 +76,38 @@ MODELS = [
 ]
 
 
-def run_in_xla(model: Model, folder: Path) -> tuple[float, list[float]]:
-    """Writes the program and its arguments. Returns the CPU time of a run, and its results."""
+def prepare(model: Model, folder: Path) -> Callable[[], list[float]]:
+    """Writes the program and its arguments. Returns a function that runs XLA's compiled code."""
     arguments = jax.device_put(model.arguments())
     lowered = jax.jit(model.function).lower(*arguments)
     (folder / "model.mlir").write_text(lowered.as_text(debug_info=True))
     np.savez(folder / "arguments.npz", *jax.tree.leaves(arguments))
-    compiled, times = lowered.compile(), []
-    for _ in range(RUNS):
-        start = time.process_time()
-        results = [float(result) for result in compiled(*arguments)]
-        times.append(time.process_time() - start)
-    return min(times), results
+    compiled = lowered.compile()
+    return lambda: [float(result) for result in compiled(*arguments)]
 
 
-def best_run(xlatool: str, folder: Path, *options: str) -> Usage:
-    command = xlatool, "-q", "run", "model.mlir", "arguments.npz", "--json", *options
-    return min((usage_of(folder, *command) for _ in range(RUNS)), key=lambda usage: usage.cpu)
+def cpu_seconds(work: Callable[[], Any]) -> float:
+    start = time.process_time()
+    work()
+    return time.process_time() - start
+
+
+def best(runs: list[Usage]) -> Usage:
+    return min(runs, key=lambda usage: usage.cpu)
 
 
 def print_rows(xlatool: str, folder: Path, model: Model) -> None:
-    theirs, expected = run_in_xla(model, folder)
-    ours = best_run(xlatool, folder)
+    run_in_xla = prepare(model, folder)
+    expected = run_in_xla()
+    command = xlatool, "-q", "run", "model.mlir", "arguments.npz", "--json"
+    # The sides take turns, so that a slow minute of a shared machine does not hit only one.
+    their_times, plain_runs, traced_runs = [], [], []
+    for _ in range(RUNS):
+        their_times.append(cpu_seconds(run_in_xla))
+        if model.has_precision_row:
+            traced_runs.append(usage_of(folder, *command, "--trace", "precision"))
+        plain_runs.append(usage_of(folder, *command))
+    theirs, ours = min(their_times), best(plain_runs)
     found = [json.loads(line)["mean"] for line in ours.output.splitlines()]
     if not np.allclose(found, expected, rtol=model.tolerance):
         sys.exit(f"{model.title}: xlatool gives {found}, and jaxlib {expected}")
@@ -108,7 +118,7 @@ def print_rows(xlatool: str, folder: Path, model: Model) -> None:
     )
     if not model.has_precision_row:
         return
-    traced = best_run(xlatool, folder, "--trace", "precision")
+    traced = best(traced_runs)
     rows = [json.loads(line) for line in traced.output.splitlines()]
     errors = [row["error"] for row in rows if "result" in row]
     if not errors or not all(0 < error < model.tolerance for error in errors):
