@@ -115,7 +115,8 @@ struct RangeSums {
     squared_passed[lane] +=
         If(IsFinite<kIsOrdinary>(own + exact + wide), Square<kIsOrdinary>(exact - wide));
     positive[lane] += wide > 0;
-    overflows[lane] += !is_finite & IsFinite(exact) & IsFinite(wide);
+    const bool is_exact_finite = IsFinite(exact);
+    overflows[lane] += !is_finite & is_exact_finite & IsFinite(wide);
     const bool is_tiny = is_finite & (std::abs(exact) < smallest_normal);
     squared_underflow[lane] += If(is_tiny, Square<kIsOrdinary>(own - exact));
     underflows[lane] += is_tiny & IsBad(own, exact);
@@ -141,12 +142,12 @@ struct InheritedSums {
                           double own_b, double wide_b, double weight_of_b) {
     const double size_a = std::abs(wide_a), error_a = std::abs(own_a - wide_a);
     const double size_b = std::abs(wide_b), error_b = std::abs(own_b - wide_b);
-    const bool counts = IsFinite(error_a) & IsFinite(error_b) & IsFinite<kIsOrdinary>(wide);
-    const double inherited = kIsAddition
-                                 ? CappedRelativeError(error_a + error_b, size_a + size_b)
-                                 : Lesser(CappedRelativeError(error_a, size_a) +
-                                              weight_of_b * CappedRelativeError(error_b, size_b),
-                                          1);
+    const bool is_a_finite = IsFinite(error_a), is_b_finite = IsFinite(error_b);
+    const bool counts = is_a_finite & is_b_finite & IsFinite<kIsOrdinary>(wide);
+    const double of_terms = CappedRelativeError(error_a + error_b, size_a + size_b);
+    const double of_factors =
+        CappedRelativeError(error_a, size_a) + weight_of_b * CappedRelativeError(error_b, size_b);
+    const double inherited = kIsAddition ? of_terms : Lesser(of_factors, 1);
     const bool is_sound = inherited < kBadError / 2;
     const bool is_kept = counts & IsFinite<kIsOrdinary>(own), is_lost = counts & !is_kept;
     lost_from_sound[lane] += is_lost & is_sound;
@@ -158,7 +159,8 @@ struct InheritedSums {
     if constexpr (kIsAddition) {
       const double a = std::abs(own_a), b = std::abs(own_b);
       squared_terms[lane] += If(is_kept, Square(size_a + size_b));
-      absorbed[lane] += is_kept & (Lesser(a, b) > 0) & (std::abs(own) == Greater(a, b));
+      const bool is_larger_term = std::abs(own) == Greater(a, b);
+      absorbed[lane] += is_kept & is_larger_term & (Lesser(a, b) > 0);
     }
   }
 
