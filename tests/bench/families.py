@@ -3,6 +3,7 @@
 It runs in a Python that has JAX. With WORDS, it times only the families whose titles have one.
 """
 
+import math
 import resource
 import subprocess
 import sys
@@ -226,10 +227,10 @@ def measure(xlatool: str, folder: Path, family: Family, size: int) -> str:
     while own_seconds(xlatool, folder, 1 + more) - once < LEAST_SECONDS:
         more *= 4
     # The sides take turns, so that a slow moment of a shared machine does not hit only one.
-    turns = [
-        (peer_seconds(compiled, args), own_seconds(xlatool, folder, 1 + more)) for _ in range(TRIES)
-    ]
-    theirs, many = map(min, zip(*turns, strict=True))
+    theirs = many = math.inf
+    for _ in range(TRIES):
+        theirs = min(theirs, peer_seconds(compiled, args))
+        many = min(many, own_seconds(xlatool, folder, 1 + more))
     ours = (many - once) / more
     ratio = "< 0.1" if 20 * ours < theirs else f"{ours / theirs:.1f}"
     return f" {size:,} | {1000 * ours:.2f} ms | {ratio} |"
