@@ -215,7 +215,8 @@ CLOSE = {
             f"{kind}[50,7,5]",
             f"{kind}[50,7,{columns}]",
             f"{kind}[50,5,{columns}]",
-            "lhs_batch_dims={0}, rhs_batch_dims={0}, lhs_contracting_dims={1}, rhs_contracting_dims={1}",
+            "lhs_batch_dims={0}, rhs_batch_dims={0}, "
+            "lhs_contracting_dims={1}, rhs_contracting_dims={1}",
         )
         for kind in ("f32", "f64")
         for columns in (3, 7, 11, 12)
