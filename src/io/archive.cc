@@ -341,8 +341,9 @@ absl::Status WriteZip(const std::vector<ZipEntry>& entries, Sink& out) {
     });
     out.Fail(window.status());
   }
-  // After a failure, the archive must not get the directory that would make it look whole.
-  check(out.status().ok() ? archive_write_close(zip.get()) : archive_write_fail(zip.get()));
+  // A failed sink takes no more bytes, so the archive does not get the directory that would make it
+  // look whole. archive_write_fail would do the same, but it leaks memory.
+  check(archive_write_close(zip.get()));
   return out.status();
 }
 

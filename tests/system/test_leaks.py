@@ -1,5 +1,6 @@
 """What is shared holds no values, and what is written has the form that its name promises."""
 
+import io
 import os
 import shutil
 import signal
@@ -93,6 +94,9 @@ class Outputs(ToolTest):
             self.assert_refused("checksum is wrong", "literal", "stats", name)
             self.assert_refused("checksum is wrong", "convert", name, "-o", "b.npz")
             self.assertFalse((self.folder / "b.npz").exists())
+            piped = self.run_tool("convert", name, "--to", "npz")
+            self.assertEqual((piped.returncode, piped.stdout[:4]), (2, b"PK\3\4"))
+            self.assertFalse(zipfile.is_zipfile(io.BytesIO(piped.stdout)))
 
 
 class Candidates(ToolTest):
