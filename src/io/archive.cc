@@ -85,16 +85,6 @@ class ArchiveReader {
     return head;
   }
 
-  // Reads the entry only to verify its size and its checksum.
-  void VerifyEntry() {
-    const void* block = nullptr;
-    size_t size = 0;
-    la_int64_t offset = 0;
-    int result = ARCHIVE_OK;
-    while (result == ARCHIVE_OK) result = archive_read_data_block(get(), &block, &size, &offset);
-    if (result != ARCHIVE_EOF) result_ = ARCHIVE_FATAL;
-  }
-
   // Returns how far libarchive has got. In a zip, after Next, the entry's data starts there.
   uint64_t offset() const { return archive_filter_bytes(get(), -1); }
 
@@ -290,16 +280,21 @@ absl::StatusOr<std::vector<ZipEntry>> ReadZip(const Bytes& zip) {
       const uint64_t offset = spool.size();
       reader.CopyEntry(spool);
       spooled.push_back({entries.size(), offset, spool.size() - offset});
-    } else if (data.size() <= kMostVerifiedAtOnce) {
-      reader.VerifyEntry();
+      previous_end = reader.offset();
     } else {
-      data = CheckedOnceRead(
-          data, StoredChecksum(header, zip.Slice(start + size)),
-          Error(zip.name(), ": ", Quote(name), " is damaged: its size or checksum is wrong"));
+      // libarchive could check this too, but it would take ten times as long.
+      const uint32_t checksum = StoredChecksum(header, zip.Slice(start + size));
+      const absl::Status damage =
+          Error(zip.name(), ": ", Quote(name), " is damaged: its size or checksum is wrong");
+      if (data.size() > kMostVerifiedAtOnce) {
+        data = CheckedOnceRead(data, checksum, damage);
+      } else if (ChecksumOf(window, start, start + size) != checksum) {
+        return window.status().ok() ? damage : window.status();
+      }
+      previous_end = start + data.size();
     }
     if (const absl::Status status = reader.status(); !status.ok())
       return WithSuffix(status, ", in ", Quote(name));
-    previous_end = reader.offset();
     entries.push_back({name, std::move(data)});
   }
   ASSIGN_OR_RETURN(const Bytes inflated, spool.Take());

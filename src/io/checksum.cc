@@ -70,6 +70,14 @@ class CheckedSource final : public Source {
 
 }  // namespace
 
+uint32_t ChecksumOf(Window& window, uint64_t begin, uint64_t end) {
+  uint32_t sum = 0;
+  window.ForEachChunk(begin, end, [&](std::string_view chunk) {
+    sum = libdeflate_crc32(sum, chunk.data(), chunk.size());
+  });
+  return sum;
+}
+
 Bytes CheckedOnceRead(Bytes bytes, uint32_t wanted, absl::Status damage) {
   return Bytes(std::make_shared<CheckedSource>(std::move(bytes), wanted, std::move(damage)));
 }

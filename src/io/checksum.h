@@ -1,12 +1,16 @@
-// Checks a CRC-32 as its bytes are read, so that a look at a part need not read the whole.
+// Checks a CRC-32 at once, or as its bytes are read, so that a look at a part is quick.
 
 #pragma once
 
 #include <cstdint>
 
 #include "io/source.h"
+#include "io/window.h"
 
 namespace xlatool {
+
+// Returns the checksum of [begin, end), or of as much of that as can be read.
+uint32_t ChecksumOf(Window& window, uint64_t begin, uint64_t end);
 
 // The read that completes the bytes, in whatever order they were read, gives `damage` if their
 // checksum is not `wanted`. So do all later ones.

@@ -1,6 +1,7 @@
 """What NumPy, gzip and safetensors accept and refuse."""
 
 import gzip
+import io
 import json
 import os
 import struct
@@ -85,7 +86,22 @@ class ArrayFiles(ToolTest):
             path = self.folder / self.npz({"w.npy": npy((2,), PAIR)}, method)
             checksum = struct.pack("<I", zlib.crc32(npy((2,), PAIR)))
             path.write_bytes(path.read_bytes().replace(checksum, b"0000"))
-            self.assert_refused("damaged.*'w.npy'", "info", path)
+            self.assert_refused("damaged.*'w.npy'|'w.npy' is damaged", "info", path)
+
+    def test_damage_is_found_wherever_the_checksum_lies(self):
+        class Pipe(io.BytesIO):
+            def seek(self, *_):
+                raise OSError
+
+        long = npy((1 << 18,), PAIR * (1 << 17))
+        for stream in io.BytesIO(), Pipe():
+            with zipfile.ZipFile(stream, "w") as archive:
+                archive.writestr("v.npy", npy((2,), PAIR))
+                archive.writestr("w.npy", long)
+            content = bytearray(stream.getvalue())
+            self.assertEqual(list(self.shapes(self.write("a.npz", bytes(content)))), ["v", "w"])
+            content[content.index(long) + len(long) - 1] ^= 1
+            self.assert_refused("'w.npy' is damaged", "info", self.write("a.npz", bytes(content)))
 
     def test_an_npz_keeps_its_names_and_their_order(self):
         names = ["z", "e\u0301", "\u00e9", "重み", "a/../b", "c\\d"]
