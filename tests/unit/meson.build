@@ -13,6 +13,7 @@ unit_sources = files(
   'eval/kernels/tuned_test.cc',
   'eval/lanes/lanes_test.cc',
   'eval/plan/planner_test.cc',
+  'eval/precision/errors_test.cc',
   'eval/tensor/views_test.cc',
   'graph/input_lists_test.cc',
   'hlo/analysis/verify_test.cc',

@@ -37,21 +37,22 @@ void Columns::ForEachBlock(int64_t begin, int64_t size,
   const std::vector<Walker> readers(arrays_.begin(), arrays_.end());
   LaneRunner runner(program_, std::min(kBlock, size));
   std::vector<const double*> columns(columns_.size());
-  std::vector<Upcoming> upcoming;
+  std::vector<std::string_view> upcoming;
   for (int64_t first = begin; first < begin + size; first += kBlock) {
     const int64_t count = std::min(kBlock, begin + size - first);
     upcoming.clear();
     for (size_t i = 0; i < readers.size(); ++i) {
       if (first == begin || !readers[i].is_uniform()) runner.Load(i, readers[i], first, count);
       if (first + 2 * count <= arrays_[i].count() && readers[i].Direct(first))
-        upcoming.push_back({readers[i].Direct(first + count), arrays_[i].type->bytes()});
+        upcoming.emplace_back(readers[i].Direct(first + count), count * arrays_[i].type->bytes());
     }
     if (written_) runner.Aim(*written_, readers[*written_].Direct(first));
     runner.Run(count);
     if (written_) runner.Store(*written_, readers[*written_], first, count);
     for (size_t i = 0; i < columns.size(); ++i)
       columns[i] = static_cast<const double*>(runner.LanesOf(columns_[i]));
-    use({columns, count, upcoming});
+    Prefetcher ahead(upcoming);
+    use({columns, count, &ahead});
   }
 }
 

@@ -9,29 +9,16 @@
 
 #include "absl/functional/function_ref.h"
 #include "eval/lanes/program.h"
+#include "eval/tensor/prefetcher.h"
 #include "eval/tensor/tasks.h"
 
 namespace xlatool::eval {
-
-// Where a dense array goes on after a block.
-struct Upcoming {
-  const char* elements;
-  int64_t element_bytes;
-};
 
 // The same elements of each column, as doubles.
 struct Block {
   std::span<const double* const> columns;
   int64_t count;
-  std::span<const Upcoming> upcoming;  // Each has at least `count` elements.
-
-  // A loop that calls this as it goes finds the next block in the cache. The CPU takes only a few
-  // requests at a time, so asking for all of it at once would only move the wait.
-  void PrefetchNext(int64_t element) const {
-    constexpr int kToRead = 0, kIntoL2 = 2;
-    for (const auto& [elements, bytes] : upcoming)
-      __builtin_prefetch(elements + element * bytes, kToRead, kIntoL2);
-  }
+  Prefetcher* ahead;  // Loops that call this as they go find the next block in the cache.
 };
 
 // Equally sized arrays, read block by block as AsReals would give them. None is converted whole.

@@ -6,7 +6,6 @@
 #include <cmath>
 #include <functional>
 #include <limits>
-#include <numeric>
 #include <optional>
 
 #include "core/simd.h"
@@ -20,54 +19,67 @@ namespace {
 // Larger values count as this one, so that sums of squares cannot overflow.
 constexpr double kLargestSquared = 1e140;
 
-// Each sum is kept in several lanes, whatever the CPU's vectors hold. Nothing that adds to one has
-// a branch, so that the compiler can work on all lanes at once.
-constexpr int kSumLanes = 8;
+// Sums are taken in the lanes of these vectors, without a branch. A comparison gives a mask, which
+// is -1 in each lane where it holds.
+using Mask = decltype(Doubles() < Doubles());
+constexpr int kLanes = sizeof(Doubles) / sizeof(double);
 
-template <class T>
-struct LaneSums {
-  T lanes[kSumLanes] = {};
+XLATOOL_INLINE inline Doubles All(double value) { return Doubles() + value; }
+XLATOOL_INLINE inline Doubles Lesser(Doubles a, Doubles b) { return a < b ? a : b; }
+XLATOOL_INLINE inline Doubles Greater(Doubles a, Doubles b) { return a > b ? a : b; }
+XLATOOL_INLINE inline Doubles If(Mask holds, Doubles value) { return Doubles(holds & Mask(value)); }
+XLATOOL_INLINE inline Doubles Abs(Doubles value) { return If(Mask() + INT64_MAX, value); }
 
-  XLATOOL_INLINE T& operator[](int lane) { return lanes[lane]; }
-  T Total() const { return std::accumulate(lanes, lanes + kSumLanes, T()); }
-  T Largest() const { return std::ranges::max(lanes); }
+struct Counter {
+  Mask lanes = {};
+
+  XLATOOL_INLINE void operator+=(Mask holds) { lanes -= holds; }
+  XLATOOL_INLINE int64_t Total() const { return lanes[0] + lanes[1] + lanes[2] + lanes[3]; }
 };
 
-XLATOOL_INLINE inline double Lesser(double a, double b) { return a < b ? a : b; }
-XLATOOL_INLINE inline double Greater(double a, double b) { return a > b ? a : b; }
-XLATOOL_INLINE inline double If(bool holds, double value) { return holds ? value : 0; }
+XLATOOL_INLINE inline double Total(Doubles sums) { return sums[0] + sums[1] + sums[2] + sums[3]; }
+XLATOOL_INLINE inline double Largest(Doubles sizes) {
+  return std::max(std::max(sizes[0], sizes[1]), std::max(sizes[2], sizes[3]));
+}
 
 // These two skip their checks in an ordinary block, where no element is huge or not finite.
 template <bool kIsOrdinary = false>
-XLATOOL_INLINE inline bool IsFinite(double value) {
-  return kIsOrdinary || std::abs(value) <= std::numeric_limits<double>::max();
+XLATOOL_INLINE inline Mask IsFinite(Doubles value) {
+  return kIsOrdinary ? ~Mask() : Abs(value) <= std::numeric_limits<double>::max();
 }
 
 template <bool kIsOrdinary = false>
-XLATOOL_INLINE inline double Square(double value) {
-  const double size = kIsOrdinary ? value : Lesser(std::abs(value), kLargestSquared);
+XLATOOL_INLINE inline Doubles Square(Doubles value) {
+  const Doubles size = kIsOrdinary ? value : Lesser(Abs(value), All(kLargestSquared));
   return size * size;
 }
 
-// Returns the relative error, capped at 1.
-XLATOOL_INLINE inline double CappedRelativeError(double error, double size) {
-  return If(error != 0, Lesser(error / size, 1));
+XLATOOL_INLINE inline Doubles RelativeError(Doubles error, Doubles size) {
+  return If(error != 0, error / size);
 }
 
-XLATOOL_INLINE inline bool IsBad(double own, double wide) {
-  return std::abs(own - wide) > kBadError * std::abs(wide);
+XLATOOL_INLINE inline Mask IsBad(Doubles own, Doubles wide) {
+  return Abs(own - wide) > kBadError * Abs(wide);
 }
 
-// Calls `add(lane, element)` for each element of the block.
-template <class Add>
-XLATOOL_INLINE inline void ForEachLane(const Block& block, Add add) {
-  const int64_t whole = block.count / kSumLanes * kSumLanes;
-  for (int64_t first = 0; first < whole; first += kSumLanes) {
-    block.PrefetchNext(first);
-#pragma omp simd
-    for (int lane = 0; lane < kSumLanes; ++lane) add(lane, first + lane);
+XLATOOL_INLINE inline Doubles LanesAt(const double* values, int64_t count) {
+  if (count >= kLanes) return Doubles{values[0], values[1], values[2], values[3]};
+  return Doubles{values[0], count > 1 ? values[1] : 0, count > 2 ? values[2] : 0, 0};
+}
+
+// Calls `sums.Add` with a vector from each column. Zeros fill up the last ones, and add nothing.
+// Each kind of sums has a loop of its own, so that it stays in registers.
+template <class Sums, class... Column>
+XLATOOL_INLINE inline Sums Summed(Sums sums, const Block& block, const Column*... columns) {
+  Prefetcher ahead = *block.ahead;
+  const int64_t count = block.count, whole = count / kLanes * kLanes;
+  for (int64_t first = 0; first < whole; first += kLanes) {
+    ahead.FetchLine();
+    sums.Add(LanesAt(columns + first, kLanes)...);
   }
-  for (int lane = 0; whole + lane < block.count; ++lane) add(lane, whole + lane);
+  if (whole < count) sums.Add(LanesAt(columns + whole, count - whole)...);
+  *block.ahead = ahead;
+  return sums;
 }
 
 // The columns of a block. Each operand has two: its own, and that in f64. The exact value is last.
@@ -76,144 +88,140 @@ constexpr size_t kOwn = 0, kWide = 1, kFirstOperand = 2;
 // With `kIsOrdinary`, this and the next two are right only if the block turns out to be ordinary.
 template <bool kIsOrdinary>
 struct ErrorSums {
-  LaneSums<int64_t> different, bad, lost;
-  LaneSums<double> squared_error, squared_size, largest_error, largest_value;
+  Counter different, bad, lost;
+  Doubles squared_error = {}, squared_size = {}, largest_error = {}, largest_value = {};
 
-  XLATOOL_INLINE void Add(int lane, double own, double wide) {
-    const bool counts = IsFinite<kIsOrdinary>(wide);
-    const bool is_measured = counts & IsFinite<kIsOrdinary>(own);
-    different[lane] += counts & (own != wide);
-    lost[lane] += counts & !is_measured;
+  XLATOOL_INLINE void Add(Doubles own, Doubles wide) {
+    const Mask counts = IsFinite<kIsOrdinary>(wide);
+    const Mask is_measured = counts & IsFinite<kIsOrdinary>(own);
+    different += counts & (own != wide);
+    lost += counts & ~is_measured;
     own = If(is_measured, own);
     wide = If(is_measured, wide);
-    bad[lane] += IsBad(own, wide);
-    squared_error[lane] += Square<kIsOrdinary>(own - wide);
-    squared_size[lane] += Square<kIsOrdinary>(wide);
-    largest_error[lane] = Greater(largest_error[lane], std::abs(own - wide));
-    largest_value[lane] = Greater(largest_value[lane], std::abs(own));
+    bad += IsBad(own, wide);
+    squared_error += Square<kIsOrdinary>(own - wide);
+    squared_size += Square<kIsOrdinary>(wide);
+    largest_error = Greater(largest_error, Abs(own - wide));
+    largest_value = Greater(largest_value, Abs(own));
   }
 
-  ErrorStats Stats(int64_t count) const {
+  XLATOOL_INLINE ErrorStats Stats(int64_t count) const {
     return {count,
             different.Total(),
             bad.Total(),
             lost.Total(),
-            squared_error.Total(),
-            squared_size.Total(),
-            largest_error.Largest(),
-            largest_value.Largest()};
+            Total(squared_error),
+            Total(squared_size),
+            Largest(largest_error),
+            Largest(largest_value)};
   }
 };
 
 template <bool kIsOrdinary>
 struct RangeSums {
-  LaneSums<int64_t> positive, overflows, underflows;
-  LaneSums<double> squared_passed, squared_underflow;
+  double smallest_normal;
+  Counter positive, overflows, underflows;
+  Doubles squared_passed = {}, squared_underflow = {};
 
-  XLATOOL_INLINE void Add(int lane, double own, double wide, double exact, double smallest_normal) {
-    const bool is_finite = IsFinite<kIsOrdinary>(own);
-    squared_passed[lane] +=
+  XLATOOL_INLINE void Add(Doubles own, Doubles wide, Doubles exact) {
+    const Mask is_finite = IsFinite<kIsOrdinary>(own);
+    squared_passed +=
         If(IsFinite<kIsOrdinary>(own + exact + wide), Square<kIsOrdinary>(exact - wide));
-    positive[lane] += wide > 0;
-    const bool is_exact_finite = IsFinite(exact);
-    overflows[lane] += !is_finite & is_exact_finite & IsFinite(wide);
-    const bool is_tiny = is_finite & (std::abs(exact) < smallest_normal);
-    squared_underflow[lane] += If(is_tiny, Square<kIsOrdinary>(own - exact));
-    underflows[lane] += is_tiny & IsBad(own, exact);
+    positive += wide > 0;
+    overflows += ~is_finite & IsFinite(exact) & IsFinite(wide);
+    const Mask is_tiny = is_finite & (Abs(exact) < smallest_normal);
+    squared_underflow += If(is_tiny, Square<kIsOrdinary>(own - exact));
+    underflows += is_tiny & IsBad(own, exact);
   }
 
-  void Fill(Errors& errors) const {
+  XLATOOL_INLINE void Fill(Errors& errors) const {
     errors.positive = positive.Total();
     errors.overflows = overflows.Total();
     errors.underflows = underflows.Total();
-    errors.squared_passed = squared_passed.Total();
-    errors.squared_underflow = squared_underflow.Total();
+    errors.squared_passed = Total(squared_passed);
+    errors.squared_underflow = Total(squared_underflow);
   }
 };
 
 // The relative errors of factors add up. Those of terms are weighted by the terms' magnitudes.
 template <bool kIsAddition, bool kIsOrdinary>
 struct InheritedSums {
-  LaneSums<int64_t> lost_from_sound, lost_from_bad, newly_bad, absorbed;
-  LaneSums<double> of_all, of_sound, error_of_sound, squared_terms;
+  Counter lost_from_sound, lost_from_bad, newly_bad, absorbed;
+  Doubles of_sound = {}, error_of_sound = {}, squared_terms = {};
 
-  // With only one operand, `b` is that again and has the weight 0.
-  XLATOOL_INLINE void Add(int lane, double own, double wide, double own_a, double wide_a,
-                          double own_b, double wide_b, double weight_of_b) {
-    const double size_a = std::abs(wide_a), error_a = std::abs(own_a - wide_a);
-    const double size_b = std::abs(wide_b), error_b = std::abs(own_b - wide_b);
-    const bool is_a_finite = IsFinite(error_a), is_b_finite = IsFinite(error_b);
-    const bool counts = is_a_finite & is_b_finite & IsFinite<kIsOrdinary>(wide);
-    const double of_terms = CappedRelativeError(error_a + error_b, size_a + size_b);
-    const double of_factors =
-        CappedRelativeError(error_a, size_a) + weight_of_b * CappedRelativeError(error_b, size_b);
-    const double inherited = kIsAddition ? of_terms : Lesser(of_factors, 1);
-    const bool is_sound = inherited < kBadError / 2;
-    const bool is_kept = counts & IsFinite<kIsOrdinary>(own), is_lost = counts & !is_kept;
-    lost_from_sound[lane] += is_lost & is_sound;
-    lost_from_bad[lane] += is_lost & !is_sound;
-    of_all[lane] += If(is_kept, Square<kIsOrdinary>(inherited * wide));
-    of_sound[lane] += If(is_kept & is_sound, Square<kIsOrdinary>(inherited * wide));
-    error_of_sound[lane] += If(is_kept & is_sound, Square<kIsOrdinary>(own - wide));
-    newly_bad[lane] += is_kept & is_sound & IsBad(own, wide);
+  XLATOOL_INLINE void Add(Doubles own, Doubles wide, Doubles own_a, Doubles wide_a) {
+    const Doubles error = Abs(own_a - wide_a);
+    AddInherited(own, wide, RelativeError(error, Abs(wide_a)), IsFinite<kIsOrdinary>(error));
+  }
+
+  XLATOOL_INLINE void Add(Doubles own, Doubles wide, Doubles own_a, Doubles wide_a, Doubles own_b,
+                          Doubles wide_b) {
+    const Doubles size_a = Abs(wide_a), error_a = Abs(own_a - wide_a);
+    const Doubles size_b = Abs(wide_b), error_b = Abs(own_b - wide_b);
+    const Mask is_kept =
+        AddInherited(own, wide,
+                     kIsAddition ? RelativeError(error_a + error_b, size_a + size_b)
+                                 : RelativeError(error_a, size_a) + RelativeError(error_b, size_b),
+                     IsFinite<kIsOrdinary>(error_a) & IsFinite<kIsOrdinary>(error_b));
     if constexpr (kIsAddition) {
-      const double a = std::abs(own_a), b = std::abs(own_b);
-      squared_terms[lane] += If(is_kept, Square(size_a + size_b));
-      const bool is_larger_term = std::abs(own) == Greater(a, b);
-      absorbed[lane] += is_kept & is_larger_term & (Lesser(a, b) > 0);
+      const Doubles a = Abs(own_a), b = Abs(own_b);
+      squared_terms += If(is_kept, Square(size_a + size_b));
+      absorbed += is_kept & (Abs(own) == Greater(a, b)) & (Lesser(a, b) > 0);
     }
   }
 
-  void Fill(Errors& errors) const {
+  // Returns where the operands and both results are finite. An error that is not finite is never
+  // sound, so an ordinary block needs no check of its operands.
+  XLATOOL_INLINE Mask AddInherited(Doubles own, Doubles wide, Doubles inherited,
+                                   Mask has_finite_operands) {
+    const Mask counts = has_finite_operands & IsFinite<kIsOrdinary>(wide);
+    const Mask is_sound = inherited < kBadError / 2;
+    const Mask is_kept = counts & IsFinite<kIsOrdinary>(own), is_lost = counts & ~is_kept;
+    lost_from_sound += is_lost & is_sound;
+    lost_from_bad += is_lost & ~is_sound;
+    of_sound += If(is_kept & is_sound, Square<kIsOrdinary>(inherited * wide));
+    error_of_sound += If(is_kept & is_sound, Square<kIsOrdinary>(own - wide));
+    newly_bad += is_kept & is_sound & IsBad(own, wide);
+    return is_kept;
+  }
+
+  XLATOOL_INLINE void Fill(Errors& errors) const {
     errors.lost_from_sound = lost_from_sound.Total();
     errors.lost_from_bad = lost_from_bad.Total();
     errors.newly_bad = newly_bad.Total();
     errors.absorbed = absorbed.Total();
-    errors.squared_inherited = of_all.Total();
-    errors.squared_inherited_of_sound = of_sound.Total();
-    errors.squared_error_of_sound = error_of_sound.Total();
-    errors.squared_terms = squared_terms.Total();
+    errors.squared_inherited_of_sound = Total(of_sound);
+    errors.squared_error_of_sound = Total(error_of_sound);
+    errors.squared_terms = Total(squared_terms);
   }
 };
 
+// Compares the array with another column.
 template <bool kIsOrdinary>
-ErrorStats StatsOfBlock(const Block& block) {
-  return VectorizedWidely([&]() XLATOOL_INLINE {
-    const double *const own = block.columns[kOwn], *const wide = block.columns[kWide];
-    ErrorSums<kIsOrdinary> sums;
-    ForEachLane(block,
-                [&](int lane, int64_t i) XLATOOL_INLINE { sums.Add(lane, own[i], wide[i]); });
-    return sums.Stats(block.count);
+ErrorStats StatsOfBlock(const Block& block, const double* other) {
+  return Vectorized([&block, other]() XLATOOL_INLINE {
+    return Summed(ErrorSums<kIsOrdinary>(), block, block.columns[kOwn], other).Stats(block.count);
   });
 }
 
-// All sums are taken in one loop, which lasts long enough to hide the wait for the next block.
 template <Combination kCombination, bool kIsOrdinary>
 Errors ErrorsOfBlock(const Block& block, double smallest_normal) {
-  constexpr bool kHasOperands = kCombination != Combination::kOther;
-  return VectorizedWidely([&block, smallest_normal]() XLATOOL_INLINE {
-    const std::span<const double* const> columns = block.columns;
-    const double *const own = columns[kOwn], *const wide = columns[kWide];
-    const double* const exact = columns.back();
-    const size_t a = kHasOperands ? kFirstOperand : 0, b = columns.size() - 3;
-    const double *const own_a = columns[a], *const wide_a = columns[a + 1];
-    const double *const own_b = columns[b], *const wide_b = columns[b + 1];
-    const double weight_of_b = a == b ? 0 : 1;
-    ErrorSums<kIsOrdinary> total, local;
-    RangeSums<kIsOrdinary> range;
-    InheritedSums<kCombination == Combination::kAddition, kIsOrdinary> inherited;
-    ForEachLane(block, [&](int lane, int64_t i) XLATOOL_INLINE {
-      total.Add(lane, own[i], wide[i]);
-      local.Add(lane, own[i], exact[i]);
-      range.Add(lane, own[i], wide[i], exact[i], smallest_normal);
-      if constexpr (kHasOperands)
-        inherited.Add(lane, own[i], wide[i], own_a[i], wide_a[i], own_b[i], wide_b[i], weight_of_b);
-    });
-    Errors errors{total.Stats(block.count), local.Stats(block.count)};
-    range.Fill(errors);
-    inherited.Fill(errors);
-    return errors;
+  const std::span<const double* const> columns = block.columns;
+  const double *const own = columns[kOwn], *const wide = columns[kWide];
+  const double* const exact = columns.back();
+  Errors errors{StatsOfBlock<kIsOrdinary>(block, wide), StatsOfBlock<kIsOrdinary>(block, exact)};
+  Vectorized([&]() XLATOOL_INLINE {
+    Summed(RangeSums<kIsOrdinary>{smallest_normal}, block, own, wide, exact).Fill(errors);
+    if constexpr (kCombination != Combination::kOther) {
+      const InheritedSums<kCombination == Combination::kAddition, kIsOrdinary> sums;
+      const auto operands = columns.subspan(kFirstOperand, columns.size() - kFirstOperand - 1);
+      const auto a = operands.first(2), b = operands.last(2);
+      (operands.size() == 2 ? Summed(sums, block, own, wide, a[kOwn], a[kWide])
+                            : Summed(sums, block, own, wide, a[kOwn], a[kWide], b[kOwn], b[kWide]))
+          .Fill(errors);
+    }
   });
+  return errors;
 }
 
 // Returns whether the sums show that no element was huge or not finite. Most blocks are so, and are
@@ -223,8 +231,8 @@ bool IsOrdinary(const ErrorStats& stats) {
 }
 
 void AddStats(ErrorStats& sums, const Block& block) {
-  const ErrorStats stats = StatsOfBlock<true>(block);
-  sums.Merge(IsOrdinary(stats) ? stats : StatsOfBlock<false>(block));
+  const ErrorStats stats = StatsOfBlock<true>(block, block.columns[kWide]);
+  sums.Merge(IsOrdinary(stats) ? stats : StatsOfBlock<false>(block, block.columns[kWide]));
 }
 
 template <Combination kCombination>
@@ -272,7 +280,7 @@ void SplitBySize(const Block& block, double cutoff, Use use) {
   for (int64_t start = 0, end = 1; start < block.count; start = end++) {
     while (end < block.count && is_huge(end) == is_huge(start)) ++end;
     for (size_t i = 0; i < columns.size(); ++i) columns[i] = block.columns[i] + start;
-    use(is_huge(start), Block{columns, end - start});
+    use(is_huge(start), Block{columns, end - start, block.ahead});
   }
 }
 
@@ -357,9 +365,9 @@ void Errors::Merge(const Errors& more) {
        {&Errors::overflows, &Errors::underflows, &Errors::newly_bad, &Errors::lost_from_bad,
         &Errors::lost_from_sound, &Errors::absorbed, &Errors::positive})
     this->*count += more.*count;
-  for (const auto sum : {&Errors::squared_passed, &Errors::squared_underflow,
-                         &Errors::squared_inherited, &Errors::squared_inherited_of_sound,
-                         &Errors::squared_error_of_sound, &Errors::squared_terms})
+  for (const auto sum :
+       {&Errors::squared_passed, &Errors::squared_underflow, &Errors::squared_inherited_of_sound,
+        &Errors::squared_error_of_sound, &Errors::squared_terms})
     this->*sum += more.*sum;
 }
 

@@ -55,10 +55,9 @@ struct Errors {
   int64_t overflows = 0, underflows = 0;
   double squared_underflow = 0;
 
-  // The remaining fields are set only for an elementwise instruction. This is the squared error
-  // that the result would have if each element only inherited its operands' relative error.
-  double squared_inherited = 0;
-  // The inherited and the total error over the "sound" elements, whose operands were not bad.
+  // The remaining fields are set only for an elementwise instruction. These two are over the
+  // "sound" elements, whose operands were not bad: the squared error that they would have if they
+  // only inherited their operands' relative error, and the one that they have.
   double squared_inherited_of_sound = 0, squared_error_of_sound = 0;
   int64_t newly_bad = 0, lost_from_bad = 0, lost_from_sound = 0;
   // For an addition: the terms' squared magnitudes, and how often one left the other unchanged.
