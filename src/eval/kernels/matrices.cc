@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <mutex>
 
 #include "eval/eigen/products.h"
 #include "eval/kernels/movement.h"
@@ -79,21 +80,24 @@ void Prefetch(const char* line, int64_t bytes) {
   for (int64_t at = 0; at < bytes; at += kCacheLine) __builtin_prefetch(line + at);
 }
 
+// Widened lines lie this much further apart, so that they do not share a few sets of the cache.
+constexpr int64_t kPadding = kCacheLine / sizeof(float);
+
 // Returns a tile as floats. One of a narrow type is widened into `room`.
 Factor<float> WideFactorAt(const Tensor& matrices, const Tile& tile, float* room) {
   if (!IsNarrow(*matrices.type)) return FactorAt<float>(matrices, tile);
   const bool has_rows = matrices.strides.back() == 1;
   const int64_t lines = has_rows ? tile.rows : tile.columns;
-  const int64_t length = has_rows ? tile.columns : tile.rows;
+  const int64_t length = has_rows ? tile.columns : tile.rows, pitch = length + kPadding;
   const int bytes = matrices.type->bytes();
   const int64_t stride = matrices.strides[matrices.rank() - (has_rows ? 2 : 1)] * bytes;
   const char* const first =
       matrices.data.get() + OffsetAt(matrices, tile.number, tile.row, tile.column) * bytes;
   for (int64_t line = 0; line < lines; ++line) {
     if (line + kLinesAhead < lines) Prefetch(first + (line + kLinesAhead) * stride, length * bytes);
-    Widen(*matrices.type, first + line * stride, length, room + line * length);
+    Widen(*matrices.type, first + line * stride, length, room + line * pitch);
   }
-  return {room, has_rows ? length : 1, has_rows ? 1 : length};
+  return {room, has_rows ? pitch : 1, has_rows ? 1 : pitch};
 }
 
 void RoundInto(float* sums, const Tensor& matrices, const Tile& tile) {
@@ -108,17 +112,41 @@ void RoundInto(float* sums, const Tensor& matrices, const Tile& tile) {
   }
 }
 
+// Borrows the scratch memory that was returned last, which is likely to be in the cache still.
+class Scratch {
+ public:
+  explicit Scratch(int64_t count) {
+    if (const std::lock_guard lock(mutex_); !idle_.empty()) {
+      floats_ = std::move(idle_.back());
+      idle_.pop_back();
+    }
+    if (!floats_.data || floats_.count() < count) floats_ = Uninitialized(Types().f32, {count});
+  }
+  Scratch(const Scratch&) = delete;
+  ~Scratch() {
+    const std::lock_guard lock(mutex_);
+    idle_.push_back(std::move(floats_));
+  }
+
+  float* data() const { return floats_.As<float>(); }
+
+ private:
+  static inline std::mutex mutex_;
+  static inline Tensors idle_;
+  Tensor floats_;
+};
+
 // Widens the factors a few layers at a time and rounds each tile at once, while those are cached.
 void MultiplyNarrowFloats(const Tensor& left, const Tensor& right, const Tensor& result) {
   constexpr int64_t kMostLayers = 256;
   const int64_t depth = left.dims.back(), most_layers = CeilDiv(depth, CeilDiv(depth, kMostLayers));
   const bool rounds = IsNarrow(*result.type);
   ForEachTile(result, depth, [&](const Tile& tile) {
-    // As one block, the three scratch matrices are large enough to get huge pages.
-    const int64_t left_size = tile.rows * most_layers, right_size = most_layers * tile.columns;
-    const Tensor scratch = Uninitialized(
-        Types().f32, {left_size + right_size + (rounds ? tile.rows * tile.columns : 0)});
-    float *const left_room = scratch.As<float>(), *const right_room = left_room + left_size;
+    const int64_t left_size = (tile.rows + kPadding) * (most_layers + kPadding);
+    const int64_t right_size = (most_layers + kPadding) * (tile.columns + kPadding);
+    const int64_t sums_size = rounds ? tile.rows * tile.columns : 0;
+    const Scratch scratch(left_size + right_size + sums_size);
+    float *const left_room = scratch.data(), *const right_room = left_room + left_size;
     float* const own_sums = right_room + right_size;
     const Factor<float> sums =
         rounds ? Factor<float>{own_sums, tile.columns, 1} : FactorAt<float>(result, tile);
