@@ -88,6 +88,35 @@ def product(left, right, result, options="lhs_contracting_dims={1}, rhs_contract
     ]
 
 
+def transposed_product(kind, order):
+    """Its factors are whole numbers. The result has a batch, two rows and two columns."""
+    return [
+        "p = f32[3,2,40,35] parameter(0)",
+        "q = f32[40,5,33,2] parameter(1)",
+        "x = round-nearest-even(p)",
+        "y = round-nearest-even(q)",
+        f"a = {kind}[3,2,40,35] convert(x)",
+        f"b = {kind}[40,5,33,2] convert(y)",
+        f"d = {kind}[2,3,35,5,33] dot(a, b), lhs_batch_dims={{1}}, rhs_batch_dims={{3}}, "
+        "lhs_contracting_dims={2}, rhs_contracting_dims={0}",
+        f"r = transpose(d), dimensions={{{order}}}",
+    ]
+
+
+def large_sum(dims, terms):
+    """`terms` makes t from the whole numbers x. It is large enough to be summed slab by slab."""
+    return [
+        "p = bf16[3,1400,1001] parameter(0)",
+        "w = round-nearest-even(p)",
+        "x = reverse(w), dimensions={}",
+        "y = reverse(w), dimensions={1}",
+        "zero = f32[] constant(0)",
+        f"m = {terms}",
+        "t = f32[3,1400,1001] convert(m)",
+        f"r = reduce(t, zero), dimensions={{{dims}}}, to_apply=add",
+    ]
+
+
 def convolution(images, filters, window, labels="b01f_01io->b01f"):
     return [
         f"a = f32[{images}] parameter(0)",
@@ -161,6 +190,19 @@ EXACT = {
             "lhs_contracting_dims={2}, rhs_contracting_dims={2}",
         ]
         for kind in ("bf16", "f16", "f8e4m3fn")
+    },
+    **{
+        f"a product in {kind}, transposed to {order}": transposed_product(kind, order)
+        for kind in ("f32", "bf16", "s32")
+        for order in ("0,3,4,1,2", "4,1,0,3,2", "0,2,1,3,4", "1,2,3,4,0")
+    },
+    **{
+        f"a large sum of {terms} along {dims}": large_sum(dims, terms)
+        for dims, terms in (
+            ("0,1,2", "multiply(x, x)"),
+            ("0,1,2", "multiply(x, y)"),
+            ("1,2", "multiply(x, x)"),
+        )
     },
     "argmax of rows": [
         *tied("3,1000"),

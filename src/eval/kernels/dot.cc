@@ -129,22 +129,48 @@ Tensor Multiplied(Tensor lhs, Tensor rhs, const DotDims& dims, const ElementType
   return Reshaped(result, Chained({batch, row_sizes, column_sizes}));
 }
 
+// Multiplies the factors the other way round. The result is the same, but its columns are dense.
+Tensor MultipliedByColumns(Tensor lhs, Tensor rhs, const DotDims& dims, const ElementType& type,
+                           bool may_round) {
+  const int64_t first_row = std::ssize(dims.lhs_batch);
+  const int64_t first_column = lhs.rank() - std::ssize(dims.lhs_contracting);
+  const DotDims swapped{dims.rhs_batch, dims.rhs_contracting, dims.lhs_batch, dims.lhs_contracting};
+  const Tensor result = Multiplied(std::move(rhs), std::move(lhs), swapped, type, may_round);
+  Index places = Sequence(0, result.rank());
+  std::rotate(places.begin() + first_row, places.begin() + first_column, places.end());
+  return Placed(result, places);
+}
+
+Kernel DotKernel(const Setup& setup, decltype(Multiplied)* multiply) {
+  return [dims = setup.attributes().dot(), &type = *setup.result().type,
+          passes = ProductPasses(setup), multiply](Call& call) {
+    const Tensor &lhs = call.operands[0], &rhs = call.operands[1];
+    // Only a product of f32 can have several passes, whose sums must stay wide.
+    const bool may_round = call.may_round && (IsNarrow(*lhs.type) || IsNarrow(*rhs.type));
+    call.results[0] = passes(lhs, rhs, [&](const Tensor& a, const Tensor& b) {
+      return multiply(a, b, dims, type, may_round);
+    });
+  };
+}
+
 }  // namespace
 
 Tensor Dot(const Tensor& lhs, const Tensor& rhs, const DotDims& dims, const ElementType& type) {
   return Multiplied(lhs, rhs, dims, type, false);
 }
 
-Kernel MakeDot(const Setup& setup) {
-  return [dims = setup.attributes().dot(), &type = *setup.result().type,
-          passes = ProductPasses(setup)](Call& call) {
-    const Tensor &lhs = call.operands[0], &rhs = call.operands[1];
-    // Only a product of f32 can have several passes, whose sums must stay wide.
-    const bool may_round = call.may_round && (IsNarrow(*lhs.type) || IsNarrow(*rhs.type));
-    call.results[0] = passes(lhs, rhs, [&](const Tensor& a, const Tensor& b) {
-      return Multiplied(a, b, dims, type, may_round);
-    });
-  };
+Kernel MakeDot(const Setup& setup) { return DotKernel(setup, Multiplied); }
+
+Kernel MakeDotForTranspose(const Setup& setup, const Index& order) {
+  constexpr int64_t kLeastRun = 32;
+  const DotDims dims = setup.attributes().dot();
+  const Index& sizes = setup.result().dims;
+  const int64_t first_column =
+      setup.site.operand_shape(0).rank() - std::ssize(dims.lhs_contracting);
+  if (first_column == std::ssize(dims.lhs_batch) || first_column == std::ssize(sizes) ||
+      order.back() != first_column - 1 || std::min(sizes[order.back()], sizes.back()) < kLeastRun)
+    return MakeDot(setup);
+  return DotKernel(setup, MultipliedByColumns);
 }
 
 Kernel MakeRaggedDot(const Setup& setup) {

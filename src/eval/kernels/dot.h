@@ -10,6 +10,9 @@ namespace xlatool::eval {
 Tensor Dot(const Tensor& lhs, const Tensor& rhs, const DotDims& dims, const ElementType& type);
 
 Kernel MakeDot(const Setup& setup);
+// This is for a dot that is only read by a transpose to that order, as a weight's gradient is. If
+// it can, it lays the result out so that the transposed rows are dense.
+Kernel MakeDotForTranspose(const Setup& setup, const Index& order);
 Kernel MakeRaggedDot(const Setup& setup);
 Kernel MakeScaledDot(const Setup& setup);
 

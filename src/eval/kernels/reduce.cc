@@ -90,13 +90,14 @@ class Accumulator {
 
 // `rows` has `length` elements for each result, one row after the other.
 void ReduceRows(Op op, const Tensor& rows, int64_t length, const Tensor& totals) {
-  constexpr int64_t kWidth = 256;
+  // Wider blocks take fewer calls, but longer to fold into one total at the end of each row.
+  const int64_t width = length >= 16 * kBlockLanes ? kBlockLanes : kBlockLanes / 4;
   const Walker reader(rows), writer(totals);
   ForEachRange(totals.count(), ItemsPerTask(length), [&](int64_t first, int64_t count) {
     Accumulator accumulator(op, *rows.type);
     for (int64_t row = first; row < first + count; ++row) {
-      for (int64_t done = 0; done < length; done += kWidth)
-        accumulator.Add(reader, row * length + done, std::min(kWidth, length - done));
+      for (int64_t done = 0; done < length; done += width)
+        accumulator.Add(reader, row * length + done, std::min(width, length - done));
       writer.Write(row, 1, accumulator.TakeTotal());
     }
   });
@@ -237,6 +238,15 @@ Tensor ReduceFreely(Op op, const Tensor& input, const Tensor& initial, const Ind
 
 Tensor ReduceProduced(Op op, const LaneProgram& producer, std::span<const Tensor> inputs,
                       const Index& sizes, const Tensor& initial, const Index& dims) {
+  const auto is_flat = [](const Tensor& input) { return input.is_dense() || input.is_uniform(); };
+  if (sizes.size() > 1 && dims.size() == sizes.size() && std::ranges::all_of(inputs, is_flat)) {
+    // The slabs of a vector are dense, and so are read without a copy.
+    const Index length = {Product(sizes)};
+    Tensors vectors;
+    for (const Tensor& input : inputs)
+      vectors.push_back(input.rank() == 0 ? input : Reshaped(input, length));
+    return ReduceProduced(op, producer, vectors, length, initial, {0});
+  }
   const int64_t dim = std::ranges::max_element(sizes) - sizes.begin();
   const int64_t thickness = CeilDiv(kSlabElements, Product(sizes) / sizes[dim]);
   const Index kept = OtherDims(std::ssize(sizes), dims);

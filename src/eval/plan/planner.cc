@@ -4,6 +4,7 @@
 #include <cmath>
 #include <set>
 
+#include "eval/kernels/dot.h"
 #include "eval/kernels/movement.h"
 #include "eval/kernels/reduce.h"
 #include "eval/kernels/sort.h"
@@ -31,6 +32,7 @@ class Planner::Lowering {
     for (const Node& node : graph_.nodes) {
       for (const Slot operand : LiveOperands(node)) ++uses_left_[operand];
       if (node.is_live && Is(node, Op::kSlice)) slices_[node.operands[0]].push_back(&node);
+      if (node.is_live && Is(node, Op::kTranspose)) transposes_[node.operands[0]] = &node;
     }
     for (const Node& node : graph_.nodes) {
       if (node.is_live) RecordingFailure(node, [&] { Add(node); });
@@ -240,6 +242,14 @@ class Planner::Lowering {
     return kept;
   }
 
+  // Returns the order of dimensions in which a dot's result is read, if only a transpose reads it.
+  std::optional<Index> ReadOrderOfDot(const Node& node) const {
+    if (!Is(node, Op::kDot) || runs_plainly) return std::nullopt;
+    const auto transpose = transposes_.find(node.results[0]);
+    if (transpose == transposes_.end() || uses_left_[node.results[0]] != 1) return std::nullopt;
+    return planner_.module_.At(transpose->second->where.place).attributes.dimensions();
+  }
+
   void Emit(const Node& node) {
     const Instruction& instruction = planner_.module_.At(node.where.place);
     Step step{.where = node.where, .results = node.results, .leaf = node.leaf};
@@ -256,6 +266,8 @@ class Planner::Lowering {
         step.kernel = KernelOrLateError(node.where);
         if (const std::optional<int64_t> kept = ReadPartOfSort(node))
           step.kernel = MakePartialSort(planner_.SetupOf(node.where), *kept);
+        if (const std::optional<Index> order = ReadOrderOfDot(node))
+          step.kernel = MakeDotForTranspose(planner_.SetupOf(node.where), *order);
         if (Is(node, Op::kDynamicSlice) && passed_on_.contains(node.operands[0]) && !runs_plainly)
           step.kernel = MakeDynamicView(planner_.SetupOf(node.where));
         step.needs = NeedsOf(instruction);
@@ -327,6 +339,7 @@ class Planner::Lowering {
   std::map<Index, Chain> chains_;        // The open chains, keyed by their sizes.
   std::map<Slot, const Node*> updates_;  // The deferred updates, keyed by their results.
   std::map<Slot, std::vector<const Node*>> slices_;  // The live slices of each slot.
+  std::map<Slot, const Node*> transposes_;           // One live transpose of each slot.
   std::set<Slot> passed_on_;  // The parameters that are returned as they are, as a scan's weights.
 };
 
