@@ -1,6 +1,7 @@
 // LAPACK does most of its work in a few routines of BLAS, whose reference versions use no vectors.
 // These take their place at link time, and hand the work to Eigen. Matrices are column-major.
 #include <cctype>
+#include <string>
 
 #include "core/invariant.h"
 #include "eval/eigen/products.h"
@@ -75,6 +76,18 @@ XLATOOL_DEFINE_GEMV(dgemv_, double)
 
 // LAPACK reports a bad argument here, and then in its status. The default would end the process.
 extern "C" void xerbla_(const char* /*routine*/, const int* /*argument*/) {}
+
+// This is all that LAPACK needs of Fortran's runtime, whose set-up would slow each start. It joins
+// two strings, and cuts the result off or fills it up with spaces. It is weak in case another build
+// of LAPACK needs more.
+// NOLINTNEXTLINE(bugprone-reserved-identifier): this is gfortran's name.
+extern "C" [[gnu::weak]] void _gfortran_concat_string(size_t size, char* joined, size_t first_size,
+                                                      const char* first, size_t second_size,
+                                                      const char* second) {
+  std::string text = std::string(first, first_size).append(second, second_size);
+  text.resize(size, ' ');
+  text.copy(joined, size);
+}
 // NOLINTEND(readability-identifier-naming)
 
 }  // namespace xlatool::eval
