@@ -14,7 +14,7 @@ namespace {
 bool IsName(const MessageView& view, std::string_view field) {
   const Bytes bytes = view.Payload(field);
   const std::string text = bytes.Head(4 * kKiB);
-  return !text.empty() && bytes.size() <= 4 * kKiB && Printable(text) == text;
+  return !text.empty() && bytes.size() <= 4 * kKiB && IsUtf8(text) && Printable(text) == text;
 }
 
 bool IsModule(const MessageView& module) {

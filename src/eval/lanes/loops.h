@@ -35,6 +35,11 @@ LaneKernel ScalarKernel(Function /*stateless*/) {
 
 template <class Function, class Out, class... In>
 void RunVectorLoop(const LaneOptions& options, int64_t count, Out* out, const In*... in) {
+  // In a loop of scalars, choosing the instruction set would take longer than the operation.
+  if (count == 1) {
+    *out = static_cast<Out>(CallWith<Function>(options, *in...));
+    return;
+  }
   VectorizedWidely([=]() XLATOOL_INLINE {
     // For all the compiler knows, a store could change the real types, but not these copies.
     const ElementType operand = options.operand_type ? *options.operand_type : ElementType();
