@@ -1,6 +1,6 @@
 """Writes versions of a transformer's gradient for `diverge`: gpt_versions.py FOLDER.
 
-It has 124 million parameters, and takes 512 tokens.
+It has 124 million parameters, and takes a batch of one sequence of 512 tokens.
 """
 
 import functools
@@ -33,7 +33,7 @@ def normalize(version: str, x: Any) -> Any:
 
 
 def block(version: str, x: Any, w: Any) -> Any:
-    q, k, v = jnp.split((normalize(version, x) @ w["qkv"]).reshape(TOKENS, 3 * HEADS, -1), 3, 1)
+    q, k, v = jnp.split((normalize(version, x) @ w["qkv"]).reshape(1, TOKENS, 3 * HEADS, -1), 3, 2)
     x += jax.nn.dot_product_attention(q, k, v, is_causal=True).reshape(x.shape) @ w["out"]
     hidden = normalize(version, x) @ w["up"]
     if version == "backward":
@@ -49,9 +49,11 @@ def with_norm_of_slopes(loss: Callable[[Any], Any], weights: Any) -> Any:
 def step(version: str, dtype: Any, weights: Any, tokens: Any) -> Any:
     def loss(at: Any) -> Any:
         at = jax.tree.map(lambda weight: weight.astype(dtype), at)
-        x, _ = lax.scan(functools.partial(block, version), at["table"][tokens[:-1]], at["blocks"])
+        x, _ = lax.scan(
+            functools.partial(block, version), at["table"][tokens[:, :-1]], at["blocks"]
+        )
         chances = jax.nn.log_softmax((normalize(version, x) @ at["table"].T).astype(jnp.float32))
-        return -jnp.take_along_axis(chances, tokens[1:, None], -1).mean()
+        return -jnp.take_along_axis(chances, tokens[:, 1:, None], -1).mean()
 
     return with_norm_of_slopes(loss, weights)
 
@@ -68,7 +70,7 @@ def random_arguments() -> tuple[Any, Any]:
         "up": small(LAYERS, WIDTH, 4 * WIDTH),
         "down": small(LAYERS, 4 * WIDTH, WIDTH),
     }
-    tokens = random.integers(WORDS, size=TOKENS + 1, dtype=np.int32)
+    tokens = random.integers(WORDS, size=(1, TOKENS + 1), dtype=np.int32)
     return {"table": small(WORDS, WIDTH), "blocks": blocks}, tokens
 
 

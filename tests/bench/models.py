@@ -19,7 +19,7 @@ import jax.numpy as jnp
 import numpy as np
 from diverging import Usage, usage_of
 
-RUNS = 5
+TURNS, RUNS_PER_TURN = 3, 2
 RANDOM = np.random.default_rng(0)
 
 
@@ -100,13 +100,15 @@ def print_rows(xlatool: str, folder: Path, model: Model) -> None:
     run_in_xla = prepare(model, folder)
     expected = run_in_xla()
     command = xlatool, "-q", "run", "model.mlir", "arguments.npz", "--json"
-    # The sides take turns, so that a slow minute of a shared machine does not hit only one.
+    # The sides take turns, so that a slow minute of a shared machine does not hit only one. Each
+    # runs twice in a row, since a virtual machine is slow to give out memory that has lain unused.
     their_times, plain_runs, traced_runs = [], [], []
-    for _ in range(RUNS):
-        their_times.append(cpu_seconds(run_in_xla))
+    turn = range(RUNS_PER_TURN)
+    for _ in range(TURNS):
+        their_times += [cpu_seconds(run_in_xla) for _ in turn]
         if model.has_precision_row:
-            traced_runs.append(usage_of(folder, *command, "--trace", "precision"))
-        plain_runs.append(usage_of(folder, *command))
+            traced_runs += [usage_of(folder, *command, "--trace", "precision") for _ in turn]
+        plain_runs += [usage_of(folder, *command) for _ in turn]
     theirs, ours = min(their_times), best(plain_runs)
     found = [json.loads(line)["mean"] for line in ours.output.splitlines()]
     if not np.allclose(found, expected, rtol=model.tolerance):
