@@ -11,6 +11,7 @@
 #include "core/simd.h"
 #include "eval/precision/blocks.h"
 #include "eval/precision/rounding.h"
+#include "eval/precision/vector_sums.h"
 #include "eval/tensor/views.h"
 
 namespace xlatool::eval {
@@ -19,67 +20,24 @@ namespace {
 // Larger values count as this one, so that sums of squares cannot overflow.
 constexpr double kLargestSquared = 1e140;
 
-// Sums are taken in the lanes of these vectors, without a branch. A comparison gives a mask, which
-// is -1 in each lane where it holds.
-using Mask = decltype(Doubles() < Doubles());
-constexpr int kLanes = sizeof(Doubles) / sizeof(double);
-
-XLATOOL_INLINE inline Doubles All(double value) { return Doubles() + value; }
-XLATOOL_INLINE inline Doubles Lesser(Doubles a, Doubles b) { return a < b ? a : b; }
-XLATOOL_INLINE inline Doubles Greater(Doubles a, Doubles b) { return a > b ? a : b; }
-XLATOOL_INLINE inline Doubles If(Mask holds, Doubles value) { return Doubles(holds & Mask(value)); }
-XLATOOL_INLINE inline Doubles Abs(Doubles value) { return If(Mask() + INT64_MAX, value); }
-
-struct Counter {
-  Mask lanes = {};
-
-  XLATOOL_INLINE void operator+=(Mask holds) { lanes -= holds; }
-  XLATOOL_INLINE int64_t Total() const { return lanes[0] + lanes[1] + lanes[2] + lanes[3]; }
-};
-
-XLATOOL_INLINE inline double Total(Doubles sums) { return sums[0] + sums[1] + sums[2] + sums[3]; }
-XLATOOL_INLINE inline double Largest(Doubles sizes) {
-  return std::max(std::max(sizes[0], sizes[1]), std::max(sizes[2], sizes[3]));
-}
-
 // These two skip their checks in an ordinary block, where no element is huge or not finite.
 template <bool kIsOrdinary = false>
-XLATOOL_INLINE inline Mask IsFinite(Doubles value) {
+XLATOOL_INLINE inline Mask IsFinite(Values value) {
   return kIsOrdinary ? ~Mask() : Abs(value) <= std::numeric_limits<double>::max();
 }
 
 template <bool kIsOrdinary = false>
-XLATOOL_INLINE inline Doubles Square(Doubles value) {
-  const Doubles size = kIsOrdinary ? value : Lesser(Abs(value), All(kLargestSquared));
+XLATOOL_INLINE inline Values Square(Values value) {
+  const Values size = kIsOrdinary ? value : Lesser(Abs(value), All(kLargestSquared));
   return size * size;
 }
 
-XLATOOL_INLINE inline Doubles RelativeError(Doubles error, Doubles size) {
+XLATOOL_INLINE inline Values RelativeError(Values error, Values size) {
   return If(error != 0, error / size);
 }
 
-XLATOOL_INLINE inline Mask IsBad(Doubles own, Doubles wide) {
+XLATOOL_INLINE inline Mask IsBad(Values own, Values wide) {
   return Abs(own - wide) > kBadError * Abs(wide);
-}
-
-XLATOOL_INLINE inline Doubles LanesAt(const double* values, int64_t count) {
-  if (count >= kLanes) return Doubles{values[0], values[1], values[2], values[3]};
-  return Doubles{values[0], count > 1 ? values[1] : 0, count > 2 ? values[2] : 0, 0};
-}
-
-// Calls `sums.Add` with a vector from each column. Zeros fill up the last ones, and add nothing.
-// Each kind of sums has a loop of its own, so that it stays in registers.
-template <class Sums, class... Column>
-XLATOOL_INLINE inline Sums Summed(Sums sums, const Block& block, const Column*... columns) {
-  Prefetcher ahead = *block.ahead;
-  const int64_t count = block.count, whole = count / kLanes * kLanes;
-  for (int64_t first = 0; first < whole; first += kLanes) {
-    ahead.FetchLine();
-    sums.Add(LanesAt(columns + first, kLanes)...);
-  }
-  if (whole < count) sums.Add(LanesAt(columns + whole, count - whole)...);
-  *block.ahead = ahead;
-  return sums;
 }
 
 // The columns of a block. Each operand has two: its own, and that in f64. The exact value is last.
@@ -89,9 +47,9 @@ constexpr size_t kOwn = 0, kWide = 1, kFirstOperand = 2;
 template <bool kIsOrdinary>
 struct ErrorSums {
   Counter different, bad, lost;
-  Doubles squared_error = {}, squared_size = {}, largest_error = {}, largest_value = {};
+  Values squared_error = {}, squared_size = {}, largest_error = {}, largest_value = {};
 
-  XLATOOL_INLINE void Add(Doubles own, Doubles wide) {
+  XLATOOL_INLINE void Add(Values own, Values wide) {
     const Mask counts = IsFinite<kIsOrdinary>(wide);
     const Mask is_measured = counts & IsFinite<kIsOrdinary>(own);
     different += counts & (own != wide);
@@ -107,9 +65,9 @@ struct ErrorSums {
 
   XLATOOL_INLINE ErrorStats Stats(int64_t count) const {
     return {count,
-            different.Total(),
-            bad.Total(),
-            lost.Total(),
+            Total(different),
+            Total(bad),
+            Total(lost),
             Total(squared_error),
             Total(squared_size),
             Largest(largest_error),
@@ -121,9 +79,9 @@ template <bool kIsOrdinary>
 struct RangeSums {
   double smallest_normal;
   Counter positive, overflows, underflows;
-  Doubles squared_passed = {}, squared_underflow = {};
+  Values squared_passed = {}, squared_underflow = {};
 
-  XLATOOL_INLINE void Add(Doubles own, Doubles wide, Doubles exact) {
+  XLATOOL_INLINE void Add(Values own, Values wide, Values exact) {
     const Mask is_finite = IsFinite<kIsOrdinary>(own);
     squared_passed +=
         If(IsFinite<kIsOrdinary>(own + exact + wide), Square<kIsOrdinary>(exact - wide));
@@ -135,9 +93,9 @@ struct RangeSums {
   }
 
   XLATOOL_INLINE void Fill(Errors& errors) const {
-    errors.positive = positive.Total();
-    errors.overflows = overflows.Total();
-    errors.underflows = underflows.Total();
+    errors.positive = Total(positive);
+    errors.overflows = Total(overflows);
+    errors.underflows = Total(underflows);
     errors.squared_passed = Total(squared_passed);
     errors.squared_underflow = Total(squared_underflow);
   }
@@ -147,24 +105,24 @@ struct RangeSums {
 template <bool kIsAddition, bool kIsOrdinary>
 struct InheritedSums {
   Counter lost_from_sound, lost_from_bad, newly_bad, absorbed;
-  Doubles of_sound = {}, error_of_sound = {}, squared_terms = {};
+  Values of_sound = {}, error_of_sound = {}, squared_terms = {};
 
-  XLATOOL_INLINE void Add(Doubles own, Doubles wide, Doubles own_a, Doubles wide_a) {
-    const Doubles error = Abs(own_a - wide_a);
+  XLATOOL_INLINE void Add(Values own, Values wide, Values own_a, Values wide_a) {
+    const Values error = Abs(own_a - wide_a);
     AddInherited(own, wide, RelativeError(error, Abs(wide_a)), IsFinite<kIsOrdinary>(error));
   }
 
-  XLATOOL_INLINE void Add(Doubles own, Doubles wide, Doubles own_a, Doubles wide_a, Doubles own_b,
-                          Doubles wide_b) {
-    const Doubles size_a = Abs(wide_a), error_a = Abs(own_a - wide_a);
-    const Doubles size_b = Abs(wide_b), error_b = Abs(own_b - wide_b);
+  XLATOOL_INLINE void Add(Values own, Values wide, Values own_a, Values wide_a, Values own_b,
+                          Values wide_b) {
+    const Values size_a = Abs(wide_a), error_a = Abs(own_a - wide_a);
+    const Values size_b = Abs(wide_b), error_b = Abs(own_b - wide_b);
     const Mask is_kept =
         AddInherited(own, wide,
                      kIsAddition ? RelativeError(error_a + error_b, size_a + size_b)
                                  : RelativeError(error_a, size_a) + RelativeError(error_b, size_b),
                      IsFinite<kIsOrdinary>(error_a) & IsFinite<kIsOrdinary>(error_b));
     if constexpr (kIsAddition) {
-      const Doubles a = Abs(own_a), b = Abs(own_b);
+      const Values a = Abs(own_a), b = Abs(own_b);
       squared_terms += If(is_kept, Square(size_a + size_b));
       absorbed += is_kept & (Abs(own) == Greater(a, b)) & (Lesser(a, b) > 0);
     }
@@ -172,7 +130,7 @@ struct InheritedSums {
 
   // Returns where the operands and both results are finite. An error that is not finite is never
   // sound, so an ordinary block needs no check of its operands.
-  XLATOOL_INLINE Mask AddInherited(Doubles own, Doubles wide, Doubles inherited,
+  XLATOOL_INLINE Mask AddInherited(Values own, Values wide, Values inherited,
                                    Mask has_finite_operands) {
     const Mask counts = has_finite_operands & IsFinite<kIsOrdinary>(wide);
     const Mask is_sound = inherited < kBadError / 2;
@@ -186,10 +144,10 @@ struct InheritedSums {
   }
 
   XLATOOL_INLINE void Fill(Errors& errors) const {
-    errors.lost_from_sound = lost_from_sound.Total();
-    errors.lost_from_bad = lost_from_bad.Total();
-    errors.newly_bad = newly_bad.Total();
-    errors.absorbed = absorbed.Total();
+    errors.lost_from_sound = Total(lost_from_sound);
+    errors.lost_from_bad = Total(lost_from_bad);
+    errors.newly_bad = Total(newly_bad);
+    errors.absorbed = Total(absorbed);
     errors.squared_inherited_of_sound = Total(of_sound);
     errors.squared_error_of_sound = Total(error_of_sound);
     errors.squared_terms = Total(squared_terms);
