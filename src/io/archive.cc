@@ -85,6 +85,16 @@ class ArchiveReader {
     return head;
   }
 
+  // Reads the entry only to verify its size and its checksum.
+  void VerifyEntry() {
+    const void* block = nullptr;
+    size_t size = 0;
+    la_int64_t offset = 0;
+    int result = ARCHIVE_OK;
+    while (result == ARCHIVE_OK) result = archive_read_data_block(get(), &block, &size, &offset);
+    if (result != ARCHIVE_EOF) result_ = ARCHIVE_FATAL;
+  }
+
   // Returns how far libarchive has got. In a zip, after Next, the entry's data starts there.
   uint64_t offset() const { return archive_filter_bytes(get(), -1); }
 
@@ -276,25 +286,23 @@ absl::StatusOr<std::vector<ZipEntry>> ReadZip(const Bytes& zip) {
       return zip.ErrorAtByte(start, Cat("zip entry ", entries.size(), " is damaged"));
     const std::string name(header.substr(kNameAt, Load<uint16_t>(&header[kNameSizeAt])));
     Bytes data = zip.Slice(start, size);
-    if (Load<uint16_t>(&header[kMethodAt]) != 0) {
+    const bool is_stored = Load<uint16_t>(&header[kMethodAt]) == 0;
+    if (!is_stored) {
       const uint64_t offset = spool.size();
       reader.CopyEntry(spool);
       spooled.push_back({entries.size(), offset, spool.size() - offset});
-      previous_end = reader.offset();
-    } else {
-      // libarchive could check this too, but it would take ten times as long.
-      const uint32_t checksum = StoredChecksum(header, zip.Slice(start + size));
-      const absl::Status damage =
-          Error(zip.name(), ": ", Quote(name), " is damaged: its size or checksum is wrong");
-      if (data.size() > kMostVerifiedAtOnce) {
-        data = CheckedOnceRead(data, checksum, damage);
-      } else if (ChecksumOf(window, start, start + size) != checksum) {
-        return window.status().ok() ? damage : window.status();
-      }
-      previous_end = start + data.size();
+    } else if (const uint32_t checksum = StoredChecksum(header, zip.Slice(start + size));
+               data.size() > kMostVerifiedAtOnce) {
+      data = CheckedOnceRead(
+          data, checksum,
+          Error(zip.name(), ": ", Quote(name), " is damaged: its size or checksum is wrong"));
+    } else if (ChecksumOf(window, start, start + size) != checksum) {
+      // libarchive sums ten times as slowly, but it also knows the checksum in the zip's directory.
+      reader.VerifyEntry();
     }
     if (const absl::Status status = reader.status(); !status.ok())
       return WithSuffix(status, ", in ", Quote(name));
+    previous_end = is_stored ? start + data.size() : reader.offset();
     entries.push_back({name, std::move(data)});
   }
   ASSIGN_OR_RETURN(const Bytes inflated, spool.Take());

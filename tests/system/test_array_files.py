@@ -86,7 +86,7 @@ class ArrayFiles(ToolTest):
             path = self.folder / self.npz({"w.npy": npy((2,), PAIR)}, method)
             checksum = struct.pack("<I", zlib.crc32(npy((2,), PAIR)))
             path.write_bytes(path.read_bytes().replace(checksum, b"0000"))
-            self.assert_refused("damaged.*'w.npy'|'w.npy' is damaged", "info", path)
+            self.assert_refused("damaged.*'w.npy'", "info", path)
 
     def test_damage_is_found_wherever_the_checksum_lies(self):
         class Pipe(io.BytesIO):
@@ -101,7 +101,17 @@ class ArrayFiles(ToolTest):
             content = bytearray(stream.getvalue())
             self.assertEqual(list(self.shapes(self.write("a.npz", bytes(content)))), ["v", "w"])
             content[content.index(long) + len(long) - 1] ^= 1
-            self.assert_refused("'w.npy' is damaged", "info", self.write("a.npz", bytes(content)))
+            path = self.write("a.npz", bytes(content))
+            self.assert_refused(r"byte \d+: .*damaged.*bad CRC.*'w.npy'", "info", path)
+
+    def test_a_checksum_can_be_in_the_directory_alone(self):
+        path = self.folder / self.npz({"w.npy": npy((2,), PAIR)})
+        checksum = struct.pack("<I", zlib.crc32(npy((2,), PAIR)))
+        content = path.read_bytes().replace(checksum, bytes(4), 1)
+        path.write_bytes(content)
+        self.assertEqual(self.shapes(path), {"w": "f32[2]"})
+        path.write_bytes(content.replace(PAIR, PAIR[::-1]))
+        self.assert_refused("damaged.*'w.npy'", "info", path)
 
     def test_an_npz_keeps_its_names_and_their_order(self):
         names = ["z", "e\u0301", "\u00e9", "重み", "a/../b", "c\\d"]
