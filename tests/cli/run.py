@@ -29,9 +29,8 @@ def prepare(scratch: Path, binary: Path) -> None:
     for folder in (".bin", "build"):
         (scratch / folder).mkdir()
         (scratch / folder / "xlatool").symlink_to(binary)
-    # The README starts with `./dev build`, which has been done.
-    (scratch / "dev").write_text("#!/bin/sh\n")
-    (scratch / "dev").chmod(0o755)
+    # A script written here could not always run: another thread's child may still hold it open.
+    (scratch / "dev").symlink_to(ROOT / "tests/cli/dev.sh")
 
 
 def transcript(block: str, scratch: Path, folder: Path) -> str:
