@@ -207,7 +207,8 @@ std::string_view LocalHeader(Window& zip, uint64_t from, uint64_t end) {
   return {};
 }
 
-// A writer that cannot seek sets a flag, and puts the checksum after the data.
+// A writer that cannot seek sets a flag, and puts the checksum after the data. Some writers put it
+// only in the zip's directory, so a mismatch goes to libarchive, which sums ten times as slowly.
 uint32_t StoredChecksum(std::string_view header, const Bytes& after_data) {
   constexpr uint16_t kChecksumFollows = 8;
   if (!(Load<uint16_t>(&header[kFlagsAt]) & kChecksumFollows))
@@ -215,6 +216,17 @@ uint32_t StoredChecksum(std::string_view header, const Bytes& after_data) {
   std::string descriptor = after_data.Head(8);
   descriptor.resize(8);
   return Load<uint32_t>(&descriptor[descriptor.starts_with("PK\7\10") ? 4 : 0]);
+}
+
+// Has libarchive verify the zip's entry whose data starts at `start`.
+absl::Status VerifyEntryAt(const Bytes& zip, uint64_t start, std::string_view name) {
+  ArchiveReader reader(zip);
+  while (reader.Next() && reader.offset() <= start) {
+    if (reader.offset() < start) continue;
+    reader.VerifyEntry();
+    if (reader.status().ok()) return absl::OkStatus();
+  }
+  return Error(zip.name(), ": ", Quote(name), " is damaged: its size or checksum is wrong");
 }
 
 la_ssize_t WriteToSink(archive* /*unused*/, void* sink, const void* data, size_t size) {
@@ -293,11 +305,8 @@ absl::StatusOr<std::vector<ZipEntry>> ReadZip(const Bytes& zip) {
       spooled.push_back({entries.size(), offset, spool.size() - offset});
     } else if (const uint32_t checksum = StoredChecksum(header, zip.Slice(start + size));
                data.size() > kMostVerifiedAtOnce) {
-      data = CheckedOnceRead(
-          data, checksum,
-          Error(zip.name(), ": ", Quote(name), " is damaged: its size or checksum is wrong"));
+      data = CheckedOnceRead(data, checksum, [=] { return VerifyEntryAt(zip, start, name); });
     } else if (ChecksumOf(window, start, start + size) != checksum) {
-      // libarchive sums ten times as slowly, but it also knows the checksum in the zip's directory.
       reader.VerifyEntry();
     }
     if (const absl::Status status = reader.status(); !status.ok())

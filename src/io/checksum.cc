@@ -15,11 +15,11 @@ namespace {
 // again whole.
 class CheckedSource final : public Source {
  public:
-  CheckedSource(Bytes bytes, uint32_t wanted, absl::Status damage)
+  CheckedSource(Bytes bytes, uint32_t wanted, std::function<absl::Status()> on_mismatch)
       : Source(bytes.name(), bytes.size()),
         bytes_(std::move(bytes)),
         wanted_(wanted),
-        damage_(std::move(damage)),
+        on_mismatch_(std::move(on_mismatch)),
         blocks_((size() + kBlockBytes - 1) / kBlockBytes),
         unsummed_(blocks_.size()) {}
 
@@ -56,15 +56,17 @@ class CheckedSource final : public Source {
     uLong sum = 0;
     for (uint64_t block = 0; block < blocks_.size(); ++block)
       sum = crc32_combine(sum, blocks_[block].sum, static_cast<z_off_t>(BlockAt(block).size()));
-    is_damaged_ = sum != wanted_;
+    if (sum != wanted_) damage_ = on_mismatch_();
+    is_damaged_ = !damage_.ok();
     return absl::OkStatus();
   }
 
   Bytes bytes_;
   uint32_t wanted_;
-  absl::Status damage_;
+  std::function<absl::Status()> on_mismatch_;
   mutable std::vector<Block> blocks_;
   mutable std::atomic<size_t> unsummed_;
+  mutable absl::Status damage_;  // Other threads read it only once `is_damaged_` is set.
   mutable std::atomic<bool> is_damaged_ = false;
 };
 
@@ -78,8 +80,8 @@ uint32_t ChecksumOf(Window& window, uint64_t begin, uint64_t end) {
   return sum;
 }
 
-Bytes CheckedOnceRead(Bytes bytes, uint32_t wanted, absl::Status damage) {
-  return Bytes(std::make_shared<CheckedSource>(std::move(bytes), wanted, std::move(damage)));
+Bytes CheckedOnceRead(Bytes bytes, uint32_t wanted, std::function<absl::Status()> on_mismatch) {
+  return Bytes(std::make_shared<CheckedSource>(std::move(bytes), wanted, std::move(on_mismatch)));
 }
 
 }  // namespace xlatool

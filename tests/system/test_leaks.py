@@ -98,6 +98,20 @@ class Outputs(ToolTest):
             self.assertEqual((piped.returncode, piped.stdout[:4]), (2, b"PK\3\4"))
             self.assertFalse(zipfile.is_zipfile(io.BytesIO(piped.stdout)))
 
+    def test_a_large_entry_can_have_its_checksum_in_the_directory_alone(self):
+        count = 17 << 20
+        with zipfile.ZipFile(self.folder / "a.npz", "w") as archive:
+            archive.writestr("first.npy", npy((1,), bytes(4)))
+            archive.writestr("x.npy", npy((count,), bytes(4 * count)))
+            checksum_at = archive.getinfo("x.npy").header_offset + 14
+        with open(self.folder / "a.npz", "r+b", buffering=0) as file:
+            file.seek(checksum_at)
+            file.write(bytes(4))
+            self.assertEqual(self.row("literal", "stats", "a.npz:x")["max"], 0)
+            file.seek(40 << 20)
+            file.write(struct.pack("<f", 1))
+            self.assert_refused("'x.npy' is damaged", "literal", "stats", "a.npz:x")
+
 
 class Candidates(ToolTest):
     def setUp(self):
