@@ -88,7 +88,7 @@ def product(left, right, result, options="lhs_contracting_dims={1}, rhs_contract
     ]
 
 
-def transposed_product(kind, order):
+def transposed_product(kind, orders):
     """Its factors are whole numbers. The result has a batch, two rows and two columns."""
     return [
         "p = f32[3,2,40,35] parameter(0)",
@@ -97,9 +97,12 @@ def transposed_product(kind, order):
         "y = round-nearest-even(q)",
         f"a = {kind}[3,2,40,35] convert(x)",
         f"b = {kind}[40,5,33,2] convert(y)",
-        f"d = {kind}[2,3,35,5,33] dot(a, b), lhs_batch_dims={{1}}, rhs_batch_dims={{3}}, "
+        f"t0 = {kind}[2,3,35,5,33] dot(a, b), lhs_batch_dims={{1}}, rhs_batch_dims={{3}}, "
         "lhs_contracting_dims={2}, rhs_contracting_dims={0}",
-        f"r = transpose(d), dimensions={{{order}}}",
+        *(
+            f"t{i + 1} = transpose(t{i}), dimensions={{{order}}}"
+            for i, order in enumerate(orders.split())
+        ),
     ]
 
 
@@ -192,9 +195,16 @@ EXACT = {
         for kind in ("bf16", "f16", "f8e4m3fn")
     },
     **{
-        f"a product in {kind}, transposed to {order}": transposed_product(kind, order)
+        f"a product in {kind}, transposed to {orders}": transposed_product(kind, orders)
         for kind in ("f32", "bf16", "s32")
-        for order in ("0,3,4,1,2", "4,1,0,3,2", "0,2,1,3,4", "1,2,3,4,0")
+        for orders in (
+            "0,3,4,1,2",
+            "4,1,0,3,2",
+            "0,2,1,3,4",
+            "1,2,3,4,0",
+            "0,3,4,1,2 0,3,4,1,2",
+            "1,2,3,4,0 4,2,3,0,1 0,2,1,3,4",
+        )
     },
     **{
         f"a large sum of {terms} along {dims}": large_sum(dims, terms)

@@ -242,12 +242,18 @@ class Planner::Lowering {
     return kept;
   }
 
-  // Returns the order of dimensions in which a dot's result is read, if only a transpose reads it.
+  // Returns the order of dimensions in which a dot's result is read, if only transposes read it.
+  // The gradient of `x @ w.T` has two in a row.
   std::optional<Index> ReadOrderOfDot(const Node& node) const {
     if (!Is(node, Op::kDot) || runs_plainly) return std::nullopt;
-    const auto transpose = transposes_.find(node.results[0]);
-    if (transpose == transposes_.end() || uses_left_[node.results[0]] != 1) return std::nullopt;
-    return planner_.module_.At(transpose->second->where.place).attributes.dimensions();
+    std::optional<Index> order;
+    for (Slot slot = node.results[0]; transposes_.contains(slot) && uses_left_[slot] == 1;) {
+      const Node& transpose = *transposes_.at(slot);
+      const Index dims = planner_.module_.At(transpose.where.place).attributes.dimensions();
+      order = order ? Picked(*order, dims) : dims;
+      slot = transpose.results[0];
+    }
+    return order;
   }
 
   void Emit(const Node& node) {
