@@ -33,7 +33,7 @@ class Patches {
 
   // Returns how many rows to multiply at a time: what fits in the cache, within two other bounds.
   int64_t RowsPerChunk() const {
-    constexpr int64_t kCachedElements = 1 << 17, kLeastRows = 96;
+    constexpr int64_t kCachedElements = 1 << 19, kLeastRows = 96;
     const int64_t elements = std::max<int64_t>(width(), 1);
     return std::min(std::max(kCachedElements / elements, kLeastRows),
                     CeilDiv(kMostScratchElements, elements));
@@ -41,13 +41,14 @@ class Patches {
 
   Tensor Rows(int64_t first, int64_t count) const {
     Tensor rows = Uninitialized(*input_.type, {count, width()});
-    Index place(places_.size());
+    int64_t image = first / Product(places_);
+    Index place = Unravel(first % Product(places_), places_);
     for (int64_t row = 0; row < count; ++row) {
-      int64_t rest = first + row;
-      for (size_t dim = place.size(); dim > 0; rest /= places_[--dim])
-        place[dim - 1] = rest % places_[dim - 1];
-      Fill(place, 0, input_.data.get() + rest * input_.strides[0] * bytes_,
+      Fill(place, 0, input_.data.get() + image * input_.strides[0] * bytes_,
            rows.data.get() + row * block_bytes_[0]);
+      size_t dim = place.size();
+      while (dim > 0 && ++place[dim - 1] == places_[dim - 1]) place[--dim] = 0;
+      if (dim == 0) ++image;
     }
     return rows;
   }
@@ -118,13 +119,14 @@ Tensor SumOverForwardPatches(const Tensor& input, const Tensor& kernel, Window w
   const Patches patches(images, window, taps);
   const int64_t last = kernel.rank() - 1, outputs = kernel.dims[last];
   const int64_t depth = kernel.count() / outputs, chunk = patches.RowsPerChunk();
-  // The kernel's features, and the result's batch, move from the last place but one to the first.
+  // The kernel's features move from the last place but one to the first.
   const Index rotation = Chained({{last - 1}, Sequence(0, last - 1), {last}});
   const Tensor weights = Reshaped(Transposed(kernel, rotation), {depth, outputs});
 
-  // Each task adds up the products of its own chunks.
+  // Each task adds up the products of its own chunks. The patches are the right factor, whose rows
+  // Eigen packs fastest.
   constexpr int64_t kMostTasks = 16;
-  const Index sizes = {patches.width(), outputs};
+  const Index sizes = {outputs, patches.width()};
   const int64_t most_tasks = std::min(CeilDiv(kMostScratchElements, Product(sizes)), kMostTasks);
   const int64_t grain = std::max(CeilDiv(depth, most_tasks), chunk);
   const Tensor by_task = Zeroed(*input.type, Chained({{CeilDiv(depth, grain)}, sizes}));
@@ -133,13 +135,14 @@ Tensor SumOverForwardPatches(const Tensor& input, const Tensor& kernel, Window w
     const Tensor sums = At(by_task, 0, begin / grain), product = Uninitialized(*input.type, sizes);
     for (int64_t first = begin; first < begin + size; first += chunk) {
       const int64_t count = std::min(chunk, begin + size - first);
-      MultiplyInto(Transposed(patches.Rows(first, count), {1, 0}),
-                   Narrowed(weights, 0, first, count), product);
+      MultiplyInto(Transposed(Narrowed(weights, 0, first, count), {1, 0}),
+                   patches.Rows(first, count), product);
       MapInto(add, {{sums, product}}, {{sums}});
     }
   });
   const Tensor sums = ReduceFreely(Op::kAdd, by_task, Scalar(*input.type, 0), {0});
-  return Transposed(Reshaped(sums, Chained({places, {input.dims[0], outputs}})), rotation);
+  const Tensor by_output = Reshaped(sums, Chained({{outputs}, places, {input.dims[0]}}));
+  return WithEndsSwapped(by_output);
 }
 
 // Computes the places of one phase along each dimension. `result` has the dimensions of the input.
