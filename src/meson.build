@@ -308,6 +308,7 @@ folders = {
     'eval/eigen/blas.cc',
     'eval/eigen/dispatch.cc',
     'eval/eigen/products.cc',
+    'eval/eigen/zero_margins.cc',
   ),
   'src/eval/lanes': files(
     'eval/lanes/choices.cc',
@@ -342,7 +343,9 @@ folders = {
     'eval/kernels/solvers.cc',
     'eval/kernels/sort.cc',
     'eval/kernels/sort_keys.cc',
+    'eval/kernels/staged_products.cc',
     'eval/kernels/taps.cc',
+    'eval/kernels/tiles.cc',
     'eval/kernels/windows.cc',
   ),
   'src/eval/devices': files(

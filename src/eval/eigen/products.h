@@ -8,6 +8,9 @@
 
 namespace xlatool::eval {
 
+// Eigen's innermost loop takes blocks whose sides divide this number, in each instruction set.
+inline constexpr int64_t kProductUnit = 48;
+
 inline void Multiply(const MatrixProduct<float>& product) {
   BestVectorCode().multiply_floats(product);
 }

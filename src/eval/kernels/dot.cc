@@ -4,6 +4,7 @@
 
 #include "eval/kernels/matrices.h"
 #include "eval/kernels/product_passes.h"
+#include "eval/kernels/staged_products.h"
 #include "eval/lanes/map.h"
 #include "eval/tensor/copy.h"
 #include "eval/tensor/literals.h"
@@ -118,7 +119,7 @@ Tensor Multiplied(Tensor lhs, Tensor rhs, const DotDims& dims, const ElementType
   const Index row_sizes = Picked(lhs.dims, rows), column_sizes = Picked(rhs.dims, columns);
   const Index sizes = {Product(row_sizes), Product(column_sizes)};
   const int64_t depth = Product(Picked(lhs.dims, dims.lhs_contracting));
-  const bool takes_narrow = TakesNarrowFloats(sum_type, sizes[0], sizes[1], depth);
+  const bool takes_narrow = IsStaged(sum_type, sizes[0], sizes[1], depth);
   const auto stored = [&](const ElementType& own) -> const ElementType& {
     return takes_narrow && &WideType(own) == &sum_type ? own : sum_type;
   };

@@ -3,6 +3,7 @@
 #include "eval/kernels/matrices.h"
 #include "eval/kernels/reduce.h"
 #include "eval/kernels/sort.h"
+#include "eval/kernels/staged_products.h"
 #include "eval/kernels/windows.h"
 #include "tests/unit/eval/tensors.h"
 #include "tests/unit/hlo/modules.h"
@@ -55,27 +56,85 @@ TEST(Tuned, ReductionsAreThoseInOrder) {
   }
 }
 
-// Sums of small whole numbers are exact in any order, so the results must be equal.
-TEST(Tuned, ProductsOfNarrowFloatsAreThePlainOnesRounded) {
-  const ElementType &bf16 = TypeNamed("bf16"), &f32 = Types().f32;
-  const auto factor = [&](int64_t rows, int64_t columns, bool is_transposed) {
-    const Index dims = is_transposed ? Index{columns, rows} : Index{rows, columns};
-    const Tensor scaled = Apply(Op::kMultiply, {Random("bf16", dims, rows), Scalar(bf16, 20)});
-    const Tensor whole = Apply(Op::kFloor, {scaled});
-    return is_transposed ? Transposed(whole, {1, 0}) : whole;
-  };
-  for (const Index& sizes : {Index{33, 257, 35}, {40, 771, 50}, {35, 32, 801}}) {
-    for (int variant = 0; variant < 8; ++variant) {
-      const Tensor left = factor(sizes[0], sizes[1], variant & 1),
-                   right = factor(sizes[1], sizes[2], variant & 2);
-      const Tensor plain = Uninitialized(f32, {sizes[0], sizes[2]});
-      const Tensor tuned = Uninitialized(variant & 4 ? bf16 : f32, plain.dims);
-      MultiplyPlainly(Converted(left, f32), Converted(right, f32), plain);
-      ForEachInstructionSet([&] {
-        MultiplyInto(left, right, tuned);
-        ExpectNear(tuned, Converted(plain, *tuned.type), 0);
-      });
+// Sums of small whole numbers are exact in any order, so their products must equal the plain ones.
+Tensor WholeNumbers(const char* type, int64_t rows, int64_t columns, bool is_transposed) {
+  const Index dims = is_transposed ? Index{columns, rows} : Index{rows, columns};
+  const Tensor scaled =
+      Apply(Op::kMultiply, {Random(type, dims, rows), Scalar(TypeNamed(type), 20)});
+  const Tensor whole = Apply(Op::kFloor, {scaled});
+  return is_transposed ? Transposed(whole, {1, 0}) : whole;
+}
+
+void ExpectPlainStagedProduct(const Tensor& left, const Tensor& right, const ElementType& type) {
+  const ElementType& f32 = Types().f32;
+  const Tensor plain = Uninitialized(f32, {left.dims[0], right.dims[1]});
+  ASSERT_TRUE(IsStaged(f32, plain.dims[0], plain.dims[1], left.dims[1]));
+  MultiplyPlainly(Converted(left, f32), Converted(right, f32), plain);
+  ForEachInstructionSet([&] {
+    // Every element must be written, also where nothing is multiplied.
+    const Tensor tuned = Copied(Broadcast(Scalar(type, 0.5), plain.dims));
+    MultiplyInto(left, right, tuned);
+    ExpectNear(tuned, Converted(plain, type), 0);
+  });
+}
+
+TEST(Tuned, StagedProductsAreThePlainOnesRounded) {
+  for (const Index& sizes : {Index{133, 257, 35}, {140, 771, 150}, {45, 32, 801}}) {
+    for (int variant = 0; variant < 16; ++variant) {
+      const char* const type = variant & 8 ? "f32" : "bf16";
+      ExpectPlainStagedProduct(WholeNumbers(type, sizes[0], sizes[1], variant & 1),
+                               WholeNumbers(type, sizes[1], sizes[2], variant & 2),
+                               TypeNamed(variant & 4 ? "bf16" : "f32"));
     }
+  }
+}
+
+TEST(Tuned, AProductLargerThanTheCacheIsThePlainOne) {
+  ExpectPlainStagedProduct(WholeNumbers("f32", 341, 400, true),
+                           WholeNumbers("f32", 400, 781, false), Types().f32);
+}
+
+// `prepare` changes two factors in each order of memory. Their product is also taken transposed.
+void ExpectPlainBothWaysRound(absl::FunctionRef<void(const Tensor&, const Tensor&)> prepare) {
+  for (int variant = 0; variant < 4; ++variant) {
+    const Tensor left = WholeNumbers("f32", 203, 301, variant & 1),
+                 right = WholeNumbers("f32", 301, 37, variant & 2);
+    prepare(left, right);
+    ExpectPlainStagedProduct(left, right, Types().f32);
+    ExpectPlainStagedProduct(Transposed(right, {1, 0}), Transposed(left, {1, 0}), Types().f32);
+  }
+}
+
+void Fill(const Tensor& part, double value) {
+  CopyInto(Broadcast(Scalar(*part.type, value), part.dims), part);
+}
+
+TEST(Tuned, ProductsOfTrianglesAreThePlainOnes) {
+  for (const bool is_lower : {false, true}) {
+    ExpectPlainBothWaysRound([&](const Tensor& left, const Tensor&) {
+      for (int64_t row = 0; row < left.dims[0]; ++row) {
+        const Tensor line = At(left, 0, row);
+        Fill(is_lower ? Narrowed(line, 0, row, line.count() - row) : Narrowed(line, 0, 0, row), 0);
+      }
+    });
+  }
+}
+
+TEST(Tuned, ALoneNumberAmongZerosIsMultiplied) {
+  for (const int64_t row : {0, 47, 48, 191, 192, 202}) {
+    ExpectPlainBothWaysRound([&](const Tensor& left, const Tensor&) {
+      Fill(left, -0.0);
+      Fill(At(At(left, 0, row), 0, 300), -3);
+    });
+  }
+}
+
+TEST(Tuned, ZerosTimesNanOrInfinityAreNan) {
+  for (const double unusual : {NAN, -NAN, INFINITY, -INFINITY}) {
+    ExpectPlainBothWaysRound([&](const Tensor& left, const Tensor& right) {
+      Fill(left, 0);
+      Fill(At(At(right, 0, 300), 0, 36), unusual);
+    });
   }
 }
 
