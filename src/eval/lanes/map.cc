@@ -75,6 +75,13 @@ bool CanAim(const LaneProgram& program, std::span<const Tensor> inputs, LaneProg
   return true;
 }
 
+// Returns the elements of one task. A large array gets longer tasks, since the CPU starts to fetch
+// ahead anew in each.
+int64_t TaskLength(int64_t total) {
+  constexpr int64_t kLeastTasks = 16, kMostJoined = 8;
+  return std::clamp<int64_t>(total / kTaskElements / kLeastTasks, 1, kMostJoined) * kTaskElements;
+}
+
 // Converts a dense tensor to its wide type in one pass, where a program would make three.
 Tensor InLaneType(const Tensor& narrow) {
   const Tensor wide = Uninitialized(WideType(*narrow.type), narrow.dims);
@@ -107,7 +114,7 @@ void MapInto(const LaneProgram& program, std::span<const Tensor> inputs,
   for (size_t i = 0; total > kBlockLanes && !runs_plainly && i < outputs.size(); ++i) {
     if (CanAim(program, inputs, program.outputs()[i], outputs[i])) aimed.push_back(i);
   }
-  ForEachRange(total, kTaskElements, [&](int64_t begin, int64_t size) {
+  ForEachRange(total, TaskLength(total), [&](int64_t begin, int64_t size) {
     LaneRunner runner(program, std::min(size, kBlockLanes));
     for (int64_t first = begin; first < begin + size; first += kBlockLanes) {
       const int64_t count = std::min(kBlockLanes, begin + size - first);
